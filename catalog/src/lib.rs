@@ -1,0 +1,16 @@
+//! Tool definitions, as they arrive and as a model reads them.
+//!
+//! [`read`] turns [`Source`]s into a [`Catalog`] of [`Tool`]s. [`signature`] writes one tool as a typed
+//! call, [`tokens`] counts what text costs, and [`text`] makes other people's prose safe to show.
+
+mod catalog;
+mod read;
+pub mod schema;
+pub mod signature;
+pub mod text;
+pub mod tokens;
+mod tool;
+
+pub use catalog::{Catalog, UnknownName};
+pub use read::{Loaded, ReadError, Source, json_documents, read, read_text};
+pub use tool::{BadTool, Hints, RESERVED_SERVER, Tool};

@@ -1,0 +1,142 @@
+//! Sources to a catalog. Reading never starts a program or opens a connection.
+
+mod envelope;
+mod source;
+mod syntax;
+
+use std::io::Read;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+pub use source::Source;
+pub use syntax::json_documents;
+
+use crate::{Catalog, Tool, text};
+
+const MAX_FILE_BYTES: u64 = 512 << 20;
+const MAX_WARNINGS_A_FILE: usize = 10;
+
+/// A catalog, and what was wrong with the parts that are not in it.
+#[derive(Debug)]
+pub struct Loaded {
+    /// The tools that could be read.
+    pub catalog: Catalog,
+    /// One line for each thing that was skipped or renamed.
+    pub warnings: Vec<String>,
+}
+
+/// A source that could not be read.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read {path}: {cause}")]
+pub struct ReadError {
+    path: String,
+    cause: String,
+}
+
+impl ReadError {
+    fn new(path: &Path, cause: impl Into<String>) -> Self {
+        Self { path: shown(path), cause: cause.into() }
+    }
+}
+
+/// Reads every source. A bad tool costs only itself, but a file that cannot be parsed fails the whole
+/// read, so that nobody works with half a catalog unawares.
+pub fn read(sources: &[Source]) -> Result<Loaded, ReadError> {
+    let (mut tools, mut warnings) = (Vec::new(), Vec::new());
+    for source in sources {
+        let paths = source.files()?;
+        let files: Vec<_> = paths.par_iter().map(|path| read_file(path, source.server.as_deref())).collect();
+        let mut any_read = false;
+        for (path, file) in paths.iter().zip(files) {
+            match file.map_err(|cause| ReadError::new(path, cause))? {
+                Contents::Tools(found, problems) => {
+                    any_read = true;
+                    tools.extend(found);
+                    warnings
+                        .extend(problems.into_iter().map(|problem| format!("{}: {problem}", shown(path))));
+                }
+                Contents::Other(why) if *path == source.path => return Err(ReadError::new(path, why)),
+                Contents::Other(why) => warnings.push(format!("skipped {}: {why}", shown(path))),
+            }
+        }
+        if !any_read {
+            let endings = source::EXTENSIONS.join(", .");
+            return Err(ReadError::new(
+                &source.path,
+                format!("no .{endings} file in it holds tool definitions"),
+            ));
+        }
+    }
+    let catalog = Catalog::new(tools, &mut warnings);
+    Ok(Loaded { catalog, warnings })
+}
+
+enum Contents {
+    /// Its tools, and warnings.
+    Tools(Vec<Tool>, Vec<String>),
+    /// Why this well-formed file is not a catalog. Folders often hold such files.
+    Other(String),
+}
+
+fn read_file(path: &Path, server: Option<&str>) -> Result<Contents, String> {
+    let mut warnings = Vec::new();
+    let documents = json_documents(&read_text(path)?, &mut warnings)?;
+    if documents.is_empty() {
+        return Err("it is empty; a catalog without tools is {\"tools\": []}".to_owned());
+    }
+    let lists: Vec<_> = documents.iter().filter_map(envelope::definitions).collect();
+    if lists.is_empty() {
+        return Ok(Contents::Other(if documents.iter().any(envelope::is_client_config) {
+            "it lists servers to launch, not tools; save each server's tools/list result and give those"
+                .to_owned()
+        } else {
+            "it holds no tool definitions; expected {\"tools\": [...]}, a list of tools, or one a line"
+                .to_owned()
+        }));
+    }
+    let stem =
+        if path == "-" { "stdin".into() } else { path.file_stem().unwrap_or_default().to_string_lossy() };
+    let mut tools = Vec::new();
+    for (number, definition) in (1..).zip(lists.into_iter().flatten()) {
+        let own_server = definition["server"].as_str().filter(|name| !name.is_empty());
+        match Tool::new(server.or(own_server).unwrap_or(&stem), definition) {
+            Ok(tool) => tools.push(tool),
+            Err(why) => warnings.push(format!("skipped tool {number}: {why}")),
+        }
+    }
+    if let ([], [first, ..]) = (&tools[..], &warnings[..]) {
+        return Ok(Contents::Other(format!("it has no usable tool: {first}")));
+    }
+    if warnings.len() > MAX_WARNINGS_A_FILE {
+        let more = warnings.split_off(MAX_WARNINGS_A_FILE).len();
+        warnings.push(format!("skipped {} more", text::thousands(more)));
+    }
+    Ok(Contents::Tools(tools, warnings))
+}
+
+/// The text of a file, or of stdin for `-`: UTF-8, or UTF-16 with a byte-order mark. An error gives the
+/// cause and what would work, but not the path.
+pub fn read_text(path: &Path) -> Result<String, String> {
+    let too_large = || format!("it is larger than the limit of {} MiB; split it", MAX_FILE_BYTES >> 20);
+    let input: Box<dyn Read> = if path == "-" {
+        Box::new(std::io::stdin())
+    } else if path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
+        return Err(too_large());
+    } else {
+        Box::new(std::fs::File::open(path).map_err(|error| format!("{error}; check the path"))?)
+    };
+    let mut bytes = Vec::new();
+    input.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
+        _ => Err("it is not UTF-8 text, or UTF-16 with a byte-order mark; save it as UTF-8".to_owned()),
+    }
+}
+
+fn shown(path: &Path) -> String {
+    if path == "-" { "stdin".to_owned() } else { text::escaped(&path.to_string_lossy()) }
+}

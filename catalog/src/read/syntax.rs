@@ -1,0 +1,48 @@
+//! Text to JSON values: one document, several in a row, or one a line.
+
+use jsonc_parser::ParseOptions;
+use serde_json::Value;
+
+/// The documents in `text`. In JSON Lines a bad line costs only itself, except for the last: that is
+/// what a file cut short looks like.
+pub fn json_documents(text: &str, warnings: &mut Vec<String>) -> Result<Vec<Value>, String> {
+    if let Ok(documents) = serde_json::Deserializer::from_str(text).into_iter().collect() {
+        return Ok(documents);
+    }
+    let whole = match commented_json(text) {
+        Ok(document) => return Ok(vec![document]),
+        Err(error) => {
+            format!("it is not valid JSON: {error}; correct it, or export it again if it was cut short")
+        }
+    };
+    let lines: Vec<_> = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
+    let whole_objects =
+        lines.iter().filter(|(_, line)| line.starts_with('{') && line.trim_end().ends_with('}'));
+    if lines.len() < 2 || whole_objects.count() * 2 < lines.len() {
+        return Err(whole);
+    }
+    let mut documents = Vec::new();
+    for (at, (number, line)) in lines.iter().enumerate() {
+        match commented_json(line) {
+            Ok(Value::Null) => {}
+            Ok(document) => documents.push(document),
+            Err(error) if at + 1 == lines.len() => {
+                return Err(format!(
+                    "its last line, {number}, is cut short ({}); export it again",
+                    error.kind()
+                ));
+            }
+            Err(error) => {
+                warnings.push(format!("skipped line {number}: it is not valid JSON ({})", error.kind()))
+            }
+        }
+    }
+    Ok(documents)
+}
+
+fn commented_json(text: &str) -> Result<Value, jsonc_parser::errors::ParseError> {
+    jsonc_parser::parse_to_serde_value(
+        text,
+        &ParseOptions { allow_missing_commas: false, ..Default::default() },
+    )
+}

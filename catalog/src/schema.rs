@@ -1,0 +1,78 @@
+//! Reading the JSON Schemas of tools, which are often not quite valid.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+/// The keywords that combine a list of schemas.
+pub const COMBINATORS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
+
+/// What a `$ref` points to inside `root`. Nothing outside it is ever fetched.
+pub fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
+    root.pointer(reference.strip_prefix('#')?)
+}
+
+/// `schema`, or the end of its chain of `$ref`s.
+pub fn follow<'a>(root: &'a Value, mut schema: &'a Value) -> &'a Value {
+    // A chain may be a loop.
+    for _ in 0..16 {
+        match schema["$ref"].as_str().and_then(|reference| resolve(root, reference)) {
+            Some(target) => schema = target,
+            None => break,
+        }
+    }
+    schema
+}
+
+/// The declared properties of an object schema.
+pub fn properties(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    schema["properties"].as_object().into_iter().flatten().map(|(name, schema)| (name.as_str(), schema))
+}
+
+/// The items of a list-valued keyword; none if it is absent or not a list.
+pub fn list<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
+    schema[keyword].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The names that an object schema requires.
+pub fn required(schema: &Value) -> impl Iterator<Item = &str> {
+    list(schema, "required").iter().filter_map(Value::as_str)
+}
+
+/// The names under `type`, whether it is one or a list.
+pub fn types(schema: &Value) -> impl Iterator<Item = &str> {
+    schema["type"].as_str().into_iter().chain(list(schema, "type").iter().filter_map(Value::as_str))
+}
+
+/// A schema's description, or nothing.
+pub fn description(schema: &Value) -> &str {
+    schema["description"].as_str().unwrap_or_default()
+}
+
+/// A schema that arguments can reach.
+#[derive(Clone, Copy, Debug)]
+pub struct Node<'a> {
+    /// Its name, if it is the schema of a property.
+    pub property: Option<&'a str>,
+    /// The schema itself.
+    pub schema: &'a Value,
+}
+
+/// The root and every schema that it reaches, each once, shallow ones first. Unused `$defs` are not reached.
+pub fn reachable(root: &Value) -> Vec<Node<'_>> {
+    let mut nodes = vec![Node { property: None, schema: root }];
+    let mut seen = HashSet::from([std::ptr::from_ref(root)]);
+    let mut next = 0;
+    while let Some(&Node { schema, .. }) = nodes.get(next) {
+        next += 1;
+        let named = properties(schema).map(|(name, schema)| Node { property: Some(name), schema });
+        let lists = COMBINATORS.iter().chain(&["prefixItems", "items"]).flat_map(|key| list(schema, key));
+        let single = ["items", "additionalProperties", "then", "else"].map(|key| &schema[key]);
+        let patterns = schema["patternProperties"].as_object().into_iter().flat_map(|map| map.values());
+        let target = schema["$ref"].as_str().and_then(|reference| resolve(root, reference));
+        let unnamed = lists.chain(single).chain(patterns).chain(target).filter(|schema| schema.is_object());
+        let children = named.chain(unnamed.map(|schema| Node { property: None, schema }));
+        nodes.extend(children.filter(|node| seen.insert(std::ptr::from_ref(node.schema))));
+    }
+    nodes
+}

@@ -1,0 +1,51 @@
+//! The bounds, formats and patterns of a schema, in few tokens.
+
+use serde_json::Value;
+
+use crate::text;
+
+/// Generators emit ±2^53 for "any integer", which tells a model nothing.
+const UNBOUNDED: f64 = 9e15;
+
+/// A JSON value on one line.
+pub(super) fn literal(value: &Value) -> String {
+    text::escaped(&value.to_string())
+}
+
+/// What a schema demands beyond its type, such as `>=1`, `<=20 chars` or `date-time`.
+pub(super) fn constraints(schema: &Value) -> Vec<String> {
+    let number = |key: &str| schema[key].as_f64().filter(|number| number.abs() < UNBOUNDED);
+    // Draft 4 makes `exclusiveMinimum` a flag on `minimum`.
+    let bound = |key: &str, exclusive: &str| match (number(exclusive), number(key)) {
+        (Some(limit), _) => Some((limit, true)),
+        (None, limit) => limit.map(|limit| (limit, schema[exclusive] == true)),
+    };
+    let length = |key: &str| number(key).map(|limit| (limit, false));
+    let least = |key: &str| length(key).filter(|(limit, _)| *limit > 0.0);
+    [
+        range(bound("minimum", "exclusiveMinimum"), bound("maximum", "exclusiveMaximum"), ""),
+        range(least("minLength"), length("maxLength"), " chars"),
+        range(least("minItems"), length("maxItems"), " items"),
+        range(least("minProperties"), length("maxProperties"), " keys"),
+        number("multipleOf").map(|step| format!("multiple of {step}")),
+        (schema["uniqueItems"] == true).then(|| "unique".to_owned()),
+        schema["format"].as_str().map(text::one_line),
+        schema["pattern"].as_str().map(|pattern| format!("/{}/", text::escaped(pattern))),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+/// Each end is a limit and whether it is exclusive.
+fn range(low: Option<(f64, bool)>, high: Option<(f64, bool)>, unit: &str) -> Option<String> {
+    let end = |sign, (limit, exclusive)| format!("{sign}{}{limit}", if exclusive { "" } else { "=" });
+    let range = match (low, high) {
+        (Some((low, false)), Some((high, false))) => format!("{low}..{high}"),
+        (Some(low), Some(high)) => format!("{} {}", end('>', low), end('<', high)),
+        (Some(low), None) => end('>', low),
+        (None, Some(high)) => end('<', high),
+        (None, None) => return None,
+    };
+    Some(range + unit)
+}

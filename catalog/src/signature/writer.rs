@@ -1,0 +1,295 @@
+//! JSON Schema to a TypeScript-like type.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::constraints::{constraints, literal};
+use super::{Detail, Optional};
+use crate::{schema, text};
+
+/// A longer chain of `$ref`s continues as a named type, which bounds the recursion.
+const MAX_INLINED_REFS: usize = 8;
+
+pub(super) struct Writer<'a> {
+    root: &'a Value,
+    detail: Detail,
+    /// How often each `$ref` occurs. A structure used twice is named and written once, so that neither a
+    /// cycle nor a doubling chain can make the text grow.
+    uses: HashMap<&'a str, usize>,
+    names: HashMap<&'a str, String>,
+    taken: HashSet<String>,
+    named: Vec<(&'a str, &'a Value)>,
+    inlining: usize,
+    shortened: bool,
+}
+
+/// One property: its declaration, and its prose.
+type Field = (String, String);
+
+impl<'a> Writer<'a> {
+    pub(super) fn new(root: &'a Value, detail: Detail) -> Self {
+        let mut uses = HashMap::from([("#", 1)]);
+        for reference in schema::reachable(root).iter().filter_map(|node| node.schema["$ref"].as_str()) {
+            *uses.entry(reference).or_default() += 1;
+        }
+        let (names, taken, named) = Default::default();
+        Self { root, detail, uses, names, taken, named, inlining: 0, shortened: false }
+    }
+
+    pub(super) fn shortened(&self) -> bool {
+        self.shortened
+    }
+
+    /// At most `max` characters of one line of prose.
+    pub(super) fn prose(&mut self, line: &str, max: usize) -> String {
+        let shown = if max == 0 { String::new() } else { text::summary(line, max) };
+        self.shortened |= shown != line;
+        shown
+    }
+
+    /// The root's parameters in parentheses. Alternatives at the root follow as `...`.
+    pub(super) fn arguments(&mut self) -> String {
+        let root = schema::follow(self.root, self.root);
+        let mut fields = self.fields(root, 1);
+        let combined = self.combinations(root, 0);
+        if !combined.is_empty() {
+            fields.push((format!("...{}", grouped(intersection(combined))), String::new()));
+        }
+        enclose('(', &fields, ')')
+    }
+
+    /// A line for each type that was named so far, and for those that these name in turn.
+    pub(super) fn named_types(&mut self) -> String {
+        let mut out = String::new();
+        let mut next = 0;
+        while let Some(&(reference, target)) = self.named.get(next) {
+            next += 1;
+            let definition = self.type_of(target, 1);
+            out += &format!("\ntype {} = {definition}", self.names[reference]);
+        }
+        out
+    }
+
+    fn fields(&mut self, object: &'a Value, depth: usize) -> Vec<Field> {
+        let required: HashSet<_> = schema::required(object).collect();
+        let undeclared = schema::required(object).filter(|name| object["properties"].get(name).is_none());
+        let mut fields: Vec<_> = undeclared.map(|name| (key(name), String::new())).collect();
+        let mut left_out = 0;
+        for (name, property) in schema::properties(object) {
+            match (required.contains(name), self.detail.optional) {
+                (true, _) => fields.push(self.field(key(name), property, depth)),
+                (false, Optional::Typed) => fields.push(self.field(key(name) + "?", property, depth)),
+                (false, Optional::Named) if depth == 1 => {
+                    self.shortened = true;
+                    fields.push((key(name) + "?", String::new()));
+                }
+                (false, _) => left_out += 1,
+            }
+        }
+        if left_out > 0 {
+            self.shortened = true;
+            fields.push((format!("…{left_out} optional"), String::new()));
+        }
+        fields
+    }
+
+    fn field(&mut self, key: String, property: &'a Value, depth: usize) -> Field {
+        let mut declaration = format!("{key}: {}", self.type_of(property, depth));
+        let target = schema::follow(self.root, property);
+        if let Some(default) = [property, target].iter().map(|s| &s["default"]).find(|value| !value.is_null())
+        {
+            let default = literal(default);
+            let shown = text::clip(&default, self.detail.prose_chars.max(60));
+            self.shortened |= shown != default;
+            declaration += &format!(" = {shown}");
+        }
+        let others = schema::COMBINATORS.iter().flat_map(|keyword| schema::list(property, keyword));
+        let mut places = [property, target, &property["items"]].into_iter().chain(others);
+        let prose = places.find_map(|place| place["description"].as_str()).unwrap_or_default();
+        (declaration, self.prose(&text::one_line(prose), self.detail.prose_chars))
+    }
+
+    fn type_of(&mut self, schema: &'a Value, depth: usize) -> String {
+        let mut parts = Vec::new();
+        if let Some(reference) = schema["$ref"].as_str() {
+            parts.push(self.reference(reference, depth));
+        }
+        parts.extend(self.combinations(schema, depth));
+        // Beside a union or a `$ref`, a bare `type` only repeats what they say.
+        let own_shape = ["properties", "items", "enum", "const"].iter().any(|key| schema.get(key).is_some());
+        if parts.is_empty() || own_shape {
+            parts.insert(0, self.plain_type(schema, depth));
+        }
+        let written = intersection(parts);
+        match constraints(schema).join(", ") {
+            limits if limits.is_empty() => written,
+            limits => {
+                let shown = text::clip(&limits, self.detail.prose_chars.max(80));
+                self.shortened |= shown != limits;
+                format!("{}({shown})", grouped(written))
+            }
+        }
+    }
+
+    fn combinations(&mut self, schema: &'a Value, depth: usize) -> Vec<String> {
+        let mut parts = Vec::new();
+        for keyword in schema::COMBINATORS {
+            let members = schema::list(schema, keyword).iter().map(|member| self.type_of(member, depth));
+            let members: Vec<_> = members.collect();
+            match keyword {
+                "allOf" => parts.extend(members.into_iter().filter(|member| member != "any")),
+                _ if members.is_empty() => {}
+                _ => parts.push(self.union(members)),
+            }
+        }
+        parts
+    }
+
+    fn plain_type(&mut self, schema: &'a Value, depth: usize) -> String {
+        if let Some(value) = schema.get("const") {
+            return literal(value);
+        }
+        let mut members: Vec<_> = schema::list(schema, "enum").iter().map(literal).collect();
+        if members.is_empty() {
+            let mut types: Vec<_> = schema::types(schema).collect();
+            if types.is_empty() {
+                types.push(implied_type(schema));
+            }
+            types.sort_by_key(|name| *name == "null");
+            let mut seen = HashSet::new();
+            members.extend(types.into_iter().filter(|name| seen.insert(*name)).map(|name| match name {
+                "object" => self.object(schema, depth),
+                "array" => self.array(schema, depth),
+                other => key(other),
+            }));
+        }
+        if schema["nullable"] == true {
+            members.push("null".to_owned());
+        }
+        self.union(members)
+    }
+
+    fn union(&mut self, mut members: Vec<String>) -> String {
+        let mut seen = HashSet::new();
+        members.retain(|member| seen.insert(member.clone()));
+        if members.len() - 1 > self.detail.enum_values {
+            let more = members.split_off(self.detail.enum_values).len();
+            members.push(format!("…{more} more"));
+            self.shortened = true;
+        }
+        members.join("|")
+    }
+
+    fn object(&mut self, schema: &'a Value, depth: usize) -> String {
+        if depth >= self.detail.depth {
+            self.shortened |= schema::properties(schema).next().is_some();
+            return "object".to_owned();
+        }
+        let mut fields = self.fields(schema, depth + 1);
+        for (pattern, values) in schema["patternProperties"].as_object().into_iter().flatten() {
+            fields.push(self.field(format!("[key: /{}/]", text::escaped(pattern)), values, depth + 1));
+        }
+        let values = &schema["additionalProperties"];
+        if values.as_object().is_some_and(|keywords| !keywords.is_empty()) {
+            fields.push(self.field("[key: string]".to_owned(), values, depth + 1));
+        }
+        if fields.is_empty() { "object".to_owned() } else { enclose('{', &fields, '}') }
+    }
+
+    fn array(&mut self, schema: &'a Value, depth: usize) -> String {
+        let tuple = schema::list(schema, "prefixItems").iter().chain(schema::list(schema, "items"));
+        let tuple: Vec<_> = tuple.map(|item| self.type_of(item, depth)).collect();
+        if tuple.is_empty() {
+            format!("{}[]", grouped(self.type_of(&schema["items"], depth)))
+        } else {
+            format!("[{}]", tuple.join(", "))
+        }
+    }
+
+    fn reference(&mut self, reference: &'a str, depth: usize) -> String {
+        let Some(target) = schema::resolve(self.root, reference) else { return "any".to_owned() };
+        let once = self.uses.get(reference).is_some_and(|&uses| uses == 1);
+        if once && self.inlining < MAX_INLINED_REFS {
+            self.inlining += 1;
+            let written = self.type_of(target, depth);
+            self.inlining -= 1;
+            return written;
+        }
+        if !self.names.contains_key(reference) {
+            let mut name = type_name(reference);
+            if !self.taken.insert(name.clone()) {
+                name = format!("{name}_{}", self.named.len());
+            }
+            self.names.insert(reference, name);
+            self.named.push((reference, target));
+        }
+        self.names[reference].clone()
+    }
+}
+
+fn implied_type(schema: &Value) -> &'static str {
+    if schema.get("properties").is_some() || schema["required"].is_array() {
+        "object"
+    } else if schema.get("items").is_some() {
+        "array"
+    } else if schema == false {
+        "never"
+    } else {
+        "any"
+    }
+}
+
+/// `#/$defs/rich_text` is `RichText`, and the root itself is `Arguments`.
+fn type_name(reference: &str) -> String {
+    let capitalised = |word: &String| {
+        let mut chars = word.chars();
+        chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect::<String>()
+    };
+    let last = reference.rsplit('/').next().unwrap_or_default();
+    let name: String = text::words(last).iter().map(capitalised).collect();
+    if name.is_empty() { "Arguments".to_owned() } else { name }
+}
+
+fn key(name: &str) -> String {
+    let plain = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-$.@".contains(c));
+    if plain { name.to_owned() } else { literal(&name.into()) }
+}
+
+fn intersection(mut parts: Vec<String>) -> String {
+    if parts.len() == 1 {
+        return parts.remove(0);
+    }
+    parts.into_iter().map(grouped).collect::<Vec<_>>().join(" & ")
+}
+
+/// A type in parentheses if it is a union or an intersection, so that a suffix applies to all of it.
+fn grouped(written: String) -> String {
+    let mut depth = 0;
+    let mut code = written.lines().flat_map(|line| line.split(" // ").next().unwrap_or_default().chars());
+    let compound = code.any(|c| {
+        depth += i32::from("({[".contains(c)) - i32::from(")}]".contains(c));
+        depth <= 0 && "|&".contains(c)
+    });
+    if compound { format!("({written})") } else { written }
+}
+
+/// On one line, unless there is prose to put beside the fields.
+fn enclose(open: char, fields: &[Field], close: char) -> String {
+    if fields.iter().all(|(declaration, prose)| prose.is_empty() && !declaration.contains('\n')) {
+        let declarations: Vec<_> = fields.iter().map(|(declaration, _)| declaration.as_str()).collect();
+        return format!("{open}{}{close}", declarations.join(", "));
+    }
+    let mut out = format!("{open}\n");
+    for (declaration, prose) in fields {
+        out += "  ";
+        out += &declaration.replace('\n', "\n  ");
+        if !prose.is_empty() {
+            out += " // ";
+            out += prose;
+        }
+        out.push('\n');
+    }
+    out.push(close);
+    out
+}

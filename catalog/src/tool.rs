@@ -1,0 +1,146 @@
+//! One tool: its identity, and its definition as it arrived.
+
+use serde_json::{Value, json};
+
+use crate::text;
+
+/// The server name of toolcrib's own tools.
+pub const RESERVED_SERVER: &str = "toolcrib";
+
+const MAX_NAME_CHARS: usize = 256;
+const MAX_DEFINITION_BYTES: usize = 4 << 20;
+const MAX_DEPTH: usize = 100;
+
+/// A tool of some server.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tool {
+    id: String,
+    server: String,
+    name: String,
+    description: String,
+    hints: Hints,
+    /// Minified JSON, which takes a tenth of the memory of a parsed tree.
+    definition: Box<str>,
+}
+
+/// What a tool's annotations claim about its effects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Hints {
+    /// `readOnlyHint`, if given.
+    pub read_only: Option<bool>,
+    /// `destructiveHint`, if given.
+    pub destructive: Option<bool>,
+}
+
+/// Why a definition is not a usable tool.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum BadTool {
+    #[error("it has no name; give it a \"name\" string")]
+    NoName,
+    #[error("its {0} has a control character or more than {MAX_NAME_CHARS} characters; rename it")]
+    BadName(&'static str),
+    #[error("the server name `{RESERVED_SERVER}` is reserved; choose another with NAME=PATH")]
+    ReservedServer,
+    #[error("it is larger than the limit of {} MiB", MAX_DEFINITION_BYTES >> 20)]
+    TooLarge,
+    #[error("it is nested deeper than the limit of {MAX_DEPTH} levels")]
+    TooDeep,
+}
+
+impl Tool {
+    /// Checks a definition and gives it the id `server__name`.
+    pub fn new(server: &str, definition: &Value) -> Result<Self, BadTool> {
+        let name = definition["name"].as_str().filter(|name| !name.trim().is_empty());
+        let name = name.ok_or(BadTool::NoName)?;
+        for (what, value) in [("name", name), ("server", server)] {
+            if value.chars().count() > MAX_NAME_CHARS || value.chars().any(text::breaks_layout) {
+                return Err(BadTool::BadName(what));
+            }
+        }
+        if server == RESERVED_SERVER {
+            return Err(BadTool::ReservedServer);
+        }
+        if deeper_than(definition, MAX_DEPTH) {
+            return Err(BadTool::TooDeep);
+        }
+        let json = definition.to_string();
+        if json.len() > MAX_DEFINITION_BYTES {
+            return Err(BadTool::TooLarge);
+        }
+        let annotations = &definition["annotations"];
+        Ok(Self {
+            id: format!("{server}__{name}"),
+            server: server.to_owned(),
+            name: name.to_owned(),
+            description: definition["description"].as_str().unwrap_or_default().to_owned(),
+            hints: Hints {
+                read_only: annotations["readOnlyHint"].as_bool(),
+                destructive: annotations["destructiveHint"].as_bool(),
+            },
+            definition: json.into(),
+        })
+    }
+
+    /// Unique within a catalog. Look it up; never parse it.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The tool's namespace.
+    pub fn server(&self) -> &str {
+        &self.server
+    }
+
+    /// The name that its server knows it by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Verbatim, and empty if there is none.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// What its annotations claim.
+    pub fn hints(&self) -> Hints {
+        self.hints
+    }
+
+    /// The definition as minified JSON, with unknown fields and key order kept.
+    pub fn json(&self) -> &str {
+        &self.definition
+    }
+
+    /// The definition, parsed anew on each call.
+    pub fn definition(&self) -> Value {
+        serde_json::from_str(&self.definition).unwrap_or_default()
+    }
+
+    /// The JSON Schema of its arguments, always an object, parsed anew on each call.
+    pub fn schema(&self) -> Value {
+        match self.definition().get_mut("inputSchema").map(Value::take) {
+            Some(schema @ Value::Object(_)) => schema,
+            _ => json!({"type": "object"}),
+        }
+    }
+
+    /// A hash of the definition's content, whatever its key order.
+    pub fn fingerprint(&self) -> String {
+        let mut definition = self.definition();
+        definition.sort_all_objects();
+        blake3::hash(format!("{}\n{definition}", self.server).as_bytes()).to_hex().to_string()
+    }
+
+    pub(crate) fn add_id_suffix(&mut self, suffix: &str) {
+        self.id = format!("{}~{suffix}", self.id);
+    }
+}
+
+fn deeper_than(value: &Value, levels: usize) -> bool {
+    match value {
+        Value::Array(items) => levels == 0 || items.iter().any(|item| deeper_than(item, levels - 1)),
+        Value::Object(map) => levels == 0 || map.values().any(|item| deeper_than(item, levels - 1)),
+        _ => false,
+    }
+}
