@@ -1,0 +1,156 @@
+//! A ranking to the text that an agent reads, never longer than its token budget.
+
+mod definitions;
+mod signatures;
+
+use serde::Serialize;
+use toolcrib_catalog::{text, tokens};
+
+use crate::names::is_identifier;
+use crate::{Hit, Index, Match, QueryError, Ranking};
+
+/// The budget of an answer unless the request has one.
+pub const DEFAULT_MAX_TOKENS: usize = 1_000;
+/// The smallest budget that holds a tool and a footer.
+pub const MIN_MAX_TOKENS: usize = 100;
+/// The default when definitions are wanted whole: for an exact id, or as JSON.
+const WHOLE_MAX_TOKENS: usize = 4_000;
+/// A page holds a tool for each this many tokens of its budget, within these bounds.
+const TOKENS_A_TOOL: usize = 50;
+const TOOLS_A_PAGE: (usize, usize) = (20, 200);
+
+/// The arguments of a search.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// What a tool should do, or a tool's id.
+    pub query: String,
+    /// Search only this server.
+    pub server: Option<String>,
+    /// The most o200k tokens that the answer may have.
+    pub max_tokens: Option<usize>,
+    /// How many results to skip.
+    pub offset: usize,
+    /// How to write the tools.
+    pub style: Style,
+}
+
+/// How an answer writes tools.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Style {
+    /// Signatures and one-liners, for a model.
+    #[default]
+    Signatures,
+    /// A JSON object with exact definitions, for a host that dispatches tools itself.
+    Definitions,
+}
+
+/// What a search returns.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    /// What the agent reads.
+    pub text: String,
+    /// Its o200k tokens.
+    pub tokens: usize,
+    /// The tools that it shows, in order.
+    pub entries: Vec<Entry>,
+    /// The offset of the next page, if there is one.
+    pub next_offset: Option<usize>,
+    /// The ranking that it was made from.
+    pub ranking: Ranking,
+}
+
+/// A tool in an answer.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    /// Which tool, and why.
+    pub hit: Hit,
+    /// How much of it is shown.
+    pub form: Form,
+}
+
+/// How much of a tool an answer shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    /// Its exact JSON.
+    Definition,
+    /// A typed call.
+    Signature,
+    /// Its id and a few words.
+    Line,
+}
+
+/// What a style has to write.
+struct Page<'a> {
+    index: &'a Index,
+    request: &'a Request,
+    ranking: &'a Ranking,
+    hits: &'a [Hit],
+    budget: usize,
+}
+
+impl Index {
+    /// Ranks the tools for a request and writes the best of them within its budget.
+    pub fn find(&self, request: &Request) -> Result<Answer, QueryError> {
+        let exact = self.exact(request).filter(|_| request.offset == 0);
+        let whole = exact.is_some() || request.style == Style::Definitions;
+        let budget = request.max_tokens.unwrap_or(if whole { WHOLE_MAX_TOKENS } else { DEFAULT_MAX_TOKENS });
+        if budget < MIN_MAX_TOKENS {
+            return Err(QueryError::BudgetTooSmall { given: budget, needed: MIN_MAX_TOKENS });
+        }
+        let page_size = (budget / TOKENS_A_TOOL).clamp(TOOLS_A_PAGE.0, TOOLS_A_PAGE.1);
+        let limit = request.offset.saturating_add(page_size);
+        let ranking = self.rank(&request.query, request.server.as_deref(), limit)?;
+        let exact = exact.and_then(|tool| ranking.hits.iter().position(|hit| hit.tool == tool));
+        let hits = match (exact, ranking.verdict) {
+            (Some(at), _) => &ranking.hits[at..=at],
+            (None, Match::None) => &[],
+            _ if request.offset >= ranking.total => {
+                return Err(QueryError::PastTheEnd { offset: request.offset, total: ranking.total });
+            }
+            _ => &ranking.hits[request.offset..],
+        };
+        let page = Page { index: self, request, ranking: &ranking, hits, budget };
+        let (text, entries) = match request.style {
+            Style::Definitions => definitions::write(&page),
+            Style::Signatures if hits.is_empty() => (page.no_match(), Vec::new()),
+            Style::Signatures if exact.is_some() => signatures::write_one(&page),
+            Style::Signatures => signatures::write(&page),
+        };
+        let tokens = tokens::count(&text);
+        if tokens > budget {
+            return Err(QueryError::BudgetTooSmall { given: budget, needed: tokens });
+        }
+        let next_offset = page.next_offset(entries.len()).filter(|_| exact.is_none());
+        Ok(Answer { text, tokens, entries, next_offset, ranking })
+    }
+
+    /// The tool whose id is the whole query. A unique name will do, unless it is also a plain word.
+    fn exact(&self, request: &Request) -> Option<usize> {
+        let is_id = |query: &str| {
+            self.catalog.position(query).filter(|&tool| self.tool(tool).id() == query || is_identifier(query))
+        };
+        is_id(&request.query).or_else(|| is_id(request.query.trim()))
+    }
+}
+
+impl Page<'_> {
+    fn next_offset(&self, shown: usize) -> Option<usize> {
+        Some(self.request.offset + shown).filter(|&next| shown > 0 && next < self.ranking.total)
+    }
+
+    /// Names the servers, so that the agent can tell a bad query from a tool that does not exist.
+    fn no_match(&self) -> String {
+        let servers = self.index.catalog.servers_by_size();
+        let advice = match self.request.server {
+            _ if servers.is_empty() => return "No tool matches: the catalog is empty.".to_owned(),
+            Some(_) => "No tool of that server matches. Leave `server` out, or try other words.",
+            None => {
+                "No tool matches. If a server below should have one, try its words; if not, there is none."
+            }
+        };
+        let with = |count| format!("{advice}\nServers: {}.", text::escaped(&text::some_of(&servers, count)));
+        let mut texts = [40, 20, 10, 5, 1].into_iter().map(with);
+        texts.find(|text| tokens::count(text) <= self.budget).unwrap_or_else(|| advice.to_owned())
+    }
+}

@@ -1,0 +1,123 @@
+//! A catalog's vectors: from the cache where it has them, and computed on all cores where not.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+use rten::ThreadPool;
+use toolcrib_catalog::Tool;
+
+use super::cache::Key;
+use super::model::normalised;
+use super::vectors::Quantised;
+use super::{Model, ModelError, VectorCache, Vectors};
+use crate::document;
+
+/// How many vectors a thread computes between visits to the cache: the most that a kill can lose.
+const BATCH: usize = 16;
+
+/// Hears how many vectors are done and how many the cache lacked, and may stop the work.
+pub type Progress<'a> = &'a (dyn Fn(usize, usize) -> ControlFlow<()> + Sync);
+
+/// What the threads share.
+struct Work<'a> {
+    vectors: Vectors,
+    /// The tools that wait for each vector.
+    missing: HashMap<Key, Vec<usize>>,
+    /// The keys that no thread has taken. Their order is the hash map's, which differs in each process,
+    /// so processes that start on one cache share the work instead of repeating it.
+    queue: Vec<Key>,
+    cache: Option<&'a mut VectorCache>,
+}
+
+impl Vectors {
+    /// The vectors of `tools`, or `None` if `progress` stopped the work.
+    pub fn embed(
+        tools: &[Tool],
+        model: &Model,
+        cache: Option<&mut VectorCache>,
+        progress: Progress,
+    ) -> Result<Option<Self>, ModelError> {
+        let mut missing = HashMap::<Key, Vec<usize>>::new();
+        for (position, key) in tools.par_iter().map(key).collect::<Vec<_>>().into_iter().enumerate() {
+            missing.entry(key).or_default().push(position);
+        }
+        let vectors = Self::zeroed(tools.len(), model.dimensions());
+        let mut work = Work { vectors, missing, queue: Vec::new(), cache };
+        work.take_from_cache();
+        work.queue = work.missing.keys().copied().collect();
+        let total = work.queue.len();
+        let threads = rayon::current_num_threads().min(total.div_ceil(BATCH));
+
+        let work = Mutex::new(work);
+        let worker = || {
+            // A model run on one thread for each core beats runs that each spread over all cores.
+            let pool = Arc::new(ThreadPool::with_num_threads(1));
+            let mut done = Vec::new();
+            loop {
+                let (batch, left) = work.lock().unwrap_or_else(PoisonError::into_inner).exchange(&done);
+                if progress(total - left, total).is_break() || batch.is_empty() {
+                    return Ok(());
+                }
+                let embed = |&(key, tool): &(Key, usize)| Ok((key, vector(&tools[tool], model, &pool)?));
+                done = pool.run(|| batch.iter().map(embed).collect::<Result<_, ModelError>>())?;
+            }
+        };
+        std::thread::scope(|scope| {
+            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(worker)).collect();
+            workers.into_iter().try_for_each(|worker| worker.join().unwrap_or(Ok(())))
+        })?;
+        let work = work.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ok(work.missing.is_empty().then_some(work.vectors))
+    }
+}
+
+impl Work<'_> {
+    /// Takes finished vectors, and gives the next batch and how many vectors are still missing.
+    fn exchange(&mut self, done: &[(Key, Quantised)]) -> (Vec<(Key, usize)>, usize) {
+        for (key, vector) in done {
+            self.missing.remove(key).into_iter().flatten().for_each(|tool| self.vectors.set(tool, vector));
+        }
+        if let (Some(cache), false) = (&mut self.cache, done.is_empty()) {
+            cache.append(done);
+        }
+        self.take_from_cache();
+        let keys = std::iter::from_fn(|| self.queue.pop());
+        let batch =
+            keys.filter_map(|key| Some((key, *self.missing.get(&key)?.first()?))).take(BATCH).collect();
+        (batch, self.missing.len())
+    }
+
+    fn take_from_cache(&mut self) {
+        let Some(cache) = &mut self.cache else { return };
+        cache.read_new(|key, decode| {
+            if let Some(vector) = self.missing.contains_key(key).then(decode).flatten() {
+                self.missing
+                    .remove(key)
+                    .into_iter()
+                    .flatten()
+                    .for_each(|tool| self.vectors.set(tool, &vector));
+            }
+        });
+    }
+}
+
+fn key(tool: &Tool) -> Key {
+    let mut hasher = blake3::Hasher::new();
+    for (text, weight) in document::passages(tool) {
+        hasher.update(&weight.to_le_bytes()).update(&text.len().to_le_bytes()).update(text.as_bytes());
+    }
+    let mut key = Key::default();
+    hasher.finalize_xof().fill(&mut key);
+    key
+}
+
+fn vector(tool: &Tool, model: &Model, pool: &Arc<ThreadPool>) -> Result<Quantised, ModelError> {
+    let mut sum = vec![0.0; model.dimensions()];
+    for (text, weight) in document::passages(tool) {
+        let part = model.embed_on(&text, Some(pool))?;
+        sum.iter_mut().zip(part).for_each(|(sum, value)| *sum += weight * value);
+    }
+    Ok(Quantised::new(&normalised(sum)))
+}

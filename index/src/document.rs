@@ -1,0 +1,50 @@
+//! The text of a tool that search looks at.
+
+use std::fmt::Write;
+
+use toolcrib_catalog::{Tool, schema, text};
+
+/// Past this, more text only adds noise and time.
+const MAX_FIELD_CHARS: usize = 20_000;
+const EMBEDDED_DESCRIPTION_CHARS: usize = 400;
+
+/// A part of a tool that is weighed apart from the others.
+pub(crate) struct Field {
+    pub(crate) name: &'static str,
+    pub(crate) weight: f32,
+}
+
+pub(crate) const FIELDS: [Field; 5] = [
+    Field { name: "name", weight: 3.0 },
+    Field { name: "server", weight: 2.0 },
+    Field { name: "description", weight: 1.0 },
+    Field { name: "parameters", weight: 0.5 },
+    Field { name: "parameter prose", weight: 0.3 },
+];
+
+/// A tool's text for each of [`FIELDS`].
+pub(crate) fn fields(tool: &Tool) -> [String; 5] {
+    let root = tool.schema();
+    let (mut parameters, mut prose) = (String::new(), String::new());
+    for node in schema::reachable(&root) {
+        let values = schema::list(node.schema, "enum").iter().filter_map(|value| value.as_str());
+        for word in node.property.into_iter().chain(values) {
+            let _ = write!(parameters, "{word} ");
+        }
+        let _ = write!(prose, "{} ", schema::description(node.schema));
+    }
+    [tool.name(), tool.server(), tool.description(), &parameters, &prose]
+        .map(|s| text::clip(s, MAX_FIELD_CHARS))
+}
+
+/// The texts whose vectors make up a tool's, with their weights. The name has a share of its own, because
+/// a long description would drown it.
+pub(crate) fn passages(tool: &Tool) -> [(String, f32); 2] {
+    let spaced = |name: &str| text::words(name).join(" ");
+    let title = format!("{} {}", spaced(tool.server()), spaced(tool.name()));
+    let description = text::clip(&text::one_line(tool.description()), EMBEDDED_DESCRIPTION_CHARS);
+    let root = tool.schema();
+    let parameters: Vec<_> = schema::properties(&root).take(20).map(|(name, _)| spaced(name)).collect();
+    let whole = format!("{title}: {description} {}", parameters.join(", "));
+    [(title, 0.3), (whole, 0.7)]
+}

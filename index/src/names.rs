@@ -1,0 +1,95 @@
+//! Tools by id or name: exact, by prefix, or despite a typo.
+
+use std::collections::BTreeMap;
+
+use fst::automaton::{Automaton, Levenshtein, Str};
+use fst::{IntoStreamer, Map, Streamer};
+use serde::Serialize;
+use toolcrib_catalog::{Tool, text};
+
+/// A prefix of more names than this says nothing about which is meant.
+const MAX_NEAR: usize = 20;
+
+/// How a query names a tool, from the surest to the least sure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NameMatch {
+    /// By its id, to the letter.
+    Id,
+    /// By its id or name, case and punctuation aside.
+    Name,
+    /// By its id or name with a typo.
+    Typo,
+    /// By the start of its id or name.
+    Prefix,
+}
+
+pub(crate) struct Names {
+    /// From a key to its place in `tools`.
+    keys: Map<Vec<u8>>,
+    tools: Vec<Vec<usize>>,
+}
+
+/// `GitHub: createIssue` and `github__create_issue` have one key.
+fn key(name: &str) -> String {
+    text::words(name).concat()
+}
+
+/// Whether a word looks like code, not prose: `create_issue`, `createIssue`, `get-user`.
+pub(crate) fn is_identifier(word: &str) -> bool {
+    let hump = word.chars().zip(word.chars().skip(1)).any(|(a, b)| a.is_lowercase() && b.is_uppercase());
+    !word.contains(char::is_whitespace)
+        && text::words(word).len() > 1
+        && (hump || word.contains(['_', '-', '.']))
+}
+
+impl Names {
+    pub(crate) fn build(tools: &[Tool]) -> Result<Self, fst::Error> {
+        let mut by_key = BTreeMap::<String, Vec<usize>>::new();
+        for (position, tool) in tools.iter().enumerate() {
+            // Clients and other gateways put their own prefixes on names: `mcp__plugin__ask`.
+            let bare = tool.name().rsplit("__").next().unwrap_or_default();
+            let unsuffixed = format!("{} {}", tool.server(), tool.name());
+            for name in [tool.id(), &unsuffixed, tool.name(), bare] {
+                let tools = by_key.entry(key(name)).or_default();
+                if tools.last() != Some(&position) {
+                    tools.push(position);
+                }
+            }
+        }
+        by_key.remove("");
+        Ok(Self { keys: Map::from_iter(by_key.keys().zip(0..))?, tools: by_key.into_values().collect() })
+    }
+
+    /// The tools with this id or name, case and punctuation aside.
+    pub(crate) fn exact(&self, name: &str) -> &[usize] {
+        self.keys.get(key(name)).map_or(&[], |at| &self.tools[at as usize])
+    }
+
+    /// The tools that `name` is a typo away from or, failing that, the start of.
+    pub(crate) fn near(&self, name: &str) -> Vec<(usize, NameMatch)> {
+        let key = key(name);
+        if !(4..=80).contains(&key.len()) {
+            return Vec::new();
+        }
+        let most_edits = if key.len() < 8 { 1 } else { 2 };
+        let typos = (1..=most_edits).filter_map(|edits| Levenshtein::new(&key, edits).ok());
+        let mut typos = typos.map(|automaton| self.search(automaton, NameMatch::Typo));
+        typos
+            .find(|found| !found.is_empty())
+            .unwrap_or_else(|| self.search(Str::new(&key).starts_with(), NameMatch::Prefix))
+    }
+
+    fn search(&self, automaton: impl Automaton, how: NameMatch) -> Vec<(usize, NameMatch)> {
+        let mut stream = self.keys.search(automaton).into_stream();
+        let (mut found, mut keys) = (Vec::new(), 0);
+        while let Some((_, at)) = stream.next() {
+            keys += 1;
+            if keys > MAX_NEAR {
+                return Vec::new();
+            }
+            found.extend(self.tools[at as usize].iter().map(|&tool| (tool, how)));
+        }
+        found
+    }
+}
