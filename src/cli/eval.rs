@@ -1,0 +1,150 @@
+//! `toolcrib eval`
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use serde_json::{Value, json};
+use toolcrib_catalog::text;
+use toolcrib_index::eval::{self, Comparison, Outcome, Share, Summary};
+
+use super::Format;
+use super::input::Input;
+use crate::{model, sources, terminal};
+
+const MISSES_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// JSON Lines: {"id": "q1", "query": "open a bug", "relevant": ["server__tool"]}
+    queries: PathBuf,
+
+    #[command(flatten)]
+    input: Input,
+
+    /// Write each query's ranking and answer here, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    per_query: Option<PathBuf>,
+
+    /// Compare with an earlier --per-query file
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
+
+    /// Text with the first misses, or JSON with all of them
+    #[arg(long, value_enum, default_value = "text", ignore_case = true)]
+    format: Format,
+
+    #[command(flatten)]
+    model: model::Choice,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let mut queries = sources::read_file(&args.queries, eval::parse_queries)?;
+    let parse_outcomes = |text: &str| eval::parse_lines::<Outcome>(text, "what --per-query writes");
+    let earlier = args.against.as_deref().map(|path| sources::read_file(path, parse_outcomes)).transpose()?;
+    if let Some(path) = &args.per_query {
+        args.input.refuse_to_overwrite(path, &[&args.queries])?;
+    }
+    let index = args.input.index(&args.model)?;
+    let unknown: Vec<_> = queries.iter_mut().flat_map(|query| query.resolve(&index)).collect();
+    if !unknown.is_empty() {
+        tracing::warn!(
+            "these labels name no one tool, so they cannot be found: {}",
+            text::some_of(&unknown, 5)
+        );
+    }
+
+    let bar = terminal::progress_bar("searching", "{pos}/{len}", queries.len() as u64);
+    let outcomes =
+        bar.wrap_iter(queries.iter()).map(|query| eval::run(&index, query)).collect::<Result<Vec<_>, _>>()?;
+    drop(bar);
+    if let Some(path) = &args.per_query {
+        let lines: String = outcomes.iter().map(|outcome| format!("{}\n", json!(outcome))).collect();
+        std::fs::write(path, lines).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+
+    let summary = Summary::new(&queries, &outcomes);
+    let comparison = earlier.map(|earlier| Comparison::new(&queries, &outcomes, &earlier));
+    if args.format == Format::Json {
+        let mut report = json!(summary);
+        report["against"] = json!(comparison);
+        return terminal::print_json(&report);
+    }
+    let mode = if index.is_hybrid() { "words and meaning" } else { "words alone" };
+    let mut out = format!("{} queries over {}, by {mode}\n\n", queries.len(), sources::size(index.catalog()));
+    write_figures(&mut out, &summary)?;
+    write_misses(&mut out, &summary)?;
+    if let Some(comparison) = comparison {
+        write_comparison(&mut out, &comparison)?;
+    }
+    Ok(terminal::print(&out)?)
+}
+
+fn write_figures(out: &mut String, summary: &Summary) -> std::fmt::Result {
+    writeln!(out, "{:24}  95% interval", "")?;
+    let (answerable, absent) = (summary.answerable, summary.absent);
+    for (name, share, count) in [
+        ("hit@1", summary.hit_at_1, answerable),
+        ("recall@5", summary.recall_at_5, answerable),
+        ("nDCG@10", summary.ndcg_at_10, answerable),
+        ("recall in answer", summary.in_answer, answerable),
+        ("absent, doubted", summary.absent_doubted, absent),
+    ] {
+        if let Some(Share { percent, low, high }) = share {
+            writeln!(out, "{name:17}{percent:6.1}%  {low:5.1} to {high:5.1}  of {count}")?;
+        }
+    }
+    let milliseconds = summary.median_micros as f64 / 1000.0;
+    writeln!(
+        out,
+        "\nAn answer has {:.0} tokens on average. Median time to rank: {milliseconds:.2} ms.",
+        summary.answer_tokens
+    )
+}
+
+fn write_misses(out: &mut String, summary: &Summary) -> std::fmt::Result {
+    if !summary.misses.is_empty() {
+        writeln!(out, "\nNot in the first five ({}):", summary.misses.len())?;
+    }
+    for miss in summary.misses.iter().take(MISSES_SHOWN) {
+        writeln!(out, "\n{}  {}", label(&miss.id), text::quoted(&miss.query))?;
+        for (id, place) in &miss.wanted {
+            let place = place.map_or("not in the first 20".to_owned(), |place| format!("at {place}"));
+            writeln!(out, "  wanted  {} ({place})", text::escaped(id))?;
+        }
+        writeln!(out, "  got     {}", text::escaped(&text::some_of(&miss.got[..miss.got.len().min(3)], 3)))?;
+    }
+    if summary.misses.len() > MISSES_SHOWN {
+        writeln!(out, "\n--format json lists the other {}.", summary.misses.len() - MISSES_SHOWN)?;
+    }
+    Ok(())
+}
+
+fn write_comparison(out: &mut String, comparison: &Comparison) -> std::fmt::Result {
+    let Comparison { shared, before: Some(before), after: Some(after), better, worse, p_value } = comparison
+    else {
+        return writeln!(
+            out,
+            "\nThe earlier run has none of these query ids, so there is nothing to compare."
+        );
+    };
+    let (before, after) = (before.percent, after.percent);
+    writeln!(
+        out,
+        "\nAgainst the earlier run, on {shared} queries: recall@5 went from {before:.1}% to {after:.1}%."
+    )?;
+    for (name, ids) in [("better", better), ("worse ", worse)] {
+        writeln!(
+            out,
+            "  {name} {:4}  {}",
+            ids.len(),
+            text::some_of(&ids.iter().map(label).collect::<Vec<_>>(), 8)
+        )?;
+    }
+    let reading = if *p_value < 0.05 { "unlikely to be chance" } else { "this could be chance" };
+    writeln!(out, "  exact McNemar p = {p_value:.4}: {reading}")
+}
+
+fn label(id: &Value) -> String {
+    text::escaped(&id.as_str().map_or_else(|| id.to_string(), str::to_owned))
+}

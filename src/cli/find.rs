@@ -1,0 +1,147 @@
+//! `toolcrib find`
+
+use std::fmt::Write;
+
+use rayon::prelude::*;
+use serde_json::{Value, json};
+use toolcrib_catalog::text::{self, thousands};
+use toolcrib_catalog::tokens;
+use toolcrib_index::{Answer, Entry, Index, NameMatch, Request, Style};
+
+use super::Format;
+use super::input::Input;
+use crate::{model, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What a tool should do, or a tool's id
+    query: String,
+
+    #[command(flatten)]
+    input: Input,
+
+    /// Search only this server
+    #[arg(long, value_name = "SERVER")]
+    server: Option<String>,
+
+    /// The most tokens that the answer may have [default: 1000, or 4000 for an id]
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<usize>,
+
+    /// Skip this many results
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    offset: usize,
+
+    /// Also show why each tool ranks where it does, and what the answer saves
+    #[arg(long)]
+    explain: bool,
+
+    /// Text as an agent reads it, or JSON with scores
+    #[arg(long, value_enum, default_value = "text", ignore_case = true)]
+    format: Format,
+
+    #[command(flatten)]
+    model: model::Choice,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let index = args.input.index(&args.model)?;
+    let Args { query, server, max_tokens, offset, .. } = args;
+    let request = Request { query, server, max_tokens, offset, style: Style::Signatures };
+    let answer = index.find(&request)?;
+    let search = Search { index: &index, query: &request.query, offset, answer: &answer };
+    match args.format {
+        Format::Json => terminal::print_json(&search.json(args.explain)),
+        Format::Text if args.explain => {
+            Ok(terminal::print(&format!("{}\n\n{}", answer.text, search.explanation()?))?)
+        }
+        Format::Text => Ok(terminal::print(&answer.text)?),
+    }
+}
+
+struct Search<'a> {
+    index: &'a Index,
+    query: &'a str,
+    offset: usize,
+    answer: &'a Answer,
+}
+
+impl Search<'_> {
+    fn catalog_tokens(&self) -> usize {
+        self.index.catalog().tools().par_iter().map(|tool| tokens::count(tool.json())).sum()
+    }
+
+    fn json(&self, explain: bool) -> Value {
+        let tool = |Entry { hit, form }: &Entry| {
+            let tool = &self.index.catalog().tools()[hit.tool];
+            let mut entry = json!({"id": tool.id(), "server": tool.server(), "name": tool.name(), "form": form, "score": hit.score});
+            if explain {
+                let terms = self.index.term_matches(self.query, hit.tool);
+                entry["why"] =
+                    json!({"named": hit.named, "bm25f": hit.bm25f, "cosine": hit.cosine, "terms": terms});
+            }
+            entry
+        };
+        let Answer { text, tokens, entries, next_offset, ranking } = self.answer;
+        let mut result = json!({
+            "match": ranking.verdict,
+            "tools": entries.iter().map(tool).collect::<Vec<_>>(),
+            "next_offset": next_offset,
+            "answer": text,
+            "answer_tokens": tokens,
+        });
+        if explain {
+            result["evidence"] = json!(ranking.evidence);
+            result["catalog_tokens"] = json!(self.catalog_tokens());
+        }
+        result
+    }
+
+    fn explanation(&self) -> Result<String, std::fmt::Error> {
+        let Answer { tokens, entries, ranking, .. } = self.answer;
+        let two_places = |value: Option<f32>| value.map_or("-".to_owned(), |value| format!("{value:.2}"));
+        let mut out = String::from("rank  score  cosine  BM25F  tool, and the query's terms that it has\n");
+        for (place, Entry { hit, .. }) in (self.offset + 1..).zip(entries) {
+            let id = text::escaped(self.index.catalog().tools()[hit.tool].id());
+            writeln!(
+                out,
+                "{place:4} {:6.2} {:>7} {:6.2}  {id}",
+                hit.score,
+                two_places(hit.cosine),
+                hit.bm25f
+            )?;
+            let named = hit.named.map(|how| match how {
+                NameMatch::Id => "first because the query has its id",
+                NameMatch::Name => "first because the query has its name",
+                NameMatch::Typo => "first because the query is nearly its name",
+                NameMatch::Prefix => "first because its name starts with the query",
+            });
+            let terms = self.index.term_matches(self.query, hit.tool);
+            let terms = terms.iter().map(|found| format!("{} in {}", found.term, found.fields[0]));
+            let reasons: Vec<_> = named.map(str::to_owned).into_iter().chain(terms).collect();
+            writeln!(
+                out,
+                "{:30}{}",
+                "",
+                if reasons.is_empty() { "by meaning alone".into() } else { reasons.join(", ") }
+            )?;
+        }
+        let evidence = ranking.evidence;
+        writeln!(
+            out,
+            "\nMatch: {}. Best cosine {}; the words matched for {:.0}% of their weight; {:.0}% of them are in no tool.",
+            json!(ranking.verdict).as_str().unwrap_or_default(),
+            two_places(evidence.cosine),
+            100.0 * evidence.coverage,
+            100.0 * evidence.unknown,
+        )?;
+        let whole = self.catalog_tokens();
+        let share = 100.0 * *tokens as f64 / whole.max(1) as f64;
+        let (tokens, whole) = (thousands(*tokens), thousands(whole));
+        writeln!(
+            out,
+            "Tokens: {tokens} returned, {share:.1}% of the {whole} that the whole catalog takes as JSON."
+        )?;
+        Ok(out)
+    }
+}

@@ -1,0 +1,30 @@
+//! The `toolcrib` command. `ARCHITECTURE.md` maps its modules.
+
+mod cli;
+mod http;
+mod live;
+mod mcp;
+mod model;
+mod paths;
+mod sources;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let cli = cli::Cli::parse();
+    terminal::start_logging();
+    // ring builds in seconds with only a C compiler; the price is no post-quantum key exchange.
+    #[expect(deprecated)]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    match cli.run() {
+        Ok(code) => code,
+        Err(error) if terminal::is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            tracing::error!("{error:#}");
+            ExitCode::from(2)
+        }
+    }
+}

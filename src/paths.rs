@@ -1,0 +1,36 @@
+//! Where toolcrib keeps things.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use directories::BaseDirs;
+
+/// A path from the environment. An empty variable counts as unset.
+pub fn from_env(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The user's home folder, or the temporary folder for an account that has none.
+pub fn home() -> PathBuf {
+    std::env::home_dir().unwrap_or_else(std::env::temp_dir)
+}
+
+/// Holds only what can be computed again.
+pub fn cache() -> PathBuf {
+    from_env("TOOLCRIB_CACHE_DIR").unwrap_or_else(|| under(BaseDirs::cache_dir))
+}
+
+fn under(base: fn(&BaseDirs) -> &Path) -> PathBuf {
+    BaseDirs::new().map_or_else(home, |dirs| base(&dirs).to_owned()).join("toolcrib")
+}
+
+/// Replaces `path` in one step, so that neither a reader nor a kill sees half a file.
+pub fn write_atomically(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder)?;
+    let mut temporary = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    write(temporary.as_file_mut())?;
+    temporary.persist(path)?;
+    Ok(())
+}

@@ -1,0 +1,64 @@
+//! Stdout for results; stderr for messages and progress.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use toolcrib_catalog::text;
+use tracing::{Event, Level, Subscriber};
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::registry::LookupSpan;
+
+/// Sends messages to stderr. `TOOLCRIB_LOG` takes a level or a `tracing` filter.
+pub fn start_logging() {
+    let filter = EnvFilter::try_from_env("TOOLCRIB_LOG").unwrap_or_else(|_| EnvFilter::new("toolcrib=info"));
+    let logger = tracing_subscriber::fmt().log_internal_errors(false).with_env_filter(filter);
+    logger.with_writer(io::stderr).event_format(Plain).init();
+}
+
+/// `warning: message`. Messages quote other people's text, so control characters are escaped here, once.
+struct Plain;
+
+impl<S, N> FormatEvent<S, N> for Plain
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+    N: for<'a> FormatFields<'a> + 'static,
+{
+    fn format_event(&self, context: &FmtContext<S, N>, mut out: Writer, event: &Event) -> std::fmt::Result {
+        let mut message = String::new();
+        context.format_fields(Writer::new(&mut message), event)?;
+        let label = match *event.metadata().level() {
+            Level::ERROR => "error: ",
+            Level::WARN => "warning: ",
+            _ => "",
+        };
+        writeln!(out, "{label}{}", message.lines().map(text::escaped).collect::<Vec<_>>().join("\n  "))
+    }
+}
+
+/// Writes a result and a final newline to stdout.
+pub fn print(result: &str) -> io::Result<()> {
+    writeln!(io::stdout().lock(), "{}", result.trim_end_matches('\n'))
+}
+
+/// Writes a result to stdout as JSON.
+pub fn print_json(result: &impl serde::Serialize) -> anyhow::Result<()> {
+    Ok(print(&serde_json::to_string_pretty(result)?)?)
+}
+
+/// Whether the reader of stdout went away, as `head` does. That is not a failure.
+pub fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// A bar that shows only on a terminal, and clears itself when dropped. `amounts` is an indicatif template.
+pub fn progress_bar(label: &str, amounts: &str, length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{{msg}} {{wide_bar}} {amounts} {{eta}}"));
+    let bar = ProgressBar::new(length).with_message(label.to_owned()).with_finish(ProgressFinish::AndClear);
+    bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    bar.enable_steady_tick(Duration::from_millis(200));
+    bar
+}
