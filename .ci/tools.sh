@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Source this from the repository's root. It installs the linters and test clients into a cache outside
+# the checkout, again whenever their pins change, and puts them on PATH.
+
+ci_cache=${XDG_CACHE_HOME:-$HOME/.cache}/toolcrib-ci
+export PATH=$ci_cache/venv/bin:$ci_cache/npm/node_modules/.bin:$ci_cache/node/bin:$ci_cache/shellcheck/bin:$PATH
+export NODE_PATH=$ci_cache/npm/node_modules
+
+# from_conda_forge FOLDER PACKAGE
+from_conda_forge() {
+  if ! command -v micromamba >/dev/null; then
+    echo "Install $2, or micromamba to have it fetched from conda-forge." >&2
+    return 1
+  fi
+  rm -rf "${ci_cache:?}/$1" && micromamba create -q -y -p "$ci_cache/$1" -c conda-forge "$2" && hash -r
+}
+
+# install_pinned FOLDER INSTALLER PIN_FILE...
+install_pinned() {
+  local folder=$ci_cache/$1 installer=$2
+  shift 2
+  cat "$@" | cmp -s - "$folder/pins" && return
+  rm -rf "$folder" && mkdir -p "$folder" && "$installer" "$folder" && cat "$@" >"$folder/pins"
+}
+
+python_packages() {
+  hash -r && python3 -m venv "$1" && "$1/bin/pip" install -q --disable-pip-version-check -r .ci/requirements.txt
+}
+
+node_packages() {
+  cp tests/clients/package{,-lock}.json "$1" && npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund
+}
+
+# The conformance suite crashes on a Node older than 22.
+{ node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null || from_conda_forge node nodejs=22; } &&
+  { command -v shellcheck >/dev/null || from_conda_forge shellcheck shellcheck; } &&
+  install_pinned venv python_packages .ci/requirements.txt tests/clients/requirements.txt &&
+  install_pinned npm node_packages tests/clients/package{,-lock}.json
