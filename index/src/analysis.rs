@@ -6,6 +6,10 @@ use std::sync::LazyLock;
 use rust_stemmers::{Algorithm, Stemmer};
 use toolcrib_catalog::text;
 
+use crate::names::is_identifier;
+
+/// A query of at most this many words reaches the model as it was written.
+const SHORT_QUERY_WORDS: usize = 18;
 /// Longer "words" are hashes and encoded data.
 const MAX_WORD_BYTES: usize = 64;
 
@@ -34,4 +38,18 @@ pub(crate) fn stem(word: &str) -> String {
 /// The terms of `text`, in order.
 pub(crate) fn terms(text: &str) -> Vec<String> {
     content_words(text).iter().map(|word| stem(word)).collect()
+}
+
+/// A query as the model should read it. Its time grows with each token, and most tokens of a long request
+/// are grammar, punctuation and values that say nothing about the tool.
+pub(crate) fn gist(query: &str) -> String {
+    if text::words(query).len() <= SHORT_QUERY_WORDS {
+        // The model knows words better than identifiers.
+        let spaced = |word| if is_identifier(word) { text::words(word).join(" ") } else { word.to_owned() };
+        return query.split_whitespace().map(spaced).collect::<Vec<_>>().join(" ");
+    }
+    let mut seen = HashSet::new();
+    let mut words = content_words(query);
+    words.retain(|word| word.bytes().filter(u8::is_ascii_digit).count() < 2 && seen.insert(word.clone()));
+    words.join(" ")
 }

@@ -30,14 +30,22 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub(crate) fn verdict(self) -> Match {
-        let (support, weak, none) = match self.cosine {
-            Some(cosine) => (cosine + 0.5 * self.coverage - 0.4 * self.unknown, 0.35, 0.15),
-            None => (self.coverage, 0.2, 0.0),
+    /// The verdict in a catalog of this many tools. `docs/search.md` says how the constants were chosen.
+    pub(crate) fn verdict(self, tools: usize) -> Match {
+        // A long request is mostly particulars that no tool could have, so a missing word counts for less.
+        let length = (self.words.max(1) as f32).sqrt();
+        let unknown = 0.5 * self.unknown / length;
+        let (support, strong, weak) = match self.cosine {
+            Some(cosine) => {
+                // The more tools there are, the nearer the nearest is by chance.
+                let chance = 0.045 * (tools.clamp(100, 5_000) as f32 / 1_000.0).ln();
+                (cosine + 0.2 * self.coverage * length - unknown - chance, 0.37, 0.18)
+            }
+            None => (self.coverage * length.powf(1.5) - unknown, 0.58, 0.1),
         };
-        if support > weak {
+        if support > strong {
             Match::Strong
-        } else if support > none {
+        } else if support > weak {
             Match::Weak
         } else {
             Match::None

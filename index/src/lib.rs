@@ -60,7 +60,7 @@ pub enum QueryError {
     )]
     TooLong,
     #[error("{0}; or leave the server out to search them all")]
-    UnknownServer(#[from] UnknownName),
+    UnknownServer(UnknownName),
     #[error("{given} tokens are too few for an answer; allow at least {needed}")]
     BudgetTooSmall { given: usize, needed: usize },
     #[error("offset {offset} is past the last of {total} results; start again from offset 0")]

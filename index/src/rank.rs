@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
-use toolcrib_catalog::text;
 
 use crate::names::{NameMatch, is_identifier};
 use crate::{Evidence, Index, MAX_QUERY_CHARS, Match, QueryError, TermMatch, analysis};
@@ -51,7 +50,10 @@ impl Index {
         if !query.contains(char::is_alphanumeric) && self.catalog.get(query.trim()).is_none() {
             return Err(QueryError::NoWords);
         }
-        let scope = server.map(|server| self.catalog.server(server)).transpose()?;
+        let scope = server
+            .map(|server| self.catalog.server(server))
+            .transpose()
+            .map_err(QueryError::UnknownServer)?;
         let in_scope = |tool: &usize| scope.is_none_or(|scope| scope.binary_search(tool).is_ok());
 
         let words = self.lexical.score(query);
@@ -91,7 +93,7 @@ impl Index {
         let verdict = match hits.first() {
             None => Match::None,
             Some(Hit { named: Some(_), .. }) => Match::Strong,
-            Some(_) => evidence.verdict(),
+            Some(_) => evidence.verdict(scores.len()),
         };
         hits.truncate(limit);
         Ok(Ranking { hits, total, verdict, evidence })
@@ -104,10 +106,7 @@ impl Index {
 
     fn cosines(&self, query: &str) -> Result<Option<Vec<f32>>, QueryError> {
         let Some((model, vectors)) = &self.dense else { return Ok(None) };
-        // The model knows words better than identifiers.
-        let spaced = |word| if is_identifier(word) { text::words(word).join(" ") } else { word.to_owned() };
-        let prose: Vec<_> = query.split_whitespace().map(spaced).collect();
-        Ok(Some(vectors.cosines(&model.embed(&prose.join(" "))?)))
+        Ok(Some(vectors.cosines(&model.embed(&analysis::gist(query))?)))
     }
 
     /// For each id or name in the query, the tools that it can mean. A plain word counts only as the

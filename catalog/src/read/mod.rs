@@ -106,7 +106,7 @@ fn read_file(path: &Path, server: Option<&str>) -> Result<Contents, String> {
         }
     }
     if let ([], [first, ..]) = (&tools[..], &warnings[..]) {
-        return Ok(Contents::Other(format!("it has no usable tool: {first}")));
+        return Ok(Contents::Other(format!("it has no usable tool; {first}")));
     }
     if warnings.len() > MAX_WARNINGS_A_FILE {
         let more = warnings.split_off(MAX_WARNINGS_A_FILE).len();

@@ -7,9 +7,11 @@ use super::{Entry, Form, Page};
 use crate::{Match, NameMatch};
 
 /// The percentage of the budget that the first, the second and each later signature may take.
-const SHARES: [usize; 3] = [36, 14, 10];
+const SHARES: [usize; 3] = [42, 14, 10];
 /// There is a signature for each this many tokens of the budget.
 const TOKENS_A_SIGNATURE: usize = 333;
+/// In a small budget, one tool that can be called is worth more than several lines.
+const LEAST_FOR_THE_BEST: usize = 250;
 const LINES_HEADING: &str = "Other candidates:";
 
 pub(super) fn write(page: &Page) -> (String, Vec<Entry>) {
@@ -70,6 +72,7 @@ fn signature(tool: &Tool, place: usize, budget: usize, room: usize) -> Option<(S
     if place > 0 {
         return signature.within(share);
     }
+    let share = share.max(LEAST_FOR_THE_BEST.min(room));
     signature
         .typed_within(share)
         .or_else(|| signature.within((share * 3 / 2).min(room)))

@@ -1,5 +1,7 @@
 //! Vectors stored as bytes, and the scan that compares a query with all of them.
 
+use rten_simd::{Isa, SimdOp};
+
 /// One vector a tool, in the catalog's order. A byte a dimension takes a quarter of the memory of floats
 /// and moves a cosine by less than 0.005.
 pub struct Vectors {
@@ -34,14 +36,33 @@ impl Vectors {
 
     /// The cosine of `query`, which has length one, with every vector.
     pub fn cosines(&self, query: &[f32]) -> Vec<f32> {
-        let query = Quantised::new(query);
-        let rows = self.values.chunks_exact(self.dimensions).zip(&self.scales);
-        rows.map(|(row, scale)| dot(row, &query.values) as f32 * scale * query.scale).collect()
+        Scan { vectors: self, query: &Quantised::new(query) }.dispatch()
     }
 }
 
-fn dot(a: &[i8], b: &[i8]) -> i32 {
-    a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum()
+/// Plain code that `dispatch` compiles once for each instruction set, and picks among at run time.
+struct Scan<'a> {
+    vectors: &'a Vectors,
+    query: &'a Quantised,
+}
+
+impl SimdOp for Scan<'_> {
+    type Output = Vec<f32>;
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, _: I) -> Vec<f32> {
+        // Widened once, so that the inner loop is one multiply-and-add of 16-bit lanes.
+        let query: Vec<i16> = self.query.values.iter().map(|&value| value.into()).collect();
+        let mut cosines = self.vectors.scales.clone();
+        for (cosine, row) in cosines.iter_mut().zip(self.vectors.values.chunks_exact(query.len())) {
+            let mut dot = 0i32;
+            for (&a, &b) in row.iter().zip(&query) {
+                dot += i32::from(a) * i32::from(b);
+            }
+            *cosine *= dot as f32 * self.query.scale;
+        }
+        cosines
+    }
 }
 
 #[cfg(test)]

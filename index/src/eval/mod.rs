@@ -15,7 +15,7 @@ pub use queries::{Labelled, parse_lines, parse_queries};
 pub use stats::Share;
 pub use summary::{Comparison, Miss, Summary};
 
-use crate::{Index, Match, QueryError, Request};
+use crate::{Evidence, Index, Match, QueryError, Request};
 
 const RANKED: usize = 20;
 
@@ -41,9 +41,9 @@ pub struct Outcome {
     /// From query text to ranked ids, the model's run included.
     #[serde(default)]
     pub micros: u64,
+    /// What the verdict rests on.
     #[serde(skip_deserializing)]
-    /// tmp
-    pub evidence: crate::Evidence,
+    pub evidence: Evidence,
 }
 
 fn strong() -> Match {
