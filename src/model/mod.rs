@@ -49,7 +49,7 @@ pub fn warn_lexical(error: &anyhow::Error) {
 
 fn load(name: &str) -> anyhow::Result<Arc<Model>> {
     if Path::new(name).is_dir() {
-        return Ok(Arc::new(Model::load(Path::new(name))?));
+        return load_folder(Path::new(name));
     }
     let Some(repository) = hub::Repository::new(name) else {
         bail!(
@@ -57,18 +57,24 @@ fn load(name: &str) -> anyhow::Result<Arc<Model>> {
             text::quoted(name)
         );
     };
-    if let Some(model) = repository.cached().and_then(|folder| Model::load(&folder).ok()) {
-        return Ok(Arc::new(model));
+    if let Some(model) = repository.cached().and_then(|folder| load_folder(&folder).ok()) {
+        return Ok(model);
     }
     // Whoever held the lock may have fetched it. If it still does not load, it is missing or damaged.
     let _lock = repository
         .lock()
         .with_context(|| format!("cannot store {name}; set HF_HOME to a writable folder"))?;
-    if let Some(model) = repository.cached().and_then(|folder| Model::load(&folder).ok()) {
-        return Ok(Arc::new(model));
+    if let Some(model) = repository.cached().and_then(|folder| load_folder(&folder).ok()) {
+        return Ok(model);
     }
     let folder = repository.download().with_context(|| format!("cannot download {name}"))?;
-    Ok(Arc::new(Model::load(&folder)?))
+    load_folder(&folder)
+}
+
+fn load_folder(folder: &Path) -> anyhow::Result<Arc<Model>> {
+    let model = Model::load(folder)?;
+    tracing::debug!("loaded the model in {}", folder.display());
+    Ok(Arc::new(model))
 }
 
 /// The vectors of `tools`, through the cache and with a progress bar. `None` if `wanted` turns false.

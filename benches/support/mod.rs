@@ -1,0 +1,31 @@
+//! Inputs for the benchmarks, made from the example catalog.
+
+use std::path::Path;
+use std::process::Command;
+
+use toolcrib_catalog::{Catalog, Source, Tool};
+use toolcrib_index::Model;
+
+const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
+
+/// The example tools, repeated under numbered servers until there are `size`.
+pub fn catalog(size: usize) -> Catalog {
+    let examples = toolcrib_catalog::read(&[Source::parse(&format!("{EXAMPLES}/catalog"))]).unwrap().catalog;
+    let copies = (0..).flat_map(|copy| examples.tools().iter().map(move |tool| (copy, tool)));
+    let tools = copies.map(|(copy, tool)| Tool::new(&format!("{}{copy}", tool.server()), &tool.definition()));
+    Catalog::new(tools.take(size).flatten().collect(), &mut Vec::new())
+}
+
+pub fn queries() -> Vec<String> {
+    let text = std::fs::read_to_string(format!("{EXAMPLES}/queries.jsonl")).unwrap();
+    toolcrib_index::eval::parse_queries(&text).unwrap().into_iter().map(|query| query.query).collect()
+}
+
+/// The model that the binary uses, which downloads it if need be.
+pub fn model() -> Model {
+    let mut find = Command::new(env!("CARGO_BIN_EXE_toolcrib"));
+    let run = find.args(["find", "x", &format!("{EXAMPLES}/catalog")]).env("TOOLCRIB_LOG", "toolcrib=debug");
+    let log = String::from_utf8(run.output().unwrap().stderr).unwrap();
+    let folder = log.lines().find_map(|line| line.strip_prefix("loaded the model in ")).expect(&log);
+    Model::load(Path::new(folder)).unwrap()
+}

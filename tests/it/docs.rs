@@ -1,0 +1,56 @@
+//! The docs name files that exist and show commands that work.
+
+use std::path::{Path, PathBuf};
+
+use crate::support::*;
+
+fn pages() -> Vec<PathBuf> {
+    let docs = std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let top = ["README.md", "ARCHITECTURE.md"].map(|name| Path::new(ROOT).join(name));
+    top.into_iter().chain(docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"))).collect()
+}
+
+#[test]
+fn links_and_paths_exist() {
+    for page in pages() {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for link in links.filter(|link| !link.contains("://")) {
+            assert!(page.with_file_name(link).exists() || link.is_empty(), "{}: {link}", page.display());
+        }
+        let folders = ["src/", "catalog/", "index/", "audit/", "tests/", "benches/", "examples/"];
+        for path in text.split('`').filter(|code| folders.iter().any(|folder| code.starts_with(folder))) {
+            let path = path.split(' ').next().unwrap();
+            assert!(Path::new(ROOT).join(path).exists(), "{}: {path}", page.display());
+        }
+    }
+}
+
+/// Runs each `console` block: a line that starts with `$ ` must succeed and print the lines under it.
+#[test]
+#[cfg(unix)]
+fn console_blocks_are_true() {
+    let binaries = Path::new(env!("CARGO_BIN_EXE_toolcrib")).parent().unwrap();
+    let sandbox = Sandbox::with_model()
+        .env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
+    assert!(
+        sandbox
+            .program(Path::new("cp"), &["-r", &format!("{ROOT}/examples"), "."])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let mut commands = 0;
+    for page in pages() {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let blocks = text.split("```console").skip(1).filter_map(|rest| rest.split("```").next());
+        for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
+            let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
+            let printed =
+                Run::from(sandbox.program(Path::new("sh"), &["-c", command]).output().unwrap()).ok();
+            shown.lines().filter(|line| line.trim() != "…").for_each(|line| assert_has(&printed, line));
+            commands += 1;
+        }
+    }
+    assert!(commands > 0);
+}

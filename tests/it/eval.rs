@@ -1,0 +1,58 @@
+//! `eval`.
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const QUERIES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/queries.jsonl");
+
+#[test]
+fn the_report_has_intervals_misses_and_a_comparison() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["eval", QUERIES, &format!("{EXAMPLES}/forge.json"), "--per-query", "before.jsonl"]).ok();
+    let report = sandbox.run(&["eval", QUERIES, EXAMPLES, "--against", "before.jsonl"]).ok();
+    insta::with_settings!({filters => vec![(r"[\d.]+ ms", "[time]")]}, { assert_snapshot!(report) });
+}
+
+#[test]
+fn figures_follow_from_the_ranking() {
+    let sandbox = Sandbox::new();
+    sandbox.server("s", [tool("alpha", ""), tool("beta", "alpha"), tool("gamma", "")]);
+    let queries = [
+        json!({"id": "second", "query": "alpha", "relevant": ["beta"]}),
+        json!({"id": "half", "query": "alpha", "groups": [["s__alpha"], ["s__gamma"]]}),
+        json!({"id": "absent", "query": "?", "groups": []}),
+    ];
+    sandbox.write("q.jsonl", queries.map(|query| query.to_string()).join("\n"));
+    let report =
+        sandbox.run(&["eval", "q.jsonl", "tools", "--format", "json", "--per-query", "out.jsonl"]).json();
+    let percent = |name: &str| format!("{:.1}", report[name]["percent"].as_f64().unwrap());
+    // nDCG is the mean of 1/log2(3) and 1/(1 + 1/log2(3)).
+    assert_eq!(
+        ["hit_at_1", "recall_at_5", "ndcg_at_10", "absent_doubted"].map(percent),
+        ["50.0", "75.0", "62.2", "100.0"]
+    );
+
+    let first: Value = serde_json::from_str(sandbox.read("out.jsonl").lines().next().unwrap()).unwrap();
+    assert_eq!(first["ranked"], json!(["s__alpha", "s__beta"]));
+    assert_eq!(first["answer"], sandbox.find("alpha", &[])["answer"]);
+}
+
+#[test]
+fn mistakes_in_the_query_file_are_named() {
+    let sandbox = Sandbox::new();
+    let eval = |text: &str, flags: &[&str]| {
+        sandbox.write("q.jsonl", text).run(&[&["eval", "q.jsonl", EXAMPLES], flags].concat())
+    };
+    let typo = r#"{"query": "x", "relevant": ["chat__send_emial"]}"#;
+    assert_snapshot!(
+        [
+            eval(r#"{"query": "x"}"#, &[]).error(),
+            eval(r#"{"relevant": []}"#, &[]).error(),
+            eval(typo, &["--per-query", "q.jsonl"]).error(),
+            eval(typo, &[]).stderr,
+        ]
+        .concat()
+    );
+}

@@ -1,0 +1,13 @@
+//! Tests that drive the real binary. One test binary, because each costs a link.
+
+#![allow(clippy::unwrap_used)]
+
+mod answers;
+mod docs;
+mod eval;
+mod http;
+mod model;
+mod ranking;
+mod serve;
+mod sources;
+mod support;

@@ -1,0 +1,145 @@
+//! Getting the embedding model, and the cache of its vectors.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, RwLock};
+
+use crate::support::*;
+
+/// Shares no word with the tool that it finds.
+const BY_MEANING: [&str; 3] = ["find", "chatty smiley face", EXAMPLES];
+
+/// The default model's folder, downloaded if need be.
+fn model_folder() -> PathBuf {
+    let sandbox = Sandbox::with_model().env("TOOLCRIB_LOG", "toolcrib=debug");
+    let log = sandbox.server("s", []).run(&["find", "x", "tools"]).stderr;
+    let folder = log.lines().find_map(|line| line.strip_prefix("loaded the model in "));
+    folder.unwrap_or_else(|| panic!("these tests need the embedding model:\n{log}")).into()
+}
+
+/// Serves the real model's files as the hub would. It stalls while `gate` is locked for writing.
+struct Hub {
+    url: String,
+    downloads: Arc<Mutex<usize>>,
+    gate: Arc<RwLock<()>>,
+}
+
+impl Hub {
+    fn start() -> Self {
+        let (listener, folder) = (TcpListener::bind("127.0.0.1:0").unwrap(), model_folder());
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let hub = Self { url, downloads: Arc::default(), gate: Arc::default() };
+        let (downloads, gate) = (hub.downloads.clone(), hub.gate.clone());
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let head: Vec<_> = BufReader::new(&stream)
+                    .lines()
+                    .map_while(Result::ok)
+                    .take_while(|line| !line.is_empty())
+                    .collect();
+                let _open = gate.read().unwrap();
+                let file = head[0].split(' ').nth(1).unwrap().splitn(6, '/').last().unwrap();
+                let body = if head[0].starts_with("GET") {
+                    std::fs::read(folder.join(file)).unwrap()
+                } else {
+                    Vec::new()
+                };
+                *downloads.lock().unwrap() += usize::from(file.ends_with(".onnx"));
+                let _ = write!(
+                    stream,
+                    "HTTP/1.1 200 OK\r\nx-repo-commit: abc\r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
+                    body.len()
+                );
+                let _ = stream.write_all(&body);
+            }
+        });
+        hub
+    }
+}
+
+fn with_hub(url: &str) -> Sandbox {
+    let sandbox = Sandbox::with_model().env("HF_ENDPOINT", url).env("NO_PROXY", "127.0.0.1");
+    let home = sandbox.path("hf");
+    sandbox.env("HF_HOME", home).env("HF_HUB_CACHE", "").env("HF_HUB_OFFLINE", "")
+}
+
+fn cache_file(sandbox: &Sandbox) -> Option<PathBuf> {
+    Some(std::fs::read_dir(sandbox.path(".cache/embeddings")).ok()?.next()?.ok()?.path())
+}
+
+#[test]
+fn processes_that_start_together_download_once_and_agree() {
+    let hub = Hub::start();
+    let sandbox = with_hub(&hub.url);
+    let children = [(); 3].map(|()| sandbox.command(&BY_MEANING).spawn().unwrap());
+    let answers = children.map(|child| Run::from(child.wait_with_output().unwrap()).ok());
+    assert_has(&answers[0], "chat__add_reaction");
+    assert!(answers.iter().all(|answer| *answer == answers[0]));
+    assert_eq!(*hub.downloads.lock().unwrap(), 1);
+
+    sandbox
+        .write("hf/hub/models--Xenova--all-MiniLM-L6-v2/snapshots/abc/onnx/model_quantized.onnx", "damaged");
+    assert_eq!(sandbox.run(&BY_MEANING).ok(), answers[0]);
+    assert_eq!(*hub.downloads.lock().unwrap(), 2);
+}
+
+#[test]
+fn serve_answers_by_words_until_the_model_arrives() {
+    let hub = Hub::start();
+    let sandbox = with_hub(&hub.url);
+    let stalled = hub.gate.write().unwrap();
+    let mut session = Session::start(&sandbox, &[EXAMPLES]);
+    assert_has(session.find("send email"), "chat__send_email");
+    assert_has(session.find(BY_MEANING[1]), "No tool matches");
+    drop(stalled);
+    eventually(|| session.find(BY_MEANING[1]).contains("chat__add_reaction"));
+}
+
+#[test]
+fn without_a_network_search_is_lexical_and_says_so_once() {
+    // A hub that hangs up on everyone.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let sandbox = with_hub(&format!("http://{}", listener.local_addr().unwrap()));
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    let run = sandbox.run(&["find", "send email", EXAMPLES]);
+    assert_eq!(run.stderr.lines().count(), 1, "{run:?}");
+    assert_has(&run.stderr, "using words alone");
+    assert_eq!(run.ok(), sandbox.run(&["find", "send email", EXAMPLES, "--lexical"]).ok());
+}
+
+#[test]
+fn a_model_that_the_user_names_must_work() {
+    let sandbox = Sandbox::with_model().env("HF_HUB_OFFLINE", "1");
+    let with = |model: &str| sandbox.run(&[&BY_MEANING[..], &["--embedding-model", model]].concat());
+    assert_has(with(model_folder().to_str().unwrap()).ok(), "chat__add_reaction");
+    assert_has(with(".").error(), "it needs tokenizer.json");
+    assert_has(with("../nowhere").error(), "neither a folder nor a Hugging Face name");
+}
+
+#[test]
+fn a_kill_or_damage_costs_only_the_vectors_that_it_touched() {
+    let sandbox = Sandbox::with_model();
+    sandbox.server("s", (0..150).map(|n| tool(&format!("tool_{n}"), "")));
+    let args = ["find", "seventy", "tools", "--explain"];
+    let size = || cache_file(&sandbox).map_or(0, |file| file.metadata().unwrap().len());
+    let mut child = sandbox.command(&args).spawn().unwrap();
+    eventually(|| size() > 0);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let expected = sandbox.run(&args).ok();
+
+    let whole = size();
+    assert_eq!((sandbox.run(&args).ok(), size()), (expected.clone(), whole), "a warm run embeds nothing");
+    let file = cache_file(&sandbox).unwrap();
+    let mut bytes = std::fs::read(&file).unwrap();
+    bytes.iter_mut().step_by(9_000).for_each(|byte| *byte ^= 0x55);
+    std::fs::write(&file, &bytes[..bytes.len() - 100]).unwrap();
+    assert_eq!(sandbox.run(&args).ok(), expected);
+    assert!(size() < whole + whole / 10);
+
+    std::fs::remove_dir_all(sandbox.path(".cache")).unwrap();
+    let unwritable = sandbox.write(".cache", "a file").run(&args);
+    assert_has(&unwritable.stderr, "set TOOLCRIB_CACHE_DIR");
+    assert_eq!(unwritable.ok(), expected);
+}
