@@ -1,1 +1,3 @@
-//! x
+//! What a catalog costs, which definitions a model will misuse, and which tools overlap.
+
+pub mod lint;

@@ -1,0 +1,118 @@
+//! What a rule is, and what its check reports.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use toolcrib_catalog::{Catalog, text};
+
+use super::RULES;
+use super::subject::{Parameter, Subject};
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Could be better.
+    Note,
+    /// A model is likely to misuse the tool.
+    Warning,
+    /// A request will fail, or the definition misleads whoever approves it.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+impl FromStr for Severity {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        [Self::Note, Self::Warning, Self::Error]
+            .into_iter()
+            .find(|severity| severity.to_string().eq_ignore_ascii_case(name.trim()))
+            .ok_or_else(|| format!("{} is not a severity; use note, warning or error", text::quoted(name)))
+    }
+}
+
+/// A fault that definitions can have, and how to find it.
+#[derive(Debug, Serialize)]
+pub struct Rule {
+    /// Stable and in kebab-case. It names the fault, not the cure.
+    pub name: &'static str,
+    /// The severity of its findings.
+    pub severity: Severity,
+    /// The fault, in one short line.
+    pub summary: &'static str,
+    /// Why it matters, and what exactly is reported.
+    pub why: &'static str,
+    /// The JSON of a tool with the fault, or of a list of tools.
+    pub before: &'static str,
+    /// The same, fixed.
+    pub after: &'static str,
+    /// Whether it runs without being asked for.
+    pub default: bool,
+    #[serde(skip)]
+    pub(super) check: Check,
+}
+
+impl Rule {
+    /// The rule with this name, in any letter case and with `_` or `-`.
+    pub fn named(name: &str) -> Option<&'static Rule> {
+        let name = name.trim().replace('_', "-");
+        RULES.iter().copied().find(|rule| rule.name.eq_ignore_ascii_case(&name))
+    }
+
+    /// The rule's page, in Markdown.
+    pub fn explain(&self) -> String {
+        let Self { name, severity, summary, why, before, after, .. } = self;
+        let off = if self.default { "" } else { " Off by default." };
+        format!(
+            "## {name}\n\n{summary}. Severity: {severity}.{off}\n\n{why}\n\n\
+             ```json\n{before}\n```\n\nInstead:\n\n```json\n{after}\n```\n"
+        )
+    }
+}
+
+/// What a rule needs to see.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Check {
+    /// One tool at a time.
+    Tool(fn(&Subject) -> Vec<Fault>),
+    /// All of them. Each fault comes with its tool's position.
+    Catalog(fn(&Catalog) -> Vec<(usize, Fault)>),
+}
+
+/// A finding before it has its rule and tool, and before its text is escaped.
+#[derive(Debug, Default)]
+pub(super) struct Fault {
+    pub parameter: Option<String>,
+    pub message: String,
+    pub fix: Option<String>,
+    pub saving: Option<usize>,
+}
+
+impl Fault {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), ..Self::default() }
+    }
+
+    pub fn at(self, parameter: &Parameter) -> Self {
+        Self { parameter: Some(parameter.path.clone()), ..self }
+    }
+
+    pub fn fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+
+    pub fn saving(self, tokens: usize) -> Self {
+        Self { saving: Some(tokens), ..self }
+    }
+}

@@ -1,0 +1,124 @@
+//! A tool as the rules see it: parsed once, with its parameters laid out flat.
+
+use std::collections::{HashSet, VecDeque};
+
+use serde_json::Value;
+use toolcrib_catalog::{Tool, schema, text};
+
+/// Many parameters can share one large union, so only this many of its branches are looked at.
+const MAX_FORMS: usize = 64;
+/// A chain of `$ref`s can nest without limit, and its paths would grow with it.
+const MAX_PATH_CHARS: usize = 200;
+
+/// The tool under inspection.
+pub(super) struct Subject<'a> {
+    pub tool: &'a Tool,
+    pub definition: &'a Value,
+    /// `inputSchema` as it arrived, which may be null or no object at all.
+    pub schema: &'a Value,
+    /// The folded words of its name.
+    pub words: Vec<String>,
+    /// Every property that arguments can reach, shallow ones first. Those of a shared `$ref` appear once.
+    pub parameters: Vec<Parameter<'a>>,
+}
+
+/// One property, at any depth.
+pub(super) struct Parameter<'a> {
+    pub name: &'a str,
+    /// The folded words of its name.
+    pub words: Vec<String>,
+    pub path: String,
+    pub required: bool,
+    pub nested: bool,
+    /// Its schema, then the targets of its `$ref`s and the branches of its unions.
+    pub forms: Vec<&'a Value>,
+    /// The same for its items, if it is an array.
+    pub items: Vec<&'a Value>,
+    /// The first description among those.
+    pub description: &'a str,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(tool: &'a Tool, definition: &'a Value) -> Self {
+        let schema = &definition["inputSchema"];
+        Self { tool, definition, schema, words: text::words(tool.name()), parameters: parameters(schema) }
+    }
+
+    /// The parameters that are not inside another.
+    pub fn top_level(&self) -> impl Iterator<Item = &Parameter<'a>> {
+        self.parameters.iter().take_while(|parameter| !parameter.nested)
+    }
+}
+
+impl<'a> Parameter<'a> {
+    /// The value of a keyword in the first form that has it.
+    pub fn keyword(&self, keyword: &str) -> Option<&'a Value> {
+        self.forms.iter().find_map(|form| form.get(keyword))
+    }
+
+    /// Whether any form has one of these keywords.
+    pub fn has(&self, keywords: &[&str]) -> bool {
+        keywords.iter().any(|keyword| self.keyword(keyword).is_some())
+    }
+
+    /// Whether any form has this type.
+    pub fn is(&self, wanted: &str) -> bool {
+        self.forms.iter().any(|form| schema::types(form).any(|name| name == wanted))
+    }
+}
+
+fn parameters(root: &Value) -> Vec<Parameter<'_>> {
+    let mut found = Vec::new();
+    let mut seen = HashSet::new();
+    let mut objects = VecDeque::from([(None::<String>, forms(root, [root]))]);
+    while let Some((parent, owners)) = objects.pop_front() {
+        let mut names = HashSet::new();
+        for owner in owners {
+            if owner.get("properties").is_none() || !seen.insert(std::ptr::from_ref(owner)) {
+                continue;
+            }
+            let required: HashSet<_> = schema::required(owner).collect();
+            for (name, property) in schema::properties(owner) {
+                let path =
+                    parent.as_ref().map_or_else(|| name.to_owned(), |parent| format!("{parent}.{name}"));
+                let path = text::clip(&path, MAX_PATH_CHARS);
+                let own = forms(root, [property]);
+                let items = forms(root, own.iter().filter_map(|form| form.get("items")));
+                let mut inside = own.iter().chain(&items).copied();
+                objects.push_back((Some(path.clone()), inside.clone().collect()));
+                let description = inside
+                    .find_map(|form| Some(schema::description(form).trim()).filter(|text| !text.is_empty()));
+                // The branches of a union often repeat a property.
+                if names.insert(name) {
+                    found.push(Parameter {
+                        name,
+                        words: text::words(name),
+                        path,
+                        required: required.contains(name),
+                        nested: parent.is_some(),
+                        description: description.unwrap_or_default(),
+                        forms: own,
+                        items,
+                    });
+                }
+            }
+        }
+    }
+    found
+}
+
+fn forms<'a>(root: &'a Value, schemas: impl IntoIterator<Item = &'a Value>) -> Vec<&'a Value> {
+    let mut forms: Vec<_> = schemas.into_iter().collect();
+    let mut next = 0;
+    while let Some(&form) = forms.get(next) {
+        next += 1;
+        let target = form["$ref"].as_str().and_then(|reference| schema::resolve(root, reference));
+        let branches = schema::COMBINATORS.iter().flat_map(|keyword| schema::list(form, keyword));
+        for branch in target.into_iter().chain(branches).take(MAX_FORMS.saturating_sub(forms.len())) {
+            if !forms.iter().any(|known| std::ptr::eq(*known, branch)) {
+                forms.push(branch);
+            }
+        }
+    }
+    forms
+}

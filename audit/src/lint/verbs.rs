@@ -1,0 +1,99 @@
+//! What the verb in a tool's name says that it does.
+
+use toolcrib_catalog::{Tool, text};
+
+const DESTROYS: &[&str] = &[
+    "clear",
+    "del",
+    "delete",
+    "deregister",
+    "destroy",
+    "discard",
+    "drop",
+    "erase",
+    "evict",
+    "expunge",
+    "flush",
+    "kill",
+    "overwrite",
+    "prune",
+    "purge",
+    "remove",
+    "reset",
+    "revoke",
+    "rm",
+    "rmdir",
+    "terminate",
+    "trash",
+    "truncate",
+    "uninstall",
+    "unlink",
+    "wipe",
+];
+const READS: &[&str] = &[
+    "analyze", "can", "count", "describe", "estimate", "explain", "fetch", "find", "get", "inspect", "is",
+    "list", "lookup", "preview", "query", "read", "retrieve", "search", "show", "validate", "view",
+];
+/// Verbs that make a later destructive word a noun or a gesture, as in `add_kill_switch` and `drag_and_drop`.
+const KEEPS: &[&str] = &["add", "create", "drag", "restore", "undo"];
+
+/// Whether a tool's name, or else the first word of its description, says that it destroys something.
+/// Annotations play no part.
+pub fn looks_destructive(tool: &Tool) -> bool {
+    destructive_verb(tool).is_some()
+}
+
+/// The verb that makes a tool look destructive.
+pub(super) fn destructive_verb(tool: &Tool) -> Option<&'static str> {
+    let words = text::words(tool.name());
+    let among = |verbs: &[&'static str], word: &str| verbs.iter().copied().find(|&verb| verb == word);
+    let mut harmless = false;
+    for (at, word) in words.iter().enumerate() {
+        // `list_trash` only reads; `find_and_delete` and `dns_list_delete` do not.
+        let joined = at > 0 && matches!(words[at - 1].as_str(), "and" | "or" | "then");
+        let closes = at + 1 == words.len() && matches!(word.as_str(), "delete" | "remove" | "destroy");
+        let gesture = word == "drop" && words.iter().any(|word| word == "drag");
+        match among(DESTROYS, word) {
+            Some(verb) if !gesture && (!harmless || joined || closes) => return Some(verb),
+            _ => harmless |= among(READS, word).or(among(KEEPS, word)).is_some(),
+        }
+    }
+    if harmless {
+        return None;
+    }
+    let mut opening = tool.description().split_whitespace().map(str::to_lowercase);
+    let first = opening.find(|word| !word.ends_with("ly"))?;
+    let first = first.trim_matches(|c: char| !c.is_alphabetic());
+    among(DESTROYS, first).or_else(|| among(DESTROYS, first.strip_suffix('s')?))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn destructive(name: &str, description: &str) -> bool {
+        looks_destructive(&Tool::new("s", &json!({"name": name, "description": description})).unwrap())
+    }
+
+    #[test]
+    fn the_verb_may_stand_anywhere_in_the_name() {
+        for name in ["delete", "dropTable", "cache.entry.purge", "find_and_remove", "block_list_delete"] {
+            assert!(destructive(name, ""), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_destructive_word_is_not_always_the_verb() {
+        for name in ["list_trash", "get_delete_status", "list_deleted", "drag_and_drop"] {
+            assert!(!destructive(name, "Remove doubt."), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_name_without_a_verb_leaves_it_to_the_description() {
+        assert!(destructive("hdel", "Permanently deletes a field."));
+        assert!(!destructive("hget", "Returns a field. Does not delete it."));
+    }
+}
