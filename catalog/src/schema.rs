@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 /// The keywords that combine a list of schemas.
@@ -9,7 +10,9 @@ pub const COMBINATORS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 
 /// What a `$ref` points to inside `root`. Nothing outside it is ever fetched.
 pub fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
-    root.pointer(reference.strip_prefix('#')?)
+    let pointer = reference.strip_prefix('#')?;
+    // A `$ref` is a URI, so `Page<User>` may arrive as `Page%3CUser%3E`.
+    root.pointer(pointer).or_else(|| root.pointer(&percent_decode_str(pointer).decode_utf8().ok()?))
 }
 
 /// `schema`, or the end of its chain of `$ref`s.

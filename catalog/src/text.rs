@@ -79,23 +79,43 @@ pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
 
 fn ends_in_abbreviation(text: &str) -> bool {
     let word = text.rsplit([' ', '(']).next().unwrap_or_default();
+    let starts_list = word == "1" && text.ends_with(": 1");
     ["e.g", "i.e", "eg", "vs", "incl", "approx", "cf"].iter().any(|short| word.eq_ignore_ascii_case(short))
+        || starts_list
         || (word.len() == 1 && text.len() < 4)
 }
 
 /// The opening of one line of text: whole sentences while they fit in `max` characters, or a clipped first.
 pub fn summary(line: &str, max: usize) -> String {
-    let mut out = String::new();
-    for sentence in sentences(line) {
-        if out.is_empty() {
-            out = clip(sentence, max);
-        } else if out.chars().count() + sentence.chars().count() < max {
-            out = format!("{out} {sentence}");
-        } else {
+    if line.chars().nth(max).is_none() {
+        return line.to_owned();
+    }
+    let mut sentences = sentences(line);
+    let mut out = clip(sentences.next().unwrap_or_default(), max);
+    let mut length = out.chars().count();
+    for sentence in sentences {
+        length += 1 + sentence.chars().count();
+        if length > max {
             break;
         }
+        out.push(' ');
+        out += sentence;
     }
-    if line.chars().nth(max).is_none() { line.to_owned() } else { out }
+    out
+}
+
+/// One line of Markdown with each link to the web reduced to its label.
+pub fn without_links(line: &str) -> String {
+    let mut out = String::with_capacity(line.len());
+    for (place, part) in line.split('[').enumerate() {
+        let link = part.split_once("](http").and_then(|(label, rest)| Some((label, rest.split_once(')')?.1)));
+        match link {
+            _ if place == 0 => out += part,
+            Some((label, after)) => out.extend([label, after]),
+            None => out.extend(["[", part]),
+        }
+    }
+    out
 }
 
 /// Lower case without accents, so that `BÜTÇE`, `bütçe` and `butce` are equal, as are `IŞIK` and `ışık`.
@@ -208,6 +228,22 @@ mod tests {
     fn a_summary_runs_past_an_abbreviation() {
         let text = "Get an issue, e.g. ENG-1. Returns every field that the issue has.";
         assert_eq!(summary(text, 40), "Get an issue, e.g. ENG-1.");
+    }
+
+    #[test]
+    fn a_summary_does_not_end_on_the_number_of_a_list() {
+        assert_eq!(summary("Runs it. Rules: 1. Never run it twice in a row.", 30), "Runs it.");
+    }
+
+    #[test]
+    fn a_summary_of_very_many_sentences_is_one_pass() {
+        let line = "Ab cd. ".repeat(300_000);
+        assert_eq!(summary(&line, line.len() - 2).len(), line.len() - 8);
+    }
+
+    #[test]
+    fn links_keep_their_labels() {
+        assert_eq!(without_links("A [fork](https://a.example/b) of x[0] [y](z)"), "A fork of x[0] [y](z)");
     }
 
     #[test]

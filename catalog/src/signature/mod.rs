@@ -4,6 +4,7 @@
 //! pass for another entry.
 
 mod constraints;
+mod syntax;
 mod writer;
 
 use serde_json::Value;
@@ -115,7 +116,7 @@ impl<'a> Signature<'a> {
 
 /// The id and the opening of the description.
 pub fn one_liner(tool: &Tool) -> String {
-    let description = text::one_line(tool.description());
+    let description = text::without_links(&text::one_line(tool.description()));
     let id = text::escaped(tool.id());
     match text::sentences(&description).next() {
         Some(first) if first.len() < 20 => format!("{id} // {}", text::clip(&description, 72)),

@@ -55,3 +55,50 @@ fn doubling_and_endless_references_grow_linearly() {
         assert!(Signature::new(&tool).write(Detail::FULL).len() < tool.json().len());
     }
 }
+
+fn call(schema: Value, detail: Detail) -> String {
+    let written = Signature::new(&tool(schema)).write(detail);
+    written.split_once("s__find").unwrap().1.to_owned()
+}
+
+#[test]
+fn a_property_that_refers_to_itself_is_named_at_once() {
+    let schema = json!({"properties": {"node": {"properties": {"next": {"$ref": "#/properties/node"}}}}});
+    assert_eq!(call(schema, Detail::FULL), "(node?: {next?: Node})\ntype Node = {next?: Node}");
+}
+
+#[test]
+fn the_root_keeps_open_keys_and_what_stands_beside_a_reference() {
+    let open = json!({"additionalProperties": {"type": "string"}});
+    assert_eq!(call(open, Detail::FULL), "([key: string]: string)");
+    let beside = json!({
+        "$ref": "#/$defs/a", "required": ["own"], "properties": {"own": {"type": "string"}},
+        "$defs": {"a": {"properties": {"x": {"type": "number"}}}}
+    });
+    assert_eq!(call(beside, Detail::FULL), "(own: string, x?: number)");
+}
+
+#[test]
+fn a_reference_may_be_percent_encoded_and_nullable() {
+    let schema = json!({
+        "properties": {"a": {"$ref": "#/$defs/Page%3CUser%3E", "nullable": true}},
+        "$defs": {"Page<User>": {"enum": [1, 2]}}
+    });
+    assert_eq!(call(schema, Detail::FULL), "(a?: 1|2|null)");
+}
+
+#[test]
+fn an_object_too_deep_to_show_keeps_its_required_names() {
+    let info = json!({"required": ["name"], "properties": {"name": {"type": "string"}}});
+    let schema = json!({"required": ["info"], "properties": {"info": info}});
+    assert_eq!(call(schema, Detail::LADDER[7]), "(info: {name, …}) [shortened]");
+}
+
+#[test]
+fn the_prose_and_default_of_a_shared_type_are_written_once() {
+    let uses: serde_json::Map<_, _> =
+        (0..500).map(|n| (format!("p{n}"), json!({"$ref": "#/$defs/a"}))).collect();
+    let long = "word ".repeat(1_000);
+    let tool = tool(json!({"properties": uses, "$defs": {"a": {"description": long, "default": long}}}));
+    assert!(Signature::new(&tool).write(Detail::FULL).len() < tool.json().len());
+}

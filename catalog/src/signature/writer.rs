@@ -5,11 +5,12 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::constraints::{constraints, literal};
+use super::syntax::{Field, enclose, grouped, intersection, key, type_name};
 use super::{Detail, Optional};
 use crate::{schema, text};
 
-/// A longer chain of `$ref`s continues as a named type, which bounds the recursion.
-const MAX_INLINED_REFS: usize = 8;
+/// A `$ref` inside more schemas than this continues as a named type, which bounds the recursion.
+const MAX_INLINING_DEPTH: usize = 24;
 
 pub(super) struct Writer<'a> {
     root: &'a Value,
@@ -20,12 +21,13 @@ pub(super) struct Writer<'a> {
     names: HashMap<&'a str, String>,
     taken: HashSet<String>,
     named: Vec<(&'a str, &'a Value)>,
-    inlining: usize,
+    /// The schemas that are being written, outermost first.
+    open: Vec<&'a Value>,
+    inlined: HashSet<&'a str>,
+    /// The long descriptions and defaults that have been shown.
+    said: HashSet<*const Value>,
     shortened: bool,
 }
-
-/// One property: its declaration, and its prose.
-type Field = (String, String);
 
 impl<'a> Writer<'a> {
     pub(super) fn new(root: &'a Value, detail: Detail) -> Self {
@@ -33,8 +35,8 @@ impl<'a> Writer<'a> {
         for reference in schema::reachable(root).iter().filter_map(|node| node.schema["$ref"].as_str()) {
             *uses.entry(reference).or_default() += 1;
         }
-        let (names, taken, named) = Default::default();
-        Self { root, detail, uses, names, taken, named, inlining: 0, shortened: false }
+        let (names, taken, named, open, inlined, said) = Default::default();
+        Self { root, detail, uses, names, taken, named, open, inlined, said, shortened: false }
     }
 
     pub(super) fn shortened(&self) -> bool {
@@ -43,16 +45,28 @@ impl<'a> Writer<'a> {
 
     /// At most `max` characters of one line of prose.
     pub(super) fn prose(&mut self, line: &str, max: usize) -> String {
-        let shown = if max == 0 { String::new() } else { text::summary(line, max) };
+        let shown = match max {
+            0 => String::new(),
+            _ if line.chars().nth(max).is_none() => line.to_owned(),
+            _ => text::summary(&text::without_links(line), max),
+        };
         self.shortened |= shown != line;
         shown
     }
 
     /// The root's parameters in parentheses. Alternatives at the root follow as `...`.
     pub(super) fn arguments(&mut self) -> String {
-        let root = schema::follow(self.root, self.root);
-        let mut fields = self.fields(root, 1);
-        let combined = self.combinations(root, 0);
+        let target = schema::follow(self.root, self.root);
+        let beside_reference = Some(self.root).filter(|root| !std::ptr::eq(*root, target));
+        let (mut fields, mut combined) = (Vec::new(), Vec::new());
+        for part in beside_reference.into_iter().chain([target]) {
+            fields.extend(self.fields(part, 1));
+            combined.extend(self.combinations(part, 0));
+        }
+        // Beside declared parameters, "and anything else" is noise.
+        if fields.is_empty() {
+            fields = self.open_fields(target, 1);
+        }
         if !combined.is_empty() {
             fields.push((format!("...{}", grouped(intersection(combined))), String::new()));
         }
@@ -97,7 +111,9 @@ impl<'a> Writer<'a> {
     fn field(&mut self, key: String, property: &'a Value, depth: usize) -> Field {
         let mut declaration = format!("{key}: {}", self.type_of(property, depth));
         let target = schema::follow(self.root, property);
-        if let Some(default) = [property, target].iter().map(|s| &s["default"]).find(|value| !value.is_null())
+        let mut defaults = [property, target].into_iter().map(|place| &place["default"]);
+        if let Some(default) =
+            defaults.find(|value| !value.is_null()).filter(|value| self.worth_saying(value))
         {
             let default = literal(default);
             let shown = text::clip(&default, self.detail.prose_chars.max(60));
@@ -105,12 +121,20 @@ impl<'a> Writer<'a> {
             declaration += &format!(" = {shown}");
         }
         let others = schema::COMBINATORS.iter().flat_map(|keyword| schema::list(property, keyword));
-        let mut places = [property, target, &property["items"]].into_iter().chain(others);
-        let prose = places.find_map(|place| place["description"].as_str()).unwrap_or_default();
+        let places = [property, target, &property["items"]].into_iter().chain(others);
+        let prose = places.map(|place| &place["description"]).find(|prose| prose.is_string());
+        let prose =
+            prose.filter(|prose| self.worth_saying(prose)).and_then(Value::as_str).unwrap_or_default();
         (declaration, self.prose(&text::one_line(prose), self.detail.prose_chars))
     }
 
+    /// A long value that properties share is said once, or the text would grow with their number times its size.
+    fn worth_saying(&mut self, value: &Value) -> bool {
+        is_brief(value) || self.said.insert(value)
+    }
+
     fn type_of(&mut self, schema: &'a Value, depth: usize) -> String {
+        self.open.push(schema);
         let mut parts = Vec::new();
         if let Some(reference) = schema["$ref"].as_str() {
             parts.push(self.reference(reference, depth));
@@ -121,7 +145,11 @@ impl<'a> Writer<'a> {
         if parts.is_empty() || own_shape {
             parts.insert(0, self.plain_type(schema, depth));
         }
-        let written = intersection(parts);
+        self.open.pop();
+        let mut written = intersection(parts);
+        if schema["nullable"] == true && !written.ends_with("null") {
+            written += "|null";
+        }
         match constraints(schema).join(", ") {
             limits if limits.is_empty() => written,
             limits => {
@@ -164,9 +192,6 @@ impl<'a> Writer<'a> {
                 other => key(other),
             }));
         }
-        if schema["nullable"] == true {
-            members.push("null".to_owned());
-        }
         self.union(members)
     }
 
@@ -184,17 +209,29 @@ impl<'a> Writer<'a> {
     fn object(&mut self, schema: &'a Value, depth: usize) -> String {
         if depth >= self.detail.depth {
             self.shortened |= schema::properties(schema).next().is_some();
-            return "object".to_owned();
+            let required: Vec<_> = schema::required(schema).map(key).collect();
+            return if required.is_empty() {
+                "object".to_owned()
+            } else {
+                format!("{{{}, …}}", required.join(", "))
+            };
         }
         let mut fields = self.fields(schema, depth + 1);
+        fields.extend(self.open_fields(schema, depth + 1));
+        if fields.is_empty() { "object".to_owned() } else { enclose('{', &fields, '}') }
+    }
+
+    /// The properties whose names the caller chooses.
+    fn open_fields(&mut self, schema: &'a Value, depth: usize) -> Vec<Field> {
+        let mut fields = Vec::new();
         for (pattern, values) in schema["patternProperties"].as_object().into_iter().flatten() {
-            fields.push(self.field(format!("[key: /{}/]", text::escaped(pattern)), values, depth + 1));
+            fields.push(self.field(format!("[key: /{}/]", text::escaped(pattern)), values, depth));
         }
         let values = &schema["additionalProperties"];
         if values.as_object().is_some_and(|keywords| !keywords.is_empty()) {
-            fields.push(self.field("[key: string]".to_owned(), values, depth + 1));
+            fields.push(self.field("[key: string]".to_owned(), values, depth));
         }
-        if fields.is_empty() { "object".to_owned() } else { enclose('{', &fields, '}') }
+        fields
     }
 
     fn array(&mut self, schema: &'a Value, depth: usize) -> String {
@@ -210,11 +247,10 @@ impl<'a> Writer<'a> {
     fn reference(&mut self, reference: &'a str, depth: usize) -> String {
         let Some(target) = schema::resolve(self.root, reference) else { return "any".to_owned() };
         let once = self.uses.get(reference).is_some_and(|&uses| uses == 1);
-        if once && self.inlining < MAX_INLINED_REFS {
-            self.inlining += 1;
-            let written = self.type_of(target, depth);
-            self.inlining -= 1;
-            return written;
+        // A `$ref` to a property, not to `$defs`, can be a cycle or be met again though it occurs once.
+        let is_cycle = self.open.iter().any(|&open| std::ptr::eq(open, target));
+        if once && !is_cycle && self.open.len() < MAX_INLINING_DEPTH && self.inlined.insert(reference) {
+            return self.type_of(target, depth);
         }
         if !self.names.contains_key(reference) {
             let mut name = type_name(reference);
@@ -228,6 +264,15 @@ impl<'a> Writer<'a> {
     }
 }
 
+fn is_brief(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.len() <= 60,
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        _ => true,
+    }
+}
+
 fn implied_type(schema: &Value) -> &'static str {
     if schema.get("properties").is_some() || schema["required"].is_array() {
         "object"
@@ -238,58 +283,4 @@ fn implied_type(schema: &Value) -> &'static str {
     } else {
         "any"
     }
-}
-
-/// `#/$defs/rich_text` is `RichText`, and the root itself is `Arguments`.
-fn type_name(reference: &str) -> String {
-    let capitalised = |word: &String| {
-        let mut chars = word.chars();
-        chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect::<String>()
-    };
-    let last = reference.rsplit('/').next().unwrap_or_default();
-    let name: String = text::words(last).iter().map(capitalised).collect();
-    if name.is_empty() { "Arguments".to_owned() } else { name }
-}
-
-fn key(name: &str) -> String {
-    let plain = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-$.@".contains(c));
-    if plain { name.to_owned() } else { literal(&name.into()) }
-}
-
-fn intersection(mut parts: Vec<String>) -> String {
-    if parts.len() == 1 {
-        return parts.remove(0);
-    }
-    parts.into_iter().map(grouped).collect::<Vec<_>>().join(" & ")
-}
-
-/// A type in parentheses if it is a union or an intersection, so that a suffix applies to all of it.
-fn grouped(written: String) -> String {
-    let mut depth = 0;
-    let mut code = written.lines().flat_map(|line| line.split(" // ").next().unwrap_or_default().chars());
-    let compound = code.any(|c| {
-        depth += i32::from("({[".contains(c)) - i32::from(")}]".contains(c));
-        depth <= 0 && "|&".contains(c)
-    });
-    if compound { format!("({written})") } else { written }
-}
-
-/// On one line, unless there is prose to put beside the fields.
-fn enclose(open: char, fields: &[Field], close: char) -> String {
-    if fields.iter().all(|(declaration, prose)| prose.is_empty() && !declaration.contains('\n')) {
-        let declarations: Vec<_> = fields.iter().map(|(declaration, _)| declaration.as_str()).collect();
-        return format!("{open}{}{close}", declarations.join(", "));
-    }
-    let mut out = format!("{open}\n");
-    for (declaration, prose) in fields {
-        out += "  ";
-        out += &declaration.replace('\n', "\n  ");
-        if !prose.is_empty() {
-            out += " // ";
-            out += prose;
-        }
-        out.push('\n');
-    }
-    out.push(close);
-    out
 }

@@ -1,0 +1,61 @@
+//! The names and punctuation of a signature.
+
+use super::constraints::literal;
+use crate::text;
+
+/// One property: its declaration, and its prose.
+pub(super) type Field = (String, String);
+
+/// `#/$defs/rich_text` is `RichText`, and the root itself is `Arguments`.
+pub(super) fn type_name(reference: &str) -> String {
+    let capitalised = |word: &String| {
+        let mut chars = word.chars();
+        chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect::<String>()
+    };
+    let last = reference.rsplit('/').next().unwrap_or_default();
+    let name: String = text::words(last).iter().map(capitalised).collect();
+    if name.is_empty() { "Arguments".to_owned() } else { name }
+}
+
+pub(super) fn key(name: &str) -> String {
+    let plain = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-$.@".contains(c));
+    if plain { name.to_owned() } else { literal(&name.into()) }
+}
+
+pub(super) fn intersection(mut parts: Vec<String>) -> String {
+    if parts.len() == 1 {
+        return parts.remove(0);
+    }
+    parts.into_iter().map(grouped).collect::<Vec<_>>().join(" & ")
+}
+
+/// A type in parentheses if it is a union or an intersection, so that a suffix applies to all of it.
+pub(super) fn grouped(written: String) -> String {
+    let mut depth = 0;
+    let mut code = written.lines().flat_map(|line| line.split(" // ").next().unwrap_or_default().chars());
+    let compound = code.any(|c| {
+        depth += i32::from("({[".contains(c)) - i32::from(")}]".contains(c));
+        depth <= 0 && "|&".contains(c)
+    });
+    if compound { format!("({written})") } else { written }
+}
+
+/// On one line, unless there is prose to put beside the fields.
+pub(super) fn enclose(open: char, fields: &[Field], close: char) -> String {
+    if fields.iter().all(|(declaration, prose)| prose.is_empty() && !declaration.contains('\n')) {
+        let declarations: Vec<_> = fields.iter().map(|(declaration, _)| declaration.as_str()).collect();
+        return format!("{open}{}{close}", declarations.join(", "));
+    }
+    let mut out = format!("{open}\n");
+    for (declaration, prose) in fields {
+        out += "  ";
+        out += &declaration.replace('\n', "\n  ");
+        if !prose.is_empty() {
+            out += " // ";
+            out += prose;
+        }
+        out.push('\n');
+    }
+    out.push(close);
+    out
+}
