@@ -108,3 +108,11 @@ fn a_definition_cannot_forge_an_entry_or_the_footer() {
     assert!(!text.lines().any(|line| line.trim_start().starts_with("evil")), "{text}");
     assert_eq!(text.lines().filter(|line| line.starts_with("Results")).count(), 1);
 }
+
+#[test]
+fn an_id_of_another_server_gets_the_ordinary_budget() {
+    let sandbox = Sandbox::new();
+    sandbox.server("a", [tool("list_items", "")]);
+    sandbox.server("b", (0..60).map(|n| tool(&format!("list_items_{n}"), "Lists the items.")));
+    assert_eq!(ids(&sandbox.find("a__list_items", &["--server", "b"])["tools"]).len(), 20);
+}

@@ -130,7 +130,11 @@ impl Index {
         let is_id = |query: &str| {
             self.catalog.position(query).filter(|&tool| self.tool(tool).id() == query || is_identifier(query))
         };
-        is_id(&request.query).or_else(|| is_id(request.query.trim()))
+        let in_scope = |tool: &usize| match &request.server {
+            Some(server) => self.catalog.server(server).is_ok_and(|tools| tools.contains(tool)),
+            None => true,
+        };
+        is_id(&request.query).or_else(|| is_id(request.query.trim())).filter(in_scope)
     }
 }
 
