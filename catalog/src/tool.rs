@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::dialect::Definition;
 use crate::text;
 
 /// The server name of toolcrib's own tools.
@@ -19,6 +20,7 @@ pub struct Tool {
     name: String,
     description: String,
     hints: Hints,
+    has_schema: bool,
     /// Minified JSON, which takes a tenth of the memory of a parsed tree.
     definition: Box<str>,
 }
@@ -49,10 +51,10 @@ pub enum BadTool {
 }
 
 impl Tool {
-    /// Checks a definition and gives it the id `server__name`.
+    /// Checks a definition, in any dialect, and gives it the id `server__name`.
     pub fn new(server: &str, definition: &Value) -> Result<Self, BadTool> {
-        let name = definition["name"].as_str().filter(|name| !name.trim().is_empty());
-        let name = name.ok_or(BadTool::NoName)?;
+        let parts = Definition::of(definition);
+        let name = parts.name().ok_or(BadTool::NoName)?;
         for (what, value) in [("name", name), ("server", server)] {
             if value.chars().count() > MAX_NAME_CHARS || value.chars().any(text::breaks_layout) {
                 return Err(BadTool::BadName(what));
@@ -68,16 +70,13 @@ impl Tool {
         if json.len() > MAX_DEFINITION_BYTES {
             return Err(BadTool::TooLarge);
         }
-        let annotations = &definition["annotations"];
         Ok(Self {
             id: format!("{server}__{name}"),
             server: server.to_owned(),
             name: name.to_owned(),
-            description: definition["description"].as_str().unwrap_or_default().to_owned(),
-            hints: Hints {
-                read_only: annotations["readOnlyHint"].as_bool(),
-                destructive: annotations["destructiveHint"].as_bool(),
-            },
+            description: parts.description().unwrap_or_default().to_owned(),
+            hints: parts.hints(),
+            has_schema: parts.has_schema(),
             definition: json.into(),
         })
     }
@@ -107,7 +106,7 @@ impl Tool {
         self.hints
     }
 
-    /// The definition as minified JSON, with unknown fields and key order kept.
+    /// The definition as minified JSON, with its wrapper, unknown fields and key order kept.
     pub fn json(&self) -> &str {
         &self.definition
     }
@@ -117,12 +116,24 @@ impl Tool {
         serde_json::from_str(&self.definition).unwrap_or_default()
     }
 
-    /// The JSON Schema of its arguments, always an object, parsed anew on each call.
+    /// Whether the definition says what its arguments are.
+    pub fn has_schema(&self) -> bool {
+        self.has_schema
+    }
+
+    /// Its arguments as plain JSON Schema, whatever the dialect: always an object, parsed anew on each call.
     pub fn schema(&self) -> Value {
-        match self.definition().get_mut("inputSchema").map(Value::take) {
-            Some(schema @ Value::Object(_)) => schema,
-            _ => json!({"type": "object"}),
-        }
+        Definition::of(&self.definition()).schema().unwrap_or_else(|| json!({"type": "object"}))
+    }
+
+    /// Its result as plain JSON Schema, if the definition says.
+    pub fn output_schema(&self) -> Option<Value> {
+        Definition::of(&self.definition()).output_schema()
+    }
+
+    /// The definition as MCP has it, which is untouched if it arrived so.
+    pub fn to_mcp(&self) -> Value {
+        Definition::of(&self.definition()).to_mcp()
     }
 
     /// A hash of the definition's content, whatever its key order.

@@ -13,9 +13,11 @@ pub use source::Source;
 pub use syntax::json_documents;
 
 use crate::{Catalog, Tool, text};
+use envelope::{Entry, Found};
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
 const MAX_WARNINGS_A_FILE: usize = 10;
+const IS_A_CONFIG: &str = "it lists servers to launch, not tools; to start them, give it with --config";
 
 /// A catalog, and what was wrong with the parts that are not in it.
 #[derive(Debug)]
@@ -81,37 +83,39 @@ enum Contents {
 
 fn read_file(path: &Path, server: Option<&str>) -> Result<Contents, String> {
     let mut warnings = Vec::new();
-    let documents = json_documents(&read_text(path)?, &mut warnings)?;
+    let text = read_text(path)?;
+    let documents = match json_documents(&text, &mut warnings) {
+        Err(_) if envelope::is_toml_config(&text) => return Ok(Contents::Other(IS_A_CONFIG.to_owned())),
+        documents => documents?,
+    };
     if documents.is_empty() {
         return Err("it is empty; a catalog without tools is {\"tools\": []}".to_owned());
     }
-    let lists: Vec<_> = documents.iter().filter_map(envelope::definitions).collect();
-    if lists.is_empty() {
-        return Ok(Contents::Other(if documents.iter().any(envelope::is_client_config) {
-            "it lists servers to launch, not tools; save each server's tools/list result and give those"
-                .to_owned()
-        } else {
-            "it holds no tool definitions; expected {\"tools\": [...]}, a list of tools, or one a line"
-                .to_owned()
-        }));
-    }
+    let mut found = Found::in_documents(&documents);
+    warnings.append(&mut found.warnings);
     let stem =
         if path == "-" { "stdin".into() } else { path.file_stem().unwrap_or_default().to_string_lossy() };
     let mut tools = Vec::new();
-    for (number, definition) in (1..).zip(lists.into_iter().flatten()) {
-        let own_server = definition["server"].as_str().filter(|name| !name.is_empty());
+    for (number, Entry { group, definition }) in (1..).zip(&found.entries) {
+        let own_server = definition["server"].as_str().or(*group).filter(|name| !name.is_empty());
         match Tool::new(server.or(own_server).unwrap_or(&stem), definition) {
             Ok(tool) => tools.push(tool),
             Err(why) => warnings.push(format!("skipped tool {number}: {why}")),
         }
     }
-    if let ([], [first, ..]) = (&tools[..], &warnings[..]) {
-        return Ok(Contents::Other(format!("it has no usable tool; {first}")));
+    if tools.is_empty() && !(found.any_list && warnings.is_empty()) {
+        return Ok(Contents::Other(match warnings.first() {
+            _ if documents.iter().any(envelope::is_client_config) => IS_A_CONFIG.to_owned(),
+            Some(first) => format!("it has no usable tool; {first}"),
+            None => "it holds no tool definitions; expected {\"tools\": [...]}, a list of tools, one a line, or OpenAPI"
+                .to_owned(),
+        }));
     }
     if warnings.len() > MAX_WARNINGS_A_FILE {
         let more = warnings.split_off(MAX_WARNINGS_A_FILE).len();
         warnings.push(format!("skipped {} more", text::thousands(more)));
     }
+    warnings.extend(found.notes());
     Ok(Contents::Tools(tools, warnings))
 }
 

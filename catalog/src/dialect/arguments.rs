@@ -1,0 +1,65 @@
+//! Arguments that are listed one by one, with no schema around them.
+
+use serde_json::{Map, Value, json};
+
+use super::plain;
+
+/// The schema for `[{"name", "type", "description", "required"}]`. Docker's registry says `desc`, and marks
+/// the `optional` ones instead.
+pub(super) fn from_list(list: &[Value]) -> Value {
+    let marks_required = list.iter().any(|argument| argument["required"].is_boolean());
+    let (mut properties, mut required) = (Map::new(), Vec::new());
+    for argument in list {
+        let Some(name) = argument["name"].as_str().or(argument.as_str()) else { continue };
+        if if marks_required { argument["required"] == true } else { argument["optional"] != true } {
+            required.push(name);
+        }
+        let mut property = argument["schema"].as_object().cloned().unwrap_or_default();
+        for (key, value) in argument.as_object().into_iter().flatten() {
+            let keyword = match key.as_str() {
+                "name" | "optional" | "schema" => continue,
+                "required" if !value.is_array() => continue,
+                "type" if value == "" => continue,
+                "desc" => "description",
+                other => other,
+            };
+            property.insert(keyword.to_owned(), value.clone());
+        }
+        properties.insert(name.to_owned(), property.into());
+    }
+    let mut schema = object(properties);
+    if !required.is_empty() {
+        schema["required"] = required.into();
+    }
+    schema
+}
+
+/// Whether what stands in place of a schema is only its `properties`.
+pub(super) fn is_map(given: &Value) -> bool {
+    let is_keyword = |(key, value): (&String, &Value)| match key.as_str() {
+        "type" => value == "object" || plain::has_foreign_type(given),
+        "properties" => !value["type"].is_string(),
+        "anyOf" | "oneOf" | "allOf" => true,
+        other => other.starts_with('$'),
+    };
+    given.as_object().is_some_and(|map| !map.iter().any(is_keyword))
+}
+
+/// The schema for a map from each name to its schema, its type, or a few words about it.
+pub(super) fn from_map(map: &Value) -> Value {
+    let property = |given: &Value| match given {
+        Value::Object(_) => given.clone(),
+        Value::String(name) if plain::type_name(name).is_some() => json!({"type": name}),
+        Value::String(words) => json!({"description": words}),
+        example => json!({"examples": [example]}),
+    };
+    object(
+        map.as_object().into_iter().flatten().map(|(name, given)| (name.clone(), property(given))).collect(),
+    )
+}
+
+fn object(properties: Map<String, Value>) -> Value {
+    let mut schema = json!({"type": "object", "properties": properties});
+    plain::rewrite(&mut schema);
+    schema
+}

@@ -1,0 +1,138 @@
+//! The parts of one definition, whichever provider's words it is in.
+
+mod arguments;
+pub(crate) mod plain;
+
+use serde_json::{Map, Value, json};
+
+use crate::Hints;
+
+/// Keys that hold the definition proper: OpenAI Chat's two, and Bedrock's.
+const WRAPPERS: [&str; 3] = ["function", "custom", "toolSpec"];
+const INPUT_KEYS: [&str; 6] = [
+    "inputSchema",
+    "input_schema",
+    "parametersJsonSchema",
+    "parameters_json_schema",
+    "parameters",
+    "arguments",
+];
+const OUTPUT_KEYS: [&str; 5] =
+    ["outputSchema", "output_schema", "responseJsonSchema", "response_json_schema", "response"];
+
+/// A list entry, seen through its wrapper if it has one.
+#[derive(Clone, Copy)]
+pub(crate) struct Definition<'a> {
+    entry: &'a Value,
+    body: &'a Value,
+}
+
+impl<'a> Definition<'a> {
+    pub fn of(entry: &'a Value) -> Self {
+        let wrapped = WRAPPERS.iter().map(|key| &entry[key]).find(|body| body["name"].is_string());
+        Self { entry, body: wrapped.filter(|_| entry.get("inputSchema").is_none()).unwrap_or(entry) }
+    }
+
+    pub fn name(self) -> Option<&'a str> {
+        self.body["name"].as_str().filter(|name| !name.trim().is_empty())
+    }
+
+    pub fn description(self) -> Option<&'a str> {
+        self.body["description"].as_str().or(self.body["docstring"].as_str())
+    }
+
+    pub fn hints(self) -> Hints {
+        let annotations = &self.body["annotations"];
+        Hints {
+            // The second is how OpenAI passes on an MCP server's hint.
+            read_only: annotations["readOnlyHint"].as_bool().or(annotations["read_only"].as_bool()),
+            destructive: annotations["destructiveHint"].as_bool(),
+        }
+    }
+
+    /// Whether this is a model's use of a tool, which has a name and `arguments` too.
+    pub fn is_call(self) -> bool {
+        matches!(self.entry["type"].as_str(), Some("tool_use" | "function_call"))
+            || self.body["arguments"].is_string()
+    }
+
+    pub fn has_schema(self) -> bool {
+        self.input().is_some()
+    }
+
+    /// The schema of its arguments as plain JSON Schema, if it gives one.
+    pub fn schema(self) -> Option<Value> {
+        let (key, mut schema) = self.input()?;
+        let required_beside = self.body["required"].as_array();
+        if let Value::Array(list) = &schema {
+            schema = arguments::from_list(list);
+        } else if (required_beside.is_some() || self.body[key].is_string()) && arguments::is_map(&schema) {
+            schema = arguments::from_map(&schema);
+        }
+        if let (Some(required), Some(schema)) = (required_beside, schema.as_object_mut()) {
+            schema.entry("required").or_insert_with(|| required.clone().into());
+        }
+        Some(self.made_plain(key, schema))
+    }
+
+    pub fn output_schema(self) -> Option<Value> {
+        let (key, schema) = OUTPUT_KEYS.iter().find_map(|key| Some((*key, self.object(key)?)))?;
+        Some(self.made_plain(key, schema))
+    }
+
+    /// In MCP's words. What only a provider understands, such as `strict`, is left behind.
+    pub fn to_mcp(self) -> Value {
+        let schema = self.schema().unwrap_or_else(|| json!({"type": "object"}));
+        if self.entry.get("inputSchema").is_some() {
+            let mut tool = self.entry.clone();
+            tool["inputSchema"] = schema;
+            return tool;
+        }
+        let kept = |key: &str| self.body.get(key).filter(|value| !value.is_null()).cloned();
+        let mut annotations = kept("annotations");
+        if let Some(Value::Object(hints)) = &mut annotations
+            && let Some(read_only) = hints.shift_remove("read_only")
+        {
+            hints.entry("readOnlyHint").or_insert(read_only);
+        }
+        let fields = [
+            ("name", kept("name")),
+            ("title", kept("title")),
+            ("description", self.description().map(Value::from)),
+            ("inputSchema", Some(schema)),
+            ("outputSchema", self.output_schema()),
+            ("annotations", annotations),
+            ("icons", kept("icons")),
+            ("_meta", kept("_meta")),
+        ];
+        let given = fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
+        given.collect::<Map<_, _>>().into()
+    }
+
+    fn input(self) -> Option<(&'static str, Value)> {
+        INPUT_KEYS.into_iter().find_map(|key| match &self.body[key] {
+            list @ Value::Array(_) if matches!(key, "parameters" | "arguments") => Some((key, list.clone())),
+            _ if key == "arguments" => None,
+            _ => Some((key, self.object(key)?)),
+        })
+    }
+
+    /// The object under `key`, out of its JSON string or Bedrock's `{"json": ...}`.
+    fn object(self, key: &str) -> Option<Value> {
+        let given = &self.body[key];
+        let bedrock = self.entry.get("toolSpec").and(given.get("json"));
+        match bedrock.unwrap_or(given) {
+            Value::String(text) => serde_json::from_str(text).ok().filter(Value::is_object),
+            other => other.is_object().then(|| other.clone()),
+        }
+    }
+
+    /// A schema that claims to be JSON Schema stays as it is, so that its mistakes can be reported.
+    fn made_plain(self, key: &str, mut schema: Value) -> Value {
+        let maybe_gemini = matches!(key, "parameters" | "response") && self.entry.get("type").is_none();
+        if maybe_gemini || plain::has_foreign_type(&schema) {
+            plain::rewrite(&mut schema);
+        }
+        schema
+    }
+}
