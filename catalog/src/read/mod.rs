@@ -1,9 +1,12 @@
 //! Sources to a catalog. Reading never starts a program or opens a connection.
 
 mod envelope;
+mod openapi;
 mod source;
 mod syntax;
+mod yaml;
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
@@ -84,21 +87,28 @@ enum Contents {
 fn read_file(path: &Path, server: Option<&str>) -> Result<Contents, String> {
     let mut warnings = Vec::new();
     let text = read_text(path)?;
-    let documents = match json_documents(&text, &mut warnings) {
+    let documents = match syntax::documents(path, &text, &mut warnings) {
         Err(_) if envelope::is_toml_config(&text) => return Ok(Contents::Other(IS_A_CONFIG.to_owned())),
         documents => documents?,
     };
     if documents.is_empty() {
         return Err("it is empty; a catalog without tools is {\"tools\": []}".to_owned());
     }
+    let (specs, documents): (Vec<_>, Vec<_>) = documents.into_iter().partition(openapi::is_spec);
     let mut found = Found::in_documents(&documents);
     warnings.append(&mut found.warnings);
     let stem =
         if path == "-" { "stdin".into() } else { path.file_stem().unwrap_or_default().to_string_lossy() };
     let mut tools = Vec::new();
-    for (number, Entry { group, definition }) in (1..).zip(&found.entries) {
-        let own_server = definition["server"].as_str().or(*group).filter(|name| !name.is_empty());
-        match Tool::new(server.or(own_server).unwrap_or(&stem), definition) {
+    let mut operations = Vec::new();
+    for spec in &specs {
+        operations.push(openapi::definitions(spec, &mut warnings)?);
+    }
+    let operations =
+        operations.into_iter().flatten().map(|tool| Entry { group: None, definition: Cow::Owned(tool) });
+    for (number, Entry { group, definition }) in (1..).zip(found.entries.drain(..).chain(operations)) {
+        let own_server = definition["server"].as_str().or(group).filter(|name| !name.is_empty());
+        match Tool::new(server.or(own_server).unwrap_or(&stem), &definition) {
             Ok(tool) => tools.push(tool),
             Err(why) => warnings.push(format!("skipped tool {number}: {why}")),
         }
@@ -107,6 +117,7 @@ fn read_file(path: &Path, server: Option<&str>) -> Result<Contents, String> {
         return Ok(Contents::Other(match warnings.first() {
             _ if documents.iter().any(envelope::is_client_config) => IS_A_CONFIG.to_owned(),
             Some(first) => format!("it has no usable tool; {first}"),
+            None if !specs.is_empty() => "it is OpenAPI with no operation under \"paths\"".to_owned(),
             None => "it holds no tool definitions; expected {\"tools\": [...]}, a list of tools, one a line, or OpenAPI"
                 .to_owned(),
         }));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::ReadError;
 
 /// What a folder's files must end in to be read. A file that is named directly may end in anything.
-pub(super) const EXTENSIONS: [&str; 4] = ["json", "jsonl", "ndjson", "jsonc"];
+pub(super) const EXTENSIONS: [&str; 6] = ["json", "jsonl", "ndjson", "jsonc", "yaml", "yml"];
 
 /// A file, a folder or standard input, and optionally the server that its tools belong to.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,25 @@
 //! Text to JSON values: one document, several in a row, or one a line.
 
+use std::path::Path;
+
 use jsonc_parser::ParseOptions;
 use serde_json::Value;
+
+use super::yaml;
+
+/// The documents of a file. Where its name does not say, what is not JSON and does not open like JSON is YAML.
+pub(super) fn documents(path: &Path, text: &str, warnings: &mut Vec<String>) -> Result<Vec<Value>, String> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if matches!(extension.as_str(), "yaml" | "yml") {
+        return yaml::documents(text);
+    }
+    match json_documents(text, warnings) {
+        Err(_) if !extension.contains("json") && !text.trim_start().starts_with(['{', '[', '/']) => {
+            yaml::documents(text)
+        }
+        documents => documents,
+    }
+}
 
 /// The documents in `text`. In JSON Lines a bad line costs only itself, except for the last: that is
 /// what a file cut short looks like.

@@ -1,0 +1,132 @@
+//! An operation's parameters and body as one object of arguments.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value, json};
+
+use super::{Operation, Spec};
+use crate::schema;
+
+/// OpenAPI says to ignore parameters for these: the HTTP client sets them.
+const CLIENT_HEADERS: [&str; 3] = ["accept", "content-type", "authorization"];
+/// In Swagger 2, the rest of a parameter is its schema.
+const NOT_SCHEMA: [&str; 7] =
+    ["name", "in", "required", "collectionFormat", "allowEmptyValue", "style", "explode"];
+/// A body with any of these says more than a list of fields can.
+const NOT_FLAT: [&str; 7] = ["anyOf", "oneOf", "allOf", "not", "if", "patternProperties", "minProperties"];
+
+#[derive(Default)]
+struct Arguments {
+    properties: Map<String, Value>,
+    required: Vec<String>,
+}
+
+/// The schema of the arguments, whose `$ref`s still point into the document.
+pub(super) fn schema<'a>(operation: &Operation<'a>, spec: &mut Spec<'a>) -> Result<Value, String> {
+    let mut arguments = Arguments::default();
+    let mut body = spec.follow(&operation.body["requestBody"])?;
+    for parameter in parameters(operation, spec)? {
+        let (name, place) = identity(parameter);
+        if place == "body" {
+            body = parameter;
+        } else if !(place == "header" && CLIENT_HEADERS.contains(&name.to_ascii_lowercase().as_str())) {
+            let schema = declared_schema(parameter).cloned().unwrap_or_else(|| inline_schema(parameter));
+            arguments.add(
+                name,
+                place,
+                described(schema, parameter),
+                place == "path" || parameter["required"] == true,
+            );
+        }
+    }
+    if body.is_object() {
+        spec.spend_on(body)?;
+        arguments.add_body(body, spec)?;
+    }
+    let mut schema = json!({"type": "object", "properties": arguments.properties});
+    if !arguments.required.is_empty() {
+        schema["required"] = arguments.required.into();
+    }
+    Ok(schema)
+}
+
+impl Arguments {
+    /// A name that is taken gets its place in front: `query_id`.
+    fn add(&mut self, name: &str, place: &str, schema: Value, required: bool) {
+        let mut name = name.to_owned();
+        if self.properties.contains_key(&name) {
+            name = format!("{place}_{name}");
+        }
+        while self.properties.contains_key(&name) {
+            name = format!("{name}_{}", self.properties.len());
+        }
+        self.required.extend(required.then(|| name.clone()));
+        self.properties.insert(name, schema);
+    }
+
+    /// The body's fields stand beside the parameters where that means the same. Otherwise it is one argument.
+    fn add_body<'a>(&mut self, body: &'a Value, spec: &mut Spec<'a>) -> Result<(), String> {
+        let declared = declared_schema(body).unwrap_or(&Value::Null);
+        let fields = spec.follow(declared)?;
+        spec.spend_on(fields)?;
+        let needed: HashSet<_> = schema::required(fields).collect();
+        let flat = schema::properties(fields).next().is_some()
+            && declared.get("$ref").and(declared.get("properties")).is_none()
+            && NOT_FLAT.iter().all(|keyword| fields.get(keyword).is_none())
+            && fields.get("additionalProperties").is_none_or(|more| more == false)
+            && (body["required"] == true || needed.is_empty())
+            && schema::properties(fields).all(|(name, _)| !self.properties.contains_key(name));
+        if flat {
+            for (name, field) in schema::properties(fields) {
+                self.add(name, "body", field.clone(), needed.contains(name));
+            }
+        } else {
+            self.add("body", "request", described(declared.clone(), body), body["required"] == true);
+        }
+        Ok(())
+    }
+}
+
+/// The operation's parameters, and those of its path that it does not override. Those in the path come first.
+fn parameters<'a>(operation: &Operation<'a>, spec: &mut Spec<'a>) -> Result<Vec<&'a Value>, String> {
+    let (mut seen, mut parameters) = (HashSet::new(), Vec::new());
+    for parameter in
+        [operation.body, operation.item].into_iter().flat_map(|of| schema::list(of, "parameters"))
+    {
+        let parameter = spec.follow(parameter)?;
+        spec.spend_on(parameter)?;
+        if parameter["name"].is_string() && seen.insert(identity(parameter)) {
+            parameters.push(parameter);
+        }
+    }
+    parameters.sort_by_key(|parameter| parameter["in"] != "path");
+    Ok(parameters)
+}
+
+fn identity(parameter: &Value) -> (&str, &str) {
+    (parameter["name"].as_str().unwrap_or_default(), parameter["in"].as_str().unwrap_or("query"))
+}
+
+/// The `schema` of a parameter or body, or that of its content: JSON, if there is a choice.
+fn declared_schema(holder: &Value) -> Option<&Value> {
+    let content = holder["content"].as_object().into_iter().flatten();
+    let typed = content.filter_map(|(media_type, content)| Some((media_type, content.get("schema")?)));
+    holder.get("schema").or_else(|| Some(typed.min_by_key(|(media_type, _)| !media_type.contains("json"))?.1))
+}
+
+fn inline_schema(parameter: &Value) -> Value {
+    let mut schema = parameter.as_object().cloned().unwrap_or_default();
+    schema.retain(|key, _| !NOT_SCHEMA.contains(&key.as_str()));
+    schema.into()
+}
+
+fn described(schema: Value, holder: &Value) -> Value {
+    let mut schema = if schema.is_object() { schema } else { json!({}) };
+    if !schema::description(holder).is_empty() {
+        schema["description"] = holder["description"].clone();
+    }
+    if holder["deprecated"] == true {
+        schema["deprecated"] = true.into();
+    }
+    schema
+}
