@@ -6,6 +6,7 @@ mod live;
 mod mcp;
 mod model;
 mod paths;
+mod report;
 mod sources;
 mod terminal;
 

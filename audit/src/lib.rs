@@ -1,3 +1,9 @@
 //! What a catalog costs, which definitions a model will misuse, and which tools overlap.
 
+mod baseline;
 pub mod lint;
+mod report;
+pub mod tax;
+
+pub use baseline::{Baseline, Change, Changes};
+pub use report::{Audit, ModelTax, RuleCount, ServerTax, ToolTax};

@@ -6,6 +6,7 @@
 mod catalog;
 mod dialect;
 pub mod export;
+mod globs;
 mod read;
 pub mod schema;
 pub mod signature;
@@ -14,5 +15,6 @@ pub mod tokens;
 mod tool;
 
 pub use catalog::{Catalog, UnknownName};
+pub use globs::Globs;
 pub use read::{Loaded, ReadError, Source, json_documents, read, read_text};
 pub use tool::{BadTool, Hints, RESERVED_SERVER, Tool};

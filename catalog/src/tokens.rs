@@ -11,6 +11,11 @@ pub fn count(text: &str) -> usize {
     count_with(tiktoken_rs::o200k_base_singleton(), text)
 }
 
+/// The same in cl100k, for OpenAI's older models.
+pub fn count_cl100k(text: &str) -> usize {
+    count_with(tiktoken_rs::cl100k_base_singleton(), text)
+}
+
 /// Loads the vocabulary, which takes a fifth of a second, so that the first count need not wait.
 pub fn preload() {
     tiktoken_rs::o200k_base_singleton();

@@ -1,5 +1,6 @@
 //! The command line: one file a subcommand, and the arguments that they share.
 
+mod audit;
 mod eval;
 mod find;
 mod input;
@@ -23,12 +24,22 @@ enum Command {
     Serve(serve::Args),
     /// Score search against labelled queries
     Eval(eval::Args),
+    /// Estimate what a catalog costs on each model, and find definitions that a model will misuse
+    Audit(audit::Args),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
     Text,
     Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum ReportFormat {
+    Text,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
 }
 
 impl Cli {
@@ -38,7 +49,18 @@ impl Cli {
             Command::Find(args) => find::run(args)?,
             Command::Serve(args) => serve::run(args)?,
             Command::Eval(args) => eval::run(&args)?,
+            Command::Audit(args) => return audit::run(&args),
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Prints a report, then the gates that it failed. A reader that leaves early does not pass a gate.
+fn conclude(report: &str, failures: &[String]) -> anyhow::Result<ExitCode> {
+    let printed = crate::terminal::print(report);
+    if failures.is_empty() {
+        return Ok(printed.map(|()| ExitCode::SUCCESS)?);
+    }
+    failures.iter().for_each(|failure| tracing::error!("{failure}"));
+    Ok(ExitCode::FAILURE)
 }

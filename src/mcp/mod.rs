@@ -8,7 +8,7 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use toolcrib_catalog::text;
+use toolcrib_catalog::{Catalog, Tool, text};
 use toolcrib_index::Style;
 
 use crate::live::LiveIndex;
@@ -20,6 +20,12 @@ pub struct Handler {
     pub index: LiveIndex,
     /// How `find_tools` writes tools.
     pub style: Style,
+}
+
+/// The tools that a model would hold instead of `catalog`, for an audit to price.
+pub fn listed_in_place_of(catalog: &Catalog) -> Vec<Tool> {
+    let listed = [find_tools::definition(catalog, Style::Signatures)];
+    listed.iter().filter_map(|tool| Tool::new("listed", &serde_json::json!(tool)).ok()).collect()
 }
 
 impl Handler {

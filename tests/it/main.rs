@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod answers;
+mod audit;
 mod docs;
 mod eval;
 mod http;

@@ -1,0 +1,108 @@
+//! What changed since an earlier report.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::report::{Audit, REPORT_VERSION};
+
+/// The parts of an earlier JSON report that a comparison needs.
+#[derive(Debug, Deserialize)]
+pub struct Baseline {
+    models: Vec<EarlierModel>,
+    tools: Vec<EarlierTool>,
+}
+
+#[derive(Debug, Deserialize)]
+struct EarlierModel {
+    model: String,
+    total_tokens: usize,
+}
+
+#[derive(Debug, Deserialize)]
+struct EarlierTool {
+    id: String,
+    tokens_by_model: Vec<usize>,
+}
+
+/// The difference between two reports, on one model.
+#[derive(Debug, Serialize)]
+pub struct Changes {
+    /// The first of the audit's models that the baseline has too.
+    pub model: String,
+    /// The total then.
+    pub before: usize,
+    /// The total now.
+    pub after: usize,
+    /// The tools whose tax differs, the largest difference first.
+    pub tools: Vec<Change>,
+}
+
+/// A tool whose tax differs.
+#[derive(Debug, Serialize)]
+pub struct Change {
+    /// Its id.
+    pub id: String,
+    /// `grew`, `shrank`, `came` or `went`.
+    pub change: &'static str,
+    /// Its tokens then, or 0.
+    pub before: usize,
+    /// Its tokens now, or 0.
+    pub after: usize,
+}
+
+impl Baseline {
+    /// Parses what `audit --format json` wrote.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        const REMEDY: &str = "a baseline is the output of `toolcrib audit --format json`";
+        let report = toolcrib_catalog::json_documents(text, &mut Vec::new())?.pop().unwrap_or_default();
+        if let Some(version) = report["version"].as_u64().filter(|&version| version > REPORT_VERSION.into()) {
+            return Err(format!(
+                "it has version {version}, from a newer toolcrib; upgrade, or write it again"
+            ));
+        }
+        serde_json::from_value(report).map_err(|error| format!("{error}; {REMEDY}"))
+    }
+
+    /// The models that it was made for.
+    pub fn models(&self) -> impl Iterator<Item = &str> {
+        self.models.iter().map(|model| model.model.as_str())
+    }
+
+    /// `None` if the two have no model in common, since tokens of different models do not compare.
+    pub fn compare(&self, audit: &Audit) -> Option<Changes> {
+        let then = |name: &str| self.models().position(|earlier| earlier.eq_ignore_ascii_case(name));
+        let (now, then) =
+            audit.models.iter().enumerate().find_map(|(now, tax)| Some((now, then(&tax.model)?)))?;
+        let earlier =
+            self.tools.iter().filter_map(|tool| Some((tool.id.as_str(), *tool.tokens_by_model.get(then)?)));
+        let mut earlier: HashMap<_, _> = earlier.collect();
+        let mut tools = Vec::new();
+        for tool in &audit.tools {
+            let (before, after) = (earlier.remove(tool.id.as_str()), tool.tokens_by_model[now]);
+            let change = match before {
+                None => "came",
+                Some(before) if before < after => "grew",
+                Some(before) if before > after => "shrank",
+                Some(_) => continue,
+            };
+            tools.push(Change { id: tool.id.clone(), change, before: before.unwrap_or(0), after });
+        }
+        tools.extend(earlier.into_iter().map(|(id, before)| Change {
+            id: id.to_owned(),
+            change: "went",
+            before,
+            after: 0,
+        }));
+        tools.sort_by(|a, b| {
+            b.after.abs_diff(b.before).cmp(&a.after.abs_diff(a.before)).then_with(|| a.id.cmp(&b.id))
+        });
+        let model = &audit.models[now];
+        Some(Changes {
+            model: model.model.clone(),
+            before: self.models[then].total_tokens,
+            after: model.total_tokens,
+            tools,
+        })
+    }
+}

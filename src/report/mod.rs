@@ -1,0 +1,6 @@
+//! Reports for people. Each is laid out once as a [`Document`], which prints as text or Markdown.
+
+pub mod audit;
+mod document;
+
+pub use document::{Cell, Document};

@@ -1,0 +1,184 @@
+//! `audit`: the tax, its reports and its gates.
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn audit(sandbox: &Sandbox, args: &[&str]) -> Value {
+    sandbox.run(&[&["audit", "--format", "json"], args].concat()).json()
+}
+
+fn sum(list: &Value, field: &str) -> u64 {
+    list.as_array().unwrap().iter().map(|entry| entry[field].as_u64().unwrap()).sum()
+}
+
+#[test]
+fn the_summary_fits_a_screen() {
+    assert_snapshot!(Sandbox::new().run(&["audit", EXAMPLES]).ok());
+}
+
+#[test]
+fn markdown_with_prices_and_one_rule() {
+    let args = [
+        "--format",
+        "markdown",
+        "--model",
+        "claude-sonnet-4-5",
+        "--price",
+        "3",
+        "--steps",
+        "50",
+        "--rule",
+        "unused-defs",
+    ];
+    assert_snapshot!(Sandbox::new().run(&[&["audit", EXAMPLES][..], &args].concat()).ok());
+}
+
+#[test]
+fn parts_tools_and_servers_each_add_up_with_the_overhead_once() {
+    let mut totals = Vec::new();
+    for model in
+        ["claude-opus-5", "gpt-5.4", "gpt-4", "gemini-3.5-flash", "gemini-2.5-pro", "gemini-2.0-flash"]
+    {
+        let report = audit(&Sandbox::new(), &[EXAMPLES, "--model", model]);
+        let tax = &report["models"][0];
+        let tools = report["total_tokens"].as_u64().unwrap() - tax["overhead_tokens"].as_u64().unwrap();
+        let parts = tax["parts"].as_object().unwrap().values().map(|part| part.as_u64().unwrap()).sum();
+        assert_eq!(
+            [parts, sum(&report["tools"], "tokens"), sum(&report["servers"], "tokens")],
+            [tools; 3],
+            "{model}"
+        );
+        assert!(!totals.contains(&tools), "{model} counts as another does");
+        totals.push(tools);
+    }
+}
+
+#[test]
+fn openai_tools_add_up_to_the_rendering_counted_whole() {
+    let sandbox = Sandbox::new();
+    let schema = json!({"properties": {"n": {"type": "integer", "minimum": 1, "default": 5}, "to": {"enum": ["a", "b"]}}, "required": ["to"]});
+    sandbox.server(
+        "s",
+        [
+            json!({"name": "send", "description": "Send it.\nNow.", "inputSchema": schema}),
+            tool("ping", "Check."),
+        ],
+    );
+    let rendering = "namespace functions {\n\n// Send it.\n// Now.\ntype send = (_: {\n// minimum: 1\nn?: number, // default: 5\n\
+                     to: \"a\" | \"b\",\n}) => any;\n\n// Check.\ntype ping = () => any;\n\n} // namespace functions";
+    assert_eq!(
+        audit(&sandbox, &["tools", "--model", "gpt-5"])["total_tokens"],
+        toolcrib_catalog::tokens::count(rendering) + 9
+    );
+}
+
+#[test]
+fn each_tool_has_its_own_cost_and_a_small_catalog_needs_no_search() {
+    let sandbox = Sandbox::new();
+    sandbox.server("s", [tool("tiny", ""), tool("huge", &"word ".repeat(500))]);
+    let tools = audit(&sandbox, &["tools", "--model", "gpt-5"])["tools"].take();
+    assert!(
+        tools[0]["parts"]["description"].as_u64() > Some(500) && tools[1]["tokens"].as_u64() < Some(10),
+        "{tools}"
+    );
+    assert_has(sandbox.run(&["audit", "tools"]).ok(), "too small to need search");
+}
+
+#[test]
+fn a_session_is_priced_with_and_without_the_cache() {
+    let args = [
+        EXAMPLES,
+        "--model",
+        "gpt-5",
+        "--steps",
+        "10",
+        "--searches",
+        "1",
+        "--price",
+        "2",
+        "--cached-price",
+        "0.5",
+    ];
+    let tax = audit(&Sandbox::new(), &args)["models"][0].take();
+    let (total, all, search) = (
+        tax["total_tokens"].as_f64().unwrap(),
+        &tax["session"]["all_listed"],
+        &tax["session"]["with_search"],
+    );
+    assert!((all["uncached_cost"].as_f64().unwrap() - total * 10.0 * 2e-6).abs() < 1e-9);
+    assert!((all["cached_cost"].as_f64().unwrap() - total * (2e-6 + 9.0 * 0.5e-6)).abs() < 1e-9);
+    assert_eq!(search["tokens"], 11 * search["listed_tokens"].as_u64().unwrap() + 10 * 1_000);
+}
+
+#[test]
+fn growth_shows_against_a_baseline_and_fails_the_gates() {
+    let sandbox = Sandbox::new();
+    sandbox.server(
+        "s",
+        [tool("grows", ""), tool("shrinks", "Many words here"), tool("goes", ""), tool("stays", "")],
+    );
+    let before = audit(&sandbox, &["tools", "--model", "gpt-5"]);
+    let budget = before["total_tokens"].to_string();
+    sandbox.write("base.json", before.to_string());
+    let gated = |gate: &[&str]| sandbox.run(&[&["audit", "tools", "--baseline", "base.json"], gate].concat());
+    gated(&["--budget", &budget, "--max-growth", "0"]).ok();
+
+    sandbox.server(
+        "s",
+        [tool("grows", &"word ".repeat(500)), tool("shrinks", "Few"), tool("comes", ""), tool("stays", "")],
+    );
+    let report = gated(&[]).ok();
+    assert_snapshot!(
+        report.split("Since the baseline").nth(1).unwrap().split("Where it goes").next().unwrap()
+    );
+    assert_eq!([gated(&["--budget", &budget]).code, gated(&["--max-growth", "499"]).code], [1, 1]);
+    assert_has(gated(&["--model", "gemini-2.5-pro"]).error(), "the baseline is for gpt-5");
+    sandbox.write("base.json", "{\"version\": 99}");
+    assert_has(gated(&[]).error(), "cannot read base.json: it has version 99");
+}
+
+#[test]
+fn findings_can_gate_and_be_ignored() {
+    let sandbox = Sandbox::new();
+    sandbox.server("s", [tool("get_weather", "")]);
+    let rule = audit(&sandbox, &["tools"])["findings"][0]["rule"].as_str().unwrap().to_owned();
+    let code = |flags: &[&str]| {
+        sandbox.run(&[&["audit", "tools", "--rule", &rule, "--fail-on", "note"], flags].concat()).code
+    };
+    assert_eq!(
+        [code(&[]), code(&["--ignore", &format!("{rule}:other_*")]), code(&["--ignore", "nonsense"])],
+        [1, 1, 2]
+    );
+    for ignore in
+        [["--ignore", &rule], ["--ignore", &format!("{rule}:s__*")], ["--ignore-tool", "get_weather"]]
+    {
+        assert_eq!(code(&ignore), 0);
+    }
+    assert_has(sandbox.run(&["audit", "--explain", &rule]).ok(), &rule);
+}
+
+#[test]
+fn an_unknown_model_gets_its_family_or_the_list() {
+    let run = Sandbox::new().run(&["audit", EXAMPLES, "--model", "claude-opus-9"]);
+    assert_has(&run.stderr, "using the rule of claude 5.5");
+    run.ok();
+    assert_has(Sandbox::new().run(&["audit", EXAMPLES, "--model", "llama"]).error(), "the families are");
+}
+
+#[test]
+fn references_that_double_at_each_level_are_priced_without_expanding_them_all() {
+    let next = |n: usize| json!({"$ref": format!("#/$defs/d{}", n + 1)});
+    let defs = (0..60).map(|n| (format!("d{n}"), json!({"properties": {"a": next(n), "b": next(n)}})));
+    let sandbox = Sandbox::new();
+    sandbox.server("s", [json!({"name": "t", "inputSchema": {"$ref": "#/$defs/d0", "$defs": serde_json::Map::from_iter(defs)}})]);
+    assert!(audit(&sandbox, &["tools"])["models"][1]["total_tokens"].as_u64() > Some(10_000));
+}
+
+#[test]
+fn names_stay_text_in_markdown() {
+    let sandbox = Sandbox::new();
+    sandbox.server("s", [tool("a|b`[x](y)@me", "")]);
+    assert_has(sandbox.run(&["audit", "tools", "--format", "markdown"]).ok(), "| `` s__a\\|b`[x](y)@me `` |");
+}
