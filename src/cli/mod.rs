@@ -2,6 +2,7 @@
 
 mod audit;
 mod eval;
+mod export;
 mod find;
 mod input;
 mod serve;
@@ -26,6 +27,8 @@ enum Command {
     Eval(eval::Args),
     /// Estimate what a catalog costs on each model, and find definitions that a model will misuse
     Audit(audit::Args),
+    /// Write a catalog in a provider's format
+    Export(export::Args),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -50,6 +53,7 @@ impl Cli {
             Command::Serve(args) => serve::run(args)?,
             Command::Eval(args) => eval::run(&args)?,
             Command::Audit(args) => return audit::run(&args),
+            Command::Export(args) => export::run(&args)?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -6,6 +6,7 @@ mod answers;
 mod audit;
 mod docs;
 mod eval;
+mod export;
 mod http;
 mod model;
 mod ranking;

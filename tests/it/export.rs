@@ -1,0 +1,294 @@
+//! `toolcrib export`
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+use toolcrib_catalog::export::{Dialect, refusals};
+use toolcrib_catalog::{Catalog, Source};
+
+use crate::support::*;
+
+const PROVIDERS: [&str; 4] = ["anthropic", "openai", "openai-responses", "gemini"];
+
+fn export(sandbox: &Sandbox, dialect: &str) -> Run {
+    sandbox.run(&["export", "tools", "--to", dialect, "--map", "map.json"])
+}
+
+fn map(sandbox: &Sandbox) -> Value {
+    serde_json::from_str(&sandbox.read("map.json")).unwrap()
+}
+
+fn read(sandbox: &Sandbox, name: &str) -> Catalog {
+    toolcrib_catalog::read(&[Source::parse(sandbox.path(name).to_str().unwrap())]).unwrap().catalog
+}
+
+/// A schema as a dialect has it, and the warnings.
+fn exported(schema: Value, dialect: &str) -> (Value, String) {
+    let sandbox = Sandbox::new();
+    let run = export(sandbox.server("s", [json!({"name": "t", "inputSchema": schema})]), dialect);
+    let warnings = run.stderr.clone();
+    let tools = run.json();
+    let places = ["input_schema", "function/parameters", "parameters", "functionDeclarations/0/parameters"];
+    (places.iter().find_map(|place| tools[0].pointer(&format!("/{place}"))).unwrap().clone(), warnings)
+}
+
+#[test]
+fn each_dialect_has_its_own_wrapper() {
+    let sandbox = Sandbox::new();
+    sandbox.server("mail", [tool("send", "Send it.")]);
+    let (name, description, schema) = ("mail__send", "Send it.", json!({"type": "object"}));
+    let function = json!({"name": name, "description": description, "parameters": schema});
+    let flat = json!({"type": "function", "name": name, "description": description, "parameters": schema, "strict": false});
+    let mcp = json!({"name": "send", "description": description, "inputSchema": schema, "server": "mail"});
+    for (dialect, expected) in [
+        ("mcp", json!({"tools": [mcp]})),
+        ("Anthropic", json!([{"name": name, "description": description, "input_schema": schema}])),
+        ("openai", json!([{"type": "function", "function": function}])),
+        ("openai-responses", json!([flat])),
+        ("gemini", json!([{"functionDeclarations": [function]}])),
+    ] {
+        let run = export(&sandbox, dialect);
+        assert_eq!(run.stderr, "");
+        assert_eq!(run.json(), expected);
+    }
+}
+
+#[test]
+fn a_long_id_is_shortened_at_the_server_and_maps_back() {
+    let (sandbox, server, name) = (Sandbox::new(), "s".repeat(42), "t".repeat(40));
+    let tools = export(sandbox.server(&server, [tool(&name, "")]), "anthropic").json();
+    let exported = tools[0]["name"].as_str().unwrap();
+    assert_eq!(exported.len(), 64);
+    assert_has(exported, &name);
+    assert_eq!(
+        map(&sandbox)[exported],
+        json!({"id": format!("{server}__{name}"), "server": server, "name": name})
+    );
+    assert_has(sandbox.run(&["export", "tools", "--to", "openai"]).stderr, "1 tool had to be renamed");
+}
+
+#[test]
+fn names_that_normalise_alike_stay_apart_in_any_order() {
+    let mapped = |names: &[&str]| {
+        let sandbox = Sandbox::new();
+        export(sandbox.server("s", names.iter().map(|name| tool(name, ""))), "openai").ok();
+        map(&sandbox)
+    };
+    let all = mapped(&["a-b", "a.b", "a_b", "a b"]);
+    assert_eq!(all, mapped(&["a b", "a_b", "a.b", "a-b"]));
+    assert_eq!(all.as_object().unwrap().len(), 4);
+    assert_eq!([&all["s__a-b"]["name"], &all["s__a_b"]["name"]], ["a-b", "a_b"]);
+
+    // A tool whose own id is another's new name keeps it.
+    let (taken, _) = all.as_object().unwrap().iter().find(|(_, entry)| entry["name"] == "a.b").unwrap();
+    let clash = mapped(&["a.b", &taken[3..]]);
+    assert_eq!((clash.as_object().unwrap().len(), &clash[taken]["id"]), (2, &json!(taken)));
+}
+
+#[test]
+fn a_root_union_becomes_one_object() {
+    let branch = |name: &str| json!({"properties": {"repo": {"type": "string"}, name: {"type": "integer"}}, "required": ["repo", name]});
+    for dialect in PROVIDERS {
+        let (schema, warnings) =
+            exported(json!({"type": "object", "anyOf": [branch("id"), branch("number")]}), dialect);
+        let expected = json!({
+            "type": "object",
+            "properties": {"repo": {"type": "string"}, "id": {"type": "integer"}, "number": {"type": "integer"}},
+            "required": ["repo"],
+            "description": "Give (repo, id) or (repo, number).",
+        });
+        assert_eq!(schema, expected);
+        assert_has(warnings, "a root anyOf became one object");
+    }
+}
+
+#[test]
+fn a_root_condition_keeps_its_tool_and_its_parameters() {
+    let text = json!({"type": "string"});
+    let condition =
+        json!({"if": {"required": ["kind"]}, "then": {"properties": {"path": text}, "required": ["path"]}});
+    for dialect in PROVIDERS {
+        let (schema, warnings) =
+            exported(json!({"allOf": [{"properties": {"kind": text}}, condition]}), dialect);
+        assert_eq!(schema, json!({"type": "object", "properties": {"kind": text, "path": text}}));
+        assert_has(warnings, "its conditions are not enforced: s__t");
+    }
+}
+
+#[test]
+fn a_reference_into_a_merged_branch_still_resolves() {
+    let branches = json!([{"properties": {"a": {"type": "string"}}}, {"properties": {"b": {"$ref": "#/oneOf/0/properties/a"}}}]);
+    let (schema, _) = exported(json!({"oneOf": branches}), "anthropic");
+    assert_eq!(
+        toolcrib_catalog::schema::follow(&schema, &schema["properties"]["b"]),
+        &json!({"type": "string"})
+    );
+}
+
+#[test]
+fn illegal_parameters_are_renamed_and_map_back() {
+    let sandbox = Sandbox::new();
+    let schema =
+        json!({"type": "object", "properties": {"ids[]": {}, "page-size": {}}, "required": ["ids[]"]});
+    sandbox.server("s", [json!({"name": "t", "inputSchema": schema})]);
+    assert_eq!(export(&sandbox, "anthropic").json()[0]["input_schema"]["required"], json!(["ids"]));
+    assert_eq!(map(&sandbox)["s__t"]["parameters"], json!({"ids": "ids[]"}));
+    export(&sandbox, "gemini").ok();
+    assert_eq!(map(&sandbox)["s__t"]["parameters"], json!({"ids": "ids[]", "page_size": "page-size"}));
+}
+
+#[test]
+fn gemini_gets_only_its_subset() {
+    let properties = json!({
+        "tags": {"type": "array", "uniqueItems": true},
+        "const": {"const": "x"},
+        "count": {"type": ["integer", "null"], "exclusiveMinimum": 0},
+        "level": {"type": "integer", "enum": [1, 2]},
+        "tree": {"$ref": "#/$defs/tree"},
+    });
+    let tree = json!({"type": "object", "properties": {"left": {"$ref": "#/$defs/tree"}}});
+    let (schema, warnings) =
+        exported(json!({"type": "object", "properties": properties, "$defs": {"tree": tree}}), "gemini");
+    let expected = json!({
+        "tags": {"type": "array", "items": {"type": "string"}},
+        "const": {"type": "string", "enum": ["x"]},
+        "count": {"type": "integer", "nullable": true, "minimum": 1},
+        "level": {"type": "integer", "description": "One of [1,2]."},
+        "tree": {"type": "object", "properties": {"left": {"type": "object"}}},
+    });
+    assert_eq!(schema, json!({"type": "object", "properties": expected}));
+    insta::assert_snapshot!(warnings);
+}
+
+#[test]
+fn references_cannot_explode() {
+    let level = |n: usize| {
+        let next = json!({"$ref": format!("#/$defs/{}", n + 1)});
+        (
+            n.to_string(),
+            json!({"type": "object", "properties": {"a": next, "b": next}, "allOf": [next, next]}),
+        )
+    };
+    let (schema, warnings) =
+        exported(json!({"$ref": "#/$defs/0", "$defs": Value::from_iter((0..60).map(level))}), "gemini");
+    assert!(schema.to_string().len() < 200_000);
+    assert_has(warnings, "past the limit on inlining");
+}
+
+#[test]
+fn geminis_cap_is_reported_and_nothing_is_cut() {
+    for count in [512, 513] {
+        let sandbox = Sandbox::new();
+        let run = export(sandbox.server("s", (0..count).map(|n| tool(&format!("t{n}"), ""))), "gemini");
+        assert_eq!(run.stderr.contains("at most 512 declarations"), count == 513);
+        assert_eq!(run.json()[0]["functionDeclarations"].as_array().unwrap().len(), count);
+    }
+}
+
+#[test]
+fn no_file_is_written_over_an_input_or_the_other_output() {
+    let sandbox = Sandbox::new();
+    let before = sandbox.server("s", [tool("t", "")]).read("tools/s.json");
+    let run = |flags: &[&str]| sandbox.run(&[&["export", "tools", "--to", "openai"], flags].concat());
+    assert_has(run(&["--out", "tools/s.json"]).error(), "is an input");
+    assert_has(run(&["--map", "./tools/s.json"]).error(), "is an input");
+    assert_has(run(&["--out", "a.json", "--map", "tools/../a.json"]).error(), "its own file");
+    assert_eq!(sandbox.read("tools/s.json"), before);
+}
+
+/// A seeded source of awkward tools.
+struct Dice(u64);
+
+impl Dice {
+    fn roll(&mut self, sides: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % sides
+    }
+
+    fn name(&mut self) -> String {
+        let parts =
+            ["get", "Item", "type", "items", "_", "-", ".", "9", "ü", "截", "a_rather_long_part_of_a_name"];
+        (0..=self.roll(3)).map(|_| parts[self.roll(parts.len())]).collect()
+    }
+
+    fn object(&mut self, depth: usize) -> Value {
+        let properties: serde_json::Map<_, _> =
+            (0..self.roll(3)).map(|_| (self.name(), self.schema(depth))).collect();
+        json!({"type": "object", "required": Vec::from_iter(properties.keys().take(1)), "properties": properties})
+    }
+
+    fn schema(&mut self, depth: usize) -> Value {
+        match self.roll(if depth < 3 { 12 } else { 8 }) {
+            0 | 1 => json!({"type": "string", "description": self.name(), "enum": ["a", "b"]}),
+            2 => json!({"type": "integer", "minimum": self.roll(9), "default": 9}),
+            3 => json!({"type": ["number", "array", "null"], "exclusiveMaximum": 0.5}),
+            4 => json!({"const": self.roll(9)}),
+            5 => json!({"type": "array"}),
+            6 => json!({"$ref": "#"}),
+            7 => json!(true),
+            8 => json!({"type": "array", "items": self.schema(depth + 1)}),
+            9 => {
+                json!({["anyOf", "oneOf", "allOf"][self.roll(3)]: [self.schema(depth + 1), self.schema(depth + 1)]})
+            }
+            _ => self.object(depth + 1),
+        }
+    }
+
+    fn tool(&mut self, number: usize) -> Value {
+        let schema = if self.roll(5) == 0 { self.schema(0) } else { self.object(0) };
+        let description = format!("\"{}\"\n{number}", self.name());
+        json!({"server": self.name(), "name": self.name(), "description": description, "inputSchema": schema})
+    }
+}
+
+#[test]
+fn export_then_import_keeps_all_that_was_not_reported_lost() {
+    let (sandbox, mut dice) = (Sandbox::new(), Dice(7));
+    let original = read(sandbox.server("all", (0..500).map(|number| dice.tool(number))), "tools");
+    for dialect in Dialect::ALL {
+        sandbox
+            .run(&["export", "tools", "--to", dialect.name(), "--map", "map.json", "--out", "out.json"])
+            .ok();
+        let (map, imported) = (map(&sandbox), read(&sandbox, "out.json"));
+        let (mut seen, mut exact) = (HashSet::new(), 0);
+        for tool in imported.tools() {
+            let entry = &map[if dialect == Dialect::Mcp { tool.id() } else { tool.name() }];
+            let before = original.get(entry["id"].as_str().unwrap()).unwrap();
+            assert!(seen.insert(before.id()));
+            assert_eq!([&entry["server"], &entry["name"]], [before.server(), before.name()]);
+            assert_eq!(tool.description(), before.description());
+            if entry.get("losses").is_none() {
+                assert_eq!(tool.schema(), before.schema(), "{dialect}: {}", before.id());
+                exact += 1;
+            }
+            if dialect != Dialect::Mcp {
+                assert_eq!(refusals(tool, dialect), [""; 0], "{dialect}: {}", tool.json());
+            }
+        }
+        assert_eq!(seen.len(), original.tools().len());
+        assert!(exact > 100, "{dialect}: only {exact} schemas were compared");
+    }
+}
+
+#[test]
+fn mcp_keeps_every_field_and_id() {
+    let sandbox = Sandbox::new();
+    let odd = json!({"name": "a b", "inputSchema": {"anyOf": []}, "annotations": {"title": "A"}, "x": [1], "server": "u"});
+    let clashing = |text| json!({"server": "u", "name": "t", "description": text, "inputSchema": {}});
+    sandbox.server("s", [odd.clone(), tool("t", "Plain."), clashing("One."), clashing("Another.")]);
+    let written = export(&sandbox, "mcp").json();
+    assert_eq!(written["tools"][0], odd);
+    sandbox.write("out.json", written.to_string());
+    let ids = |name| Vec::from_iter(read(&sandbox, name).tools().iter().map(|tool| tool.id().to_owned()));
+    assert_eq!(ids("out.json"), ids("tools"));
+}
+
+#[test]
+fn an_id_that_will_not_read_back_is_reported() {
+    let sandbox = Sandbox::new();
+    let written = export(sandbox.server("s", [tool("t", "One."), tool("t", "Another.")]), "mcp").ok();
+    let imported = read(sandbox.write("out.json", written), "out.json");
+    for tool in read(&sandbox, "tools").tools() {
+        assert_eq!(imported.get(tool.id()).is_none(), map(&sandbox)[tool.id()].get("losses").is_some());
+    }
+}
