@@ -2,6 +2,7 @@
 
 mod baseline;
 pub mod lint;
+pub mod overlap;
 mod report;
 pub mod tax;
 
