@@ -31,8 +31,18 @@ node_packages() {
   cp tests/clients/package{,-lock}.json "$1" && npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund
 }
 
+# Playwright drives the system's browser, so it downloads none of its own.
+install_chromium() {
+  if ! command -v apt-get >/dev/null || ((EUID != 0)); then
+    echo "Install chromium: the tests of the HTML reports need it on PATH." >&2
+    return 1
+  fi
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-liberation
+}
+
 # The conformance suite crashes on a Node older than 22.
 { node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null || from_conda_forge node nodejs=22; } &&
   { command -v shellcheck >/dev/null || from_conda_forge shellcheck shellcheck; } &&
+  { command -v chromium >/dev/null || install_chromium; } &&
   install_pinned venv python_packages .ci/requirements.txt tests/clients/requirements.txt &&
   install_pinned npm node_packages tests/clients/package{,-lock}.json

@@ -136,6 +136,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         ReportFormat::Text => document().to_text(),
         ReportFormat::Markdown => document().to_markdown(),
         ReportFormat::Json => serde_json::to_string_pretty(&audit)?,
+        ReportFormat::Html => report::html::audit(&audit)?,
     };
     super::conclude(&report, &args.gates.failures(&audit))
 }

@@ -43,6 +43,7 @@ enum ReportFormat {
     Json,
     #[value(alias = "md")]
     Markdown,
+    Html,
 }
 
 impl Cli {

@@ -2,5 +2,7 @@
 
 pub mod audit;
 mod document;
+pub mod html;
+mod page;
 
 pub use document::{Cell, Document};
