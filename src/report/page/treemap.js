@@ -104,6 +104,7 @@ function treemap(describe, selectRest) {
     const words = tile.label.split(/(?<=_)|(?<=[a-z])(?=[A-Z])/);
     const label = el("b", {}, lines > 2 && !heading ? words.flatMap((word) => [word, el("wbr")]) : tile.label);
     label.style.maxHeight = `${Math.max(lines - 1, 1) * 15}px`;
+    label.style.webkitLineClamp = `${lines - 1}`;
     return el("span", { class: "caption" }, label, lines > 1 && el("i", {}, compact(tile.value)));
   };
 

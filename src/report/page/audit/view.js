@@ -48,7 +48,7 @@ function auditView(container, audit) {
     audit.baseline && baselineSection(audit.baseline),
     section(
       "Where the tokens go",
-      el("span", {}, "Area is tokens, by server and tool.", hint),
+      el("span", {}, "Area is tokens, by server and tool, without the provider's overhead.", hint),
       el("div", { class: "controls apart" }, map.crumbs, models),
       map.element,
     ),
