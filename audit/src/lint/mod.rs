@@ -3,6 +3,8 @@
 //! Each [`Rule`] is one file in `rules/`, with its explanation, its check and its tests. [`run`] parses each
 //! tool once, shows it to every rule, and returns the [`Finding`]s.
 
+mod listed;
+mod prose;
 mod rule;
 mod rules;
 mod subject;

@@ -9,6 +9,8 @@ use toolcrib_catalog::{Tool, schema, text};
 const MAX_FORMS: usize = 64;
 /// A chain of `$ref`s can nest without limit, and its paths would grow with it.
 const MAX_PATH_CHARS: usize = 200;
+/// What any tool may call the things that it returns.
+const RESULTS: [&str; 8] = ["entries", "hit", "item", "line", "matches", "record", "result", "row"];
 
 /// The tool under inspection.
 pub(super) struct Subject<'a> {
@@ -48,6 +50,20 @@ impl<'a> Subject<'a> {
     pub fn top_level(&self) -> impl Iterator<Item = &Parameter<'a>> {
         self.parameters.iter().take_while(|parameter| !parameter.nested)
     }
+
+    /// The parameters with a description. Of those that share one through a `$ref`, only the first.
+    pub fn described(&self) -> impl Iterator<Item = &Parameter<'a>> {
+        let mut seen = HashSet::new();
+        let all = self.parameters.iter();
+        all.filter(move |parameter| {
+            !parameter.description.is_empty() && seen.insert(parameter.description.as_ptr())
+        })
+    }
+
+    /// The folded words and identifiers of the tool's description, where some servers explain parameters.
+    pub fn description_names(&self) -> HashSet<String> {
+        self.tool.description().split(|c: char| !c.is_alphanumeric() && c != '_').map(text::fold).collect()
+    }
 }
 
 impl<'a> Parameter<'a> {
@@ -64,6 +80,29 @@ impl<'a> Parameter<'a> {
     /// Whether any form has this type.
     pub fn is(&self, wanted: &str) -> bool {
         self.forms.iter().any(|form| schema::types(form).any(|name| name == wanted))
+    }
+
+    /// Whether the schema says which strings it, or its items, may be.
+    pub fn constrained(&self) -> bool {
+        let mut forms = self.forms.iter().chain(&self.items);
+        forms.any(|form| {
+            ["enum", "const", "pattern", "format"].iter().any(|keyword| form.get(keyword).is_some())
+        })
+    }
+
+    /// Whether it is a number that sets how many results come back.
+    pub fn is_count(&self) -> bool {
+        let results = |word: &str| RESULTS.contains(&word) || RESULTS.contains(&word.trim_end_matches('s'));
+        let words: Vec<_> = self.words.iter().map(String::as_str).collect();
+        let named = match words[..] {
+            ["limit" | "count" | "top" | "first" | "take" | "max" | "pagesize" | "perpage"] => true,
+            [.., "per", "page"] | ["page", "size" | "limit"] | ["top", "k" | "n"] | ["max", "count"] => true,
+            ["max" | "maximum" | "num" | "number" | "n" | "limit", .., what] | [what, "limit" | "count"] => {
+                results(what)
+            }
+            _ => false,
+        };
+        named && (self.is("integer") || self.is("number"))
     }
 }
 

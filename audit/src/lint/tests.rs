@@ -29,3 +29,43 @@ fn each_example_has_its_fault_and_each_fix_does_not() {
         assert_eq!(found(rule.after), [], "{}", rule.name);
     }
 }
+
+#[test]
+fn findings_come_in_rule_order_and_are_safe_to_print() {
+    let odd =
+        |name| tool_with(name, json!({"a\u{1b}[2J\n": {"type": "object"}, "b": {"$ref": "#/properties/b"}}));
+    let found = run(&catalog(json!([odd("zip"), odd("add")])), RULES);
+    let rank = |finding: &Finding| RULES.iter().position(|rule| rule.name == finding.rule);
+    assert!(found.is_sorted_by_key(|finding| (rank(finding), finding.tool == "s__add")));
+    assert!(found.iter().any(|finding| finding.parameter.as_deref() == Some("a\\u001b[2J\\u000a")));
+    assert!(!found.iter().any(|finding| finding.message.contains(char::is_control)));
+}
+
+#[test]
+fn a_rule_is_found_by_its_own_name() {
+    for &rule in RULES {
+        assert!(std::ptr::eq(Rule::named(&rule.name.to_uppercase().replace('-', "_")).unwrap(), rule));
+    }
+}
+
+/// The page is prose down to its list of rules, and generated from there on.
+#[test]
+fn the_manual_matches_the_rules() {
+    const HEADING: &str = "## All rules\n";
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/rules.md");
+    let page = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+    let (prose, _) = page.split_once(HEADING).unwrap();
+    let row =
+        |rule: &&Rule| format!("| [`{0}`](#{0}) | {1} | {2} |\n", rule.name, rule.severity, rule.summary);
+    let rows: String = RULES.iter().map(row).collect();
+    let sections: Vec<_> = RULES.iter().map(|rule| rule.explain()).collect();
+    let wanted = format!(
+        "{prose}{HEADING}\n| Rule | Severity | Fault |\n|---|---|---|\n{rows}\n{}",
+        sections.join("\n")
+    );
+    if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
+        std::fs::write(path, wanted).unwrap();
+    } else {
+        assert!(page == wanted, "docs/rules.md is stale; run the tests with INSTA_UPDATE=always");
+    }
+}

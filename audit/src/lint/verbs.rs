@@ -36,6 +36,21 @@ const READS: &[&str] = &[
 ];
 /// Verbs that make a later destructive word a noun or a gesture, as in `add_kill_switch` and `drag_and_drop`.
 const KEEPS: &[&str] = &["add", "create", "drag", "restore", "undo"];
+const EDITS: &[&str] = &["edit", "modify", "patch", "set", "update"];
+
+/// Whether the words of a name say that the tool changes something that exists.
+pub(super) fn edits(words: &[String]) -> bool {
+    words.iter().any(|word| EDITS.contains(&word.as_str()))
+}
+
+/// Whether `list` is the verb among the words of a name, as it is not in `create_list`.
+pub(super) fn lists(words: &[String]) -> bool {
+    let Some(at) = words.iter().position(|word| word == "list") else { return false };
+    let acts = |word: &String| [DESTROYS, KEEPS, EDITS].iter().any(|verbs| verbs.contains(&word.as_str()));
+    let follows_verb = words[..at].iter().any(|word| acts(word) || READS.contains(&word.as_str()));
+    // A verb of its own at the end, as in `list_item_delete`.
+    !follows_verb && !words.last().is_some_and(acts)
+}
 
 /// Whether a tool's name, or else the first word of its description, says that it destroys something.
 /// Annotations play no part.
