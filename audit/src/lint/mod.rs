@@ -45,7 +45,9 @@ pub struct Finding {
 pub fn run(catalog: &Catalog, rules: &[&'static Rule]) -> Vec<Finding> {
     let tools = catalog.tools();
     let of_each_tool = tools.par_iter().enumerate().flat_map_iter(|(position, tool)| {
-        let definition = tool.definition();
+        // Converting repairs a schema, so an MCP tool is taken as it arrived, mistakes included.
+        let definition = Some(tool.definition()).filter(|definition| definition.get("inputSchema").is_some());
+        let definition = definition.unwrap_or_else(|| tool.to_mcp());
         let subject = Subject::new(tool, &definition);
         let mut faults = Vec::new();
         for (rank, rule) in rules.iter().enumerate() {

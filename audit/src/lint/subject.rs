@@ -15,8 +15,9 @@ const RESULTS: [&str; 8] = ["entries", "hit", "item", "line", "matches", "record
 /// The tool under inspection.
 pub(super) struct Subject<'a> {
     pub tool: &'a Tool,
+    /// In MCP's words, whatever dialect it came in.
     pub definition: &'a Value,
-    /// `inputSchema` as it arrived, which may be null or no object at all.
+    /// Its `inputSchema`, which may be null or no object at all.
     pub schema: &'a Value,
     /// The folded words of its name.
     pub words: Vec<String>,

@@ -42,6 +42,16 @@ fn findings_come_in_rule_order_and_are_safe_to_print() {
 }
 
 #[test]
+fn a_tool_has_the_same_faults_in_any_dialect() {
+    let schema = json!({"type": "object", "properties": {"limit": {"type": "integer"}}});
+    let found = |tool| run(&catalog(tool), RULES);
+    let mcp = found(json!({"name": "search", "inputSchema": schema}));
+    assert!(mcp.iter().any(|finding| finding.rule == "unbounded-limit"));
+    assert_eq!(found(json!({"name": "search", "input_schema": schema})), mcp);
+    assert_eq!(found(json!({"type": "function", "function": {"name": "search", "parameters": schema}})), mcp);
+}
+
+#[test]
 fn a_rule_is_found_by_its_own_name() {
     for &rule in RULES {
         assert!(std::ptr::eq(Rule::named(&rule.name.to_uppercase().replace('-', "_")).unwrap(), rule));
