@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -45,8 +46,8 @@ fn check(subject: &Subject) -> Vec<Fault> {
     if silent.is_empty() || edits(&subject.words) {
         return Vec::new();
     }
-    let covered =
-        STATED.is_match(subject.tool.description()).then(|| subject.description_names()).unwrap_or_default();
+    let states_defaults = STATED.is_match(subject.tool.description());
+    let covered = if states_defaults { subject.description_names() } else { HashSet::new() };
     let fault = |parameter| {
         Fault::new("it is optional, and nothing says what its default is")
             .at(parameter)
