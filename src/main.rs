@@ -1,6 +1,8 @@
 //! The `toolcrib` command. `ARCHITECTURE.md` maps its modules.
 
 mod cli;
+#[allow(dead_code)]
+mod config;
 mod http;
 mod live;
 mod mcp;

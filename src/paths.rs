@@ -21,6 +21,11 @@ pub fn cache() -> PathBuf {
     from_env("TOOLCRIB_CACHE_DIR").unwrap_or_else(|| under(BaseDirs::cache_dir))
 }
 
+/// Holds the user's `toolcrib.toml`.
+pub fn config() -> PathBuf {
+    under(BaseDirs::config_dir)
+}
+
 fn under(base: fn(&BaseDirs) -> &Path) -> PathBuf {
     BaseDirs::new().map_or_else(home, |dirs| base(&dirs).to_owned()).join("toolcrib")
 }

@@ -1,0 +1,108 @@
+//! A config as the rest of the program sees it: read, expanded and checked.
+
+mod expand;
+mod file;
+mod itself;
+mod resolve;
+mod secrets;
+mod syntax;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use toolcrib_catalog::{Globs, Source};
+
+use crate::{paths, sources};
+
+/// toolcrib's own file, or any client's.
+#[derive(Clone, Default)]
+pub struct Config {
+    /// The file that it was read from, absolute.
+    pub path: PathBuf,
+    /// The servers that are switched on, by name.
+    pub servers: BTreeMap<String, Server>,
+    /// The names of those that are switched off.
+    pub disabled: Vec<String>,
+    /// Definition files, which can be searched but not called.
+    pub sources: Vec<Source>,
+    /// A prune plan.
+    pub plan: Option<PathBuf>,
+    /// The tools to list always: the name to list each under (its id, or an alias), and its id.
+    pub always: Vec<(String, String)>,
+    /// Values that must reach no log, report, cache or model.
+    pub secrets: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Server {
+    pub launch: Launch,
+    pub access: Access,
+}
+
+/// How to reach a server. A change to any of this restarts it. No `Debug`: it holds secrets.
+#[derive(Clone, PartialEq)]
+pub struct Launch {
+    /// An error says why it cannot be launched and what would work (an unset variable, an unanswered
+    /// `${input:…}`, a built-in extension, the old HTTP+SSE transport and its bridge). It costs only this server.
+    pub transport: Result<Transport, String>,
+    pub protocol: Protocol,
+    /// For the handshake, and for each listing. Default 60 s.
+    pub start_timeout: Duration,
+    /// For a call, since its start or its last progress. Default 60 s.
+    pub call_timeout: Duration,
+    /// A connection that is unused for this long is closed; `None` (0 in the file) keeps it. Default 30 min.
+    pub idle_timeout: Option<Duration>,
+}
+
+#[derive(Clone, PartialEq, serde::Serialize)]
+pub enum Transport {
+    Stdio { command: String, args: Vec<String>, env: BTreeMap<String, String>, cwd: Option<PathBuf> },
+    Http { url: String, headers: BTreeMap<String, String>, oauth: OAuth },
+}
+
+/// Only for a provider that does not register clients by itself.
+#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
+pub struct OAuth {
+    pub client_id: Option<String>,
+    pub client_secret: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scopes: Vec<String>,
+    pub callback_port: Option<u16>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Protocol {
+    #[default]
+    Auto,
+    /// With a handshake: 2025-11-25 and older.
+    Legacy,
+    /// 2026-07-28 and later.
+    Modern,
+}
+
+/// Which of a server's tools may be used.
+#[derive(Clone, Default)]
+pub struct Access {
+    /// If given, only these.
+    pub allow: Option<Globs>,
+    /// Never these.
+    pub deny: Globs,
+    /// These count as read-only whatever their annotations say.
+    pub read_only: Globs,
+}
+
+impl Config {
+    /// Reads toolcrib's own file or a client's. An error names the file, and quotes no value from it.
+    pub fn load(path: &Path) -> anyhow::Result<Self> {
+        let absolute = std::path::absolute(path)?;
+        sources::read_file(path, |text| resolve::config(&file::File::parse(text)?, &absolute))
+    }
+}
+
+/// The config that is read when a command is given neither a source nor `--config`.
+pub fn user_path() -> PathBuf {
+    paths::from_env("TOOLCRIB_CONFIG").unwrap_or_else(|| paths::config().join("toolcrib.toml"))
+}

@@ -1,0 +1,155 @@
+//! Which of a config's values are secret. A false alarm costs too: the value is blanked in every result.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use toolcrib_catalog::text;
+
+use super::Transport;
+
+/// Anything shorter turns up in ordinary text.
+const MIN_LENGTH: usize = 6;
+/// These mark a secret even at the end of a longer word, as in `PGPASSWORD`.
+const ENDINGS: [&str; 12] = [
+    "token",
+    "secret",
+    "secrets",
+    "password",
+    "passwd",
+    "passphrase",
+    "credential",
+    "credentials",
+    "apikey",
+    "accesskey",
+    "authorization",
+    "cookie",
+];
+const WORDS: [&str; 12] =
+    ["key", "keys", "auth", "pass", "pat", "bearer", "jwt", "sig", "signature", "session", "dsn", "webhook"];
+/// A name that ends in one of these is about a secret, as `AUTH_MODE` and `TOKEN_FILE` are.
+const ABOUT: [&str; 14] = [
+    "mode", "type", "method", "file", "path", "dir", "name", "user", "username", "host", "endpoint", "limit",
+    "timeout", "prefix",
+];
+
+#[derive(Default)]
+pub struct Secrets(BTreeSet<String>);
+
+impl Secrets {
+    /// The longest first, so that blanking one never leaves part of another.
+    pub fn into_list(self) -> Vec<String> {
+        let mut list = Vec::from_iter(self.0);
+        list.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        list
+    }
+
+    pub fn of_transport(&mut self, transport: &Transport) {
+        match transport {
+            Transport::Stdio { args, env, .. } => {
+                env.iter().for_each(|(name, value)| self.named(name, value));
+                self.of_arguments(args.iter().map(String::as_str));
+                // `sh -c` takes a whole command line as one argument.
+                for line in args.iter().filter(|arg| arg.contains(' ')) {
+                    self.of_arguments(line.split_whitespace().map(|word| word.trim_matches(['"', '\''])));
+                }
+            }
+            Transport::Http { url, headers, oauth } => {
+                self.inside(url);
+                headers.iter().for_each(|(name, value)| self.named(name, value));
+                oauth.client_secret.iter().for_each(|secret| self.add(secret));
+            }
+        }
+    }
+
+    /// A value under a key, a flag or a variable's name.
+    pub fn named(&mut self, name: &str, value: &str) {
+        // `AUTH_URL` is an address, but whoever knows a webhook's or a DSN's can use it.
+        let is_address =
+            value.contains("://") && !text::words(name).iter().any(|w| w == "webhook" || w == "dsn");
+        if is_secret_name(name) && !is_address {
+            self.add(value);
+        }
+        self.inside(value);
+    }
+
+    /// `--token VALUE`, `--token=VALUE`, `TOKEN=VALUE` and `Authorization: VALUE`.
+    fn of_arguments<'a>(&mut self, args: impl Iterator<Item = &'a str>) {
+        let mut flag = "";
+        for arg in args {
+            self.named(if arg.starts_with('-') { "" } else { flag }, arg);
+            // Twice, for `--env=TOKEN=VALUE`.
+            let mut rest = arg;
+            for _ in 0..2 {
+                let Some((name, value)) = rest.split_once(['=', ':']) else { break };
+                if !name.contains([' ', '/', '{']) {
+                    self.named(name, value);
+                }
+                rest = value;
+            }
+            flag = if arg.starts_with('-') && !arg.contains('=') { arg } else { "" };
+        }
+    }
+
+    /// What is secret by its place in a value: in a URL, a connection string, a JSON object or after `Bearer`.
+    fn inside(&mut self, value: &str) {
+        if let Ok(fields) = serde_json::from_str::<serde_json::Map<_, _>>(value) {
+            fields.iter().for_each(|(name, value)| self.named(name, value.as_str().unwrap_or_default()));
+            return;
+        }
+        if without_scheme(value.trim()).is_some() {
+            self.add(value);
+        }
+        for rest in value.split("://").skip(1) {
+            let authority = rest.split(['/', '?', ' ']).next().unwrap_or_default();
+            if let Some((_, password)) = authority.rsplit_once('@').and_then(|(user, _)| user.split_once(':'))
+            {
+                self.add_encoded(password);
+            }
+        }
+        if value.contains(['?', ';']) {
+            let pairs = value.split(['?', '&', ';', '#']).filter_map(|pair| pair.split_once('='));
+            pairs.filter(|(name, _)| is_secret_name(name)).for_each(|(_, value)| self.add_encoded(value));
+        }
+    }
+
+    fn add_encoded(&mut self, value: &str) {
+        self.add(value);
+        self.add(&percent_encoding::percent_decode_str(value).decode_utf8_lossy());
+    }
+
+    fn add(&mut self, value: &str) {
+        let value = value.trim();
+        let bare = without_scheme(value).unwrap_or(value);
+        let is_switch = ["enabled", "disabled", "required", "optional", "default", "bearer"]
+            .iter()
+            .any(|word| bare.eq_ignore_ascii_case(word));
+        if bare.len() >= MIN_LENGTH && !is_switch && !is_path(bare) && !bare.starts_with("${") {
+            self.0.extend([value.to_owned(), bare.to_owned()]);
+        }
+    }
+}
+
+/// The credential of `Bearer CREDENTIAL`.
+fn without_scheme(value: &str) -> Option<&str> {
+    let (scheme, credential) = value.split_once(' ')?;
+    let known = ["bearer", "basic", "token"].iter().any(|known| scheme.eq_ignore_ascii_case(known));
+    Some(credential.trim()).filter(|credential| known && !credential.contains(' '))
+}
+
+fn is_secret_name(name: &str) -> bool {
+    let words = text::words(name);
+    let is_secret =
+        |word: &String| WORDS.contains(&word.as_str()) || ENDINGS.iter().any(|ending| word.ends_with(ending));
+    // Alone, PWD is the working folder.
+    let is_password = words.len() > 1 && words.last().is_some_and(|word| word == "pwd");
+    is_password
+        || (words.iter().any(is_secret) && !words.last().is_some_and(|word| ABOUT.contains(&word.as_str())))
+}
+
+fn is_path(value: &str) -> bool {
+    // Base64 can start with a slash too, but not with a folder that exists.
+    let top = || Path::new(value).components().take(2).collect::<std::path::PathBuf>();
+    ["./", "../", "~/", ".\\"].iter().any(|start| value.starts_with(start))
+        || value.get(1..3) == Some(":\\")
+        || (value.starts_with('/') && top().is_dir())
+}
