@@ -1,5 +1,8 @@
 //! Inputs for the benchmarks, made from the example catalog.
 
+// Each benchmark uses some of this.
+#![allow(dead_code)]
+
 use std::path::Path;
 use std::process::Command;
 
@@ -21,11 +24,18 @@ pub fn queries() -> Vec<String> {
     toolcrib_index::eval::parse_queries(&text).unwrap().into_iter().map(|query| query.query).collect()
 }
 
+/// Runs the binary, which must succeed, and gives its log.
+pub fn run(args: &[&str]) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_toolcrib"));
+    let output = command.args(args).env("TOOLCRIB_LOG", "toolcrib=debug").output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{log}");
+    log
+}
+
 /// The model that the binary uses, which downloads it if need be.
 pub fn model() -> Model {
-    let mut find = Command::new(env!("CARGO_BIN_EXE_toolcrib"));
-    let run = find.args(["find", "x", &format!("{EXAMPLES}/catalog")]).env("TOOLCRIB_LOG", "toolcrib=debug");
-    let log = String::from_utf8(run.output().unwrap().stderr).unwrap();
+    let log = run(&["find", "x", &format!("{EXAMPLES}/catalog")]);
     let folder = log.lines().find_map(|line| line.strip_prefix("loaded the model in ")).expect(&log);
     Model::load(Path::new(folder)).unwrap()
 }
