@@ -25,7 +25,8 @@ pub(super) fn render_2_5(tool: &Tool) -> Rendering {
         for node in schema::reachable(root) {
             let values = words(node.schema, &mut rendering);
             rendering.extra += 2.0 * SCALE * values as f64;
-            let nested = !std::ptr::eq(node.schema, root) && node.schema.get("properties").is_some();
+            let nested = !std::ptr::eq(node.schema, &declaration["parameters"])
+                && node.schema.get("properties").is_some();
             rendering.extra += if nested { 32.0 } else { 0.0 };
             let required: std::collections::HashSet<_> = schema::required(node.schema).collect();
             for (name, property) in schema::properties(node.schema) {
