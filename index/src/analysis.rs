@@ -25,7 +25,7 @@ static STOP_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
 });
 
 /// The words of `text` that carry meaning, not yet stemmed.
-pub(crate) fn content_words(text: &str) -> Vec<String> {
+pub fn content_words(text: &str) -> Vec<String> {
     let mut words = text::words(text);
     words.retain(|word| word.len() <= MAX_WORD_BYTES && !STOP_WORDS.contains(word.as_str()));
     words

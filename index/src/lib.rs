@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use toolcrib_catalog::{Catalog, Tool, UnknownName, text};
 
+pub use analysis::content_words;
 pub use answer::{Answer, DEFAULT_MAX_TOKENS, Entry, Form, MIN_MAX_TOKENS, Request, Style};
 pub use confidence::{Evidence, Match};
 pub use dense::{Model, ModelError, ONNX_FILES, Progress, TOKENIZER_FILE, VectorCache, Vectors};

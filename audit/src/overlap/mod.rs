@@ -1,10 +1,34 @@
 //! Which tools do the same job.
+//!
+//! Each definition becomes a `profile`, and with its `server` a `subject` that has a `job`. Exact `clones`
+//! are set aside, `candidates` pairs the rest, `system` says whether a pair works on one system, and `judge`
+//! gives the verdict.
 
-use std::collections::BTreeMap;
+mod candidates;
+mod clones;
+mod commons;
+mod families;
+mod job;
+mod judge;
+mod profile;
+mod server;
+mod subject;
+mod system;
+mod verbs;
+mod words;
 
+use rayon::prelude::*;
 use serde::Serialize;
 use toolcrib_catalog::Catalog;
 use toolcrib_index::Vectors;
+
+use self::profile::Profile;
+use self::server::Server;
+use self::subject::Subject;
+use self::system::Kinship;
+
+/// Progress is reported after this many tools.
+const STEP: usize = 1024;
 
 /// The confidence from which a pair is acted on, unless the user says otherwise.
 pub const DROP_CONFIDENCE: f32 = 0.85;
@@ -24,7 +48,7 @@ pub enum Relation {
 /// A verdict on two tools.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pair {
-    /// A position in the catalog. Of a subsumed pair, the tool that can go; else the one with the lesser id.
+    /// A position in the catalog. The tool that is subsumed or deprecated; else the one with the lesser id.
     pub a: usize,
     /// The other tool's position.
     pub b: usize,
@@ -64,30 +88,49 @@ pub struct Overlaps {
 /// Finds and judges overlapping tools. `progress` hears how many steps are done, and of how many.
 pub fn find(
     catalog: &Catalog,
-    _vectors: Option<&Vectors>,
+    vectors: Option<&Vectors>,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Overlaps {
     let tools = catalog.tools();
-    let mut order: Vec<usize> = (0..tools.len()).collect();
-    order.sort_by_key(|&position| tools[position].id());
-    let mut by_name = BTreeMap::<&str, BTreeMap<(&str, String), Vec<usize>>>::new();
-    for position in order {
-        let tool = &tools[position];
-        let content = (tool.description(), tool.schema().to_string());
-        by_name.entry(tool.name()).or_default().entry(content).or_default().push(position);
+    // Reading the tools is one half of the work, and judging them the other.
+    let steps = 2 * tools.len();
+    let mut profiles = Vec::with_capacity(tools.len());
+    for chunk in tools.chunks(STEP) {
+        profiles.par_extend(chunk.par_iter().map(Profile::new));
+        progress(profiles.len(), steps);
     }
-    let mut overlaps = Overlaps { stateful: vec![false; tools.len()], ..Overlaps::default() };
-    for versions in by_name.into_values() {
-        let mut firsts: Vec<usize> = versions.values().map(|set| set[0]).collect();
-        firsts.sort_by_key(|&position| tools[position].id());
-        for (&a, &b) in firsts.iter().zip(&firsts[1..]) {
-            let system = |position: usize| tools[position].server().split('-').next();
-            let relation = if system(a) == system(b) { Relation::Duplicate } else { Relation::Analog };
-            let reasons = vec!["they have the same name".to_owned()];
-            overlaps.pairs.push(Pair { a, b, relation, confidence: 0.9, reasons, confusable: false });
-        }
-        overlaps.clones.extend(versions.into_values().filter(|set| set.len() > 1));
+    let servers: Vec<_> = catalog.servers().collect();
+    let servers: Vec<_> = (servers.into_par_iter())
+        .map(|(name, positions)| {
+            let mut members: Vec<_> =
+                positions.iter().map(|&position| (position, &profiles[position])).collect();
+            members.sort_by_key(|(_, profile)| profile.tool.id());
+            (Server::new(name, &members.iter().map(|member| member.1).collect::<Vec<_>>()), members)
+        })
+        .collect();
+    let mut subjects: Vec<_> = (servers.par_iter())
+        .flat_map(|(server, members)| {
+            members.par_iter().map(move |&(position, profile)| Subject::new(position, profile, server))
+        })
+        .collect();
+    // From here on nothing depends on the order of the input.
+    subjects.par_sort_unstable_by(|a, b| a.id().cmp(b.id()));
+
+    let mut stateful = vec![false; tools.len()];
+    for subject in &subjects {
+        stateful[subject.position] = subject.is_stateful();
     }
-    progress(tools.len(), tools.len());
-    overlaps
+    let families = servers.par_iter().flat_map_iter(|(_, members)| families::find(members)).collect();
+    let clones = clones::take(&mut subjects);
+    let candidates = candidates::find(&subjects, vectors);
+    let kinship = Kinship::count(&subjects, &candidates);
+    let mut pairs = Vec::new();
+    for chunk in candidates.chunks(STEP * 16) {
+        pairs.par_extend(chunk.par_iter().filter_map(|&(a, b)| {
+            judge::pair(&subjects[a as usize], &subjects[b as usize], &kinship, vectors)
+        }));
+        progress(tools.len() + chunk[0].0 as usize, steps);
+    }
+    progress(steps, steps);
+    Overlaps { pairs, clones, stateful, families }
 }

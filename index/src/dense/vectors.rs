@@ -34,6 +34,21 @@ impl Vectors {
         self.scales[position] = vector.scale;
     }
 
+    /// The cosine of two tools' vectors.
+    pub fn cosine(&self, a: usize, b: usize) -> f32 {
+        let dot: i32 = self.row(a).iter().zip(self.row(b)).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum();
+        dot as f32 * (self.scales[a] * self.scales[b])
+    }
+
+    /// The signs of a vector's first 64 dimensions, most of which near vectors share.
+    pub fn signs(&self, position: usize) -> u64 {
+        self.row(position).iter().take(64).fold(0, |signs, &value| signs << 1 | u64::from(value > 0))
+    }
+
+    fn row(&self, position: usize) -> &[i8] {
+        &self.values[position * self.dimensions..][..self.dimensions]
+    }
+
     /// The cosine of `query`, which has length one, with every vector.
     pub fn cosines(&self, query: &[f32]) -> Vec<f32> {
         Scan { vectors: self, query: &Quantised::new(query) }.dispatch()

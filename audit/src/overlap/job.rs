@@ -1,0 +1,78 @@
+//! What a name says that a tool does: an action on an object.
+
+use super::verbs;
+use super::words::{among, singular};
+
+/// Words that say nothing about a job.
+const FILLERS: &str = "a an the api mcp for of in on";
+const BATCH_WORDS: &str = "batch bulk multiple multi many";
+/// Words around which order matters: `sync_a_to_b` is not `sync_b_to_a`.
+const DIRECTIONS: &str = "to from with by into";
+
+/// Two tools with equal jobs do the same thing, if they work on the same system.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Job {
+    pub action: &'static str,
+    /// Singular words, sorted unless their order matters.
+    pub object: Vec<String>,
+    /// Whether it acts on several at once. A list does not count.
+    pub many: bool,
+}
+
+impl Job {
+    /// Reads the `words` of a name. `implied` is the action if they have no verb, and the `ambient` nouns go
+    /// without saying where the tool works.
+    pub(super) fn parse(words: &[String], implied: &'static str, ambient: &str) -> Self {
+        let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
+        let batch = words.iter().any(|word| among(BATCH_WORDS, word));
+        words.retain(|&word| !(among(FILLERS, word) || among(BATCH_WORDS, word)));
+        let verb = words.iter().position(|word| verbs::action(word).is_some());
+        let mut action = verb.and_then(|at| verbs::action(words.remove(at))).unwrap_or(implied);
+        let plural = words.last().is_some_and(|&word| singular(word) != word);
+        if action == "get" && !batch && (plural || words.pop_if(|word| *word == "list").is_some()) {
+            action = "list";
+        }
+        let mut object: Vec<String> = words.into_iter().map(singular).collect();
+        object.retain(|word| !(among(ambient, word) || (action == "list" && word == "all")));
+        if !object.iter().any(|word| among(DIRECTIONS, word)) {
+            object.sort_unstable();
+            object.dedup();
+        }
+        Self { action, object, many: batch || (plural && !verbs::reads(action)) }
+    }
+
+    /// Whether the action and the object are the same, for one or for many.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.action == other.action && self.object == other.object
+    }
+
+    /// The words of this object that `other`'s lacks.
+    pub(super) fn beyond(&self, other: &Self) -> Vec<&str> {
+        self.object.iter().filter(|word| !other.object.contains(word)).map(String::as_str).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use toolcrib_catalog::text;
+
+    use super::*;
+
+    fn job(name: &str) -> Job {
+        Job::parse(&text::words(name), "get", "")
+    }
+
+    #[test]
+    fn style_order_and_synonyms_do_not_change_a_job() {
+        assert_eq!(job("removeInvoice"), job("invoice-delete"));
+        assert_eq!(job("get_all_invoices"), job("list_invoices"));
+        assert_eq!(job("get_invoice_list"), job("invoices"));
+    }
+
+    #[test]
+    fn number_and_direction_do() {
+        assert_ne!(job("get_invoice"), job("get_invoices"));
+        assert_ne!(job("delete_invoice"), job("delete_invoices"));
+        assert_ne!(job("convert_csv_to_json"), job("convert_json_to_csv"));
+    }
+}

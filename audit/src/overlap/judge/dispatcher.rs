@@ -1,0 +1,27 @@
+//! A tool that is one value of another's enum.
+
+use toolcrib_catalog::text;
+
+use super::{LIKELY, Verdict, by_system};
+use crate::overlap::Relation;
+use crate::overlap::subject::Subject;
+use crate::overlap::system::Link;
+
+pub(super) fn judge(narrow: &Subject, wide: &Subject, link: Link) -> Option<Verdict> {
+    let mode = wide.modes.iter().find(|mode| mode.job.is_like(&narrow.job))?;
+    if narrow.profile.parameter(&mode.selector.key).is_some() && narrow.job == wide.job {
+        return None;
+    }
+    let fits = wide.profile.accepts(narrow.profile);
+    // Providers of a common system name their parameters as they like.
+    if !fits && !matches!(link, Link::Commons(_)) {
+        return None;
+    }
+    let whole = fits && narrow.profile.tool.has_schema() && (mode.job.many || !narrow.job.many);
+    let confidence = if whole && mode.selector.required { by_system(link) } else { LIKELY };
+    let (selector, value) = (text::quoted(&mode.selector.name), text::quoted(mode.value));
+    let reason = format!("{} does the same with {selector} set to {value}", wide.id());
+    let mut verdict = Verdict::new(Relation::Subsumed, confidence, reason);
+    verdict.reasons.extend(whole.then(|| format!("it takes all that {} requires", narrow.id())));
+    Some(verdict)
+}

@@ -1,0 +1,87 @@
+//! The verdict on one pair. Each kind of judgement has a file.
+
+mod analog;
+mod batch;
+mod deprecated;
+mod dispatcher;
+mod reworded;
+mod same_job;
+mod setter;
+
+use toolcrib_index::Vectors;
+
+pub(super) use self::batch::batched;
+pub(super) use self::deprecated::successors;
+use super::subject::Subject;
+use super::system::{Kinship, Link};
+use super::{DROP_CONFIDENCE, Pair, Relation};
+
+/// The steps of confidence. The first two are enough to drop a tool; the others ask a person to look.
+const CERTAIN: f32 = 0.95;
+const SURE: f32 = DROP_CONFIDENCE;
+const LIKELY: f32 = 0.7;
+const POSSIBLE: f32 = 0.55;
+
+struct Verdict {
+    relation: Relation,
+    confidence: f32,
+    reasons: Vec<String>,
+}
+
+impl Verdict {
+    fn new(relation: Relation, confidence: f32, reason: String) -> Self {
+        Self { relation, confidence, reasons: vec![reason] }
+    }
+}
+
+/// A judgement that the second tool covers the first.
+type Covers = fn(&Subject, &Subject, Link) -> Option<Verdict>;
+
+/// How `a` and `b` overlap, if they do. `a` has the lesser id.
+pub(super) fn pair<'a>(
+    a: &Subject<'a>,
+    b: &Subject<'a>,
+    kinship: &Kinship<'a>,
+    vectors: Option<&Vectors>,
+) -> Option<Pair> {
+    let Some(link) = kinship.link(a, b) else { return analog::judge(a, b) };
+    let either_way = |covers: Covers| match (covers(a, b, link), covers(b, a, link)) {
+        (Some(verdict), None) => Some((a, b, verdict)),
+        (None, Some(verdict)) => Some((b, a, verdict)),
+        _ => None,
+    };
+    let rules: [Covers; 4] = [deprecated::judge, dispatcher::judge, setter::judge, batch::judge];
+    let (a, b, mut verdict) = rules.into_iter().find_map(either_way).or_else(|| {
+        let cosine = vectors.map(|vectors| vectors.cosine(a.position, b.position));
+        let verdict = same_job::judge(a, b, link).or_else(|| reworded::judge(a, b, cosine))?;
+        Some((a, b, verdict))
+    })?;
+    verdict.reasons.push(link.reason());
+    if let (Some(one), Some(other)) = (a.profile.tool.hints().read_only, b.profile.tool.hints().read_only)
+        && one != other
+    {
+        verdict.confidence = verdict.confidence.min(LIKELY);
+        verdict.reasons.push("but only one is marked read-only".to_owned());
+    }
+    let Verdict { relation, confidence, reasons } = verdict;
+    Some(Pair { a: a.position, b: b.position, relation, confidence, reasons, confusable: false })
+}
+
+/// The confidence in a tool's place inside a wider one, which is no more than that in their system.
+fn by_system(link: Link) -> f32 {
+    if matches!(link, Link::Server | Link::Product(_)) { SURE } else { LIKELY }
+}
+
+fn percent(share: f32) -> String {
+    format!("{:.0}%", share * 100.0)
+}
+
+/// A job in words, for a reason.
+fn job_reason(subject: &Subject) -> String {
+    let job = &subject.job;
+    if job.object.is_empty() {
+        format!("both names come to the action \"{}\"", job.action)
+    } else {
+        format!("both names come to the action \"{}\" and the words {}", job.action, job.object.join(", "))
+    }
+}

@@ -1,0 +1,35 @@
+//! A tool that sets one field, under a tool that updates the whole record.
+
+use toolcrib_catalog::text;
+
+use super::{Verdict, by_system};
+use crate::overlap::Relation;
+use crate::overlap::job::Job;
+use crate::overlap::subject::Subject;
+use crate::overlap::system::Link;
+use crate::overlap::words::singular;
+
+pub(super) fn judge(narrow: &Subject, wide: &Subject, link: Link) -> Option<Verdict> {
+    if narrow.job.action != "update" || !wide.profile.accepts(narrow.profile) {
+        return None;
+    }
+    let is_record = |job: &&Job| job.action == "update" && job.beyond(&narrow.job).is_empty();
+    let record = wide.modes.iter().map(|mode| &mode.job).chain([&wide.job]).find(is_record)?;
+    let named = narrow.job.beyond(record);
+    let field = narrow.profile.required().find(|field| {
+        let is_named = text::words(&field.name).iter().any(|word| named.contains(&singular(word).as_str()));
+        is_named && wide.profile.parameter(&field.key).is_some_and(|same| !same.required)
+    })?;
+    let is_selector = |key| wide.modes.iter().any(|mode| &mode.selector.key == key);
+    let mut needs = wide.profile.required().map(|parameter| &parameter.key);
+    if !needs.all(|key| is_selector(key) || narrow.profile.parameter(key).is_some()) {
+        return None;
+    }
+    let reason = format!(
+        "{} sets {}, which is an optional parameter of {}",
+        narrow.id(),
+        text::quoted(&field.name),
+        wide.id()
+    );
+    Some(Verdict::new(Relation::Subsumed, by_system(link), reason))
+}

@@ -1,0 +1,112 @@
+//! What one definition says, read once and without regard to the rest of the catalog.
+
+use serde_json::Value;
+use toolcrib_catalog::{Tool, schema, text};
+
+use super::words::{Bag, hash, plain, proper_nouns, singular, terms};
+
+/// Past this, a description is advice and examples that tools of one server share.
+const PROSE_CHARS: usize = 400;
+/// Parameters and enum values past these counts are not compared, so that a pair's cost is bounded.
+const MAX_PARAMETERS: usize = 64;
+const MAX_VALUES: usize = 32;
+
+pub(super) struct Profile<'a> {
+    pub tool: &'a Tool,
+    /// The words of its name.
+    pub name: Vec<String>,
+    /// The first word of its description.
+    pub first_word: String,
+    /// The terms of its first sentence.
+    pub opening: Bag,
+    /// The terms of the start of its description.
+    pub prose: Bag,
+    /// Those, and the words of its name and of its parameters' names.
+    pub mentions: Bag,
+    /// The capitalised words of its first sentence.
+    pub proper_nouns: Vec<String>,
+    pub parameters: Vec<Parameter>,
+    /// A hash of its name, description and schema.
+    pub content: u64,
+}
+
+pub(super) struct Parameter {
+    pub name: String,
+    /// The name without its style.
+    pub key: String,
+    pub required: bool,
+    pub is_list: bool,
+    /// The strings that it, or each of its items, may be.
+    pub values: Vec<String>,
+}
+
+impl<'a> Profile<'a> {
+    pub(super) fn new(tool: &'a Tool) -> Self {
+        let start = text::clip(tool.description().trim(), PROSE_CHARS);
+        let line = text::one_line(start.split("\n\n").next().unwrap_or_default());
+        let sentence = text::sentences(&line).next().unwrap_or_default();
+        let mut schema = tool.schema();
+        schema.sort_all_objects();
+        let parameters = parameters(&schema);
+        let name = text::words(tool.name());
+        let prose = Bag::of(terms(&start));
+        let identifiers = parameters.iter().flat_map(|parameter| text::words(&parameter.name));
+        let identifiers = Bag::of(identifiers.chain(name.clone()).map(|word| singular(&word)));
+        let opening = terms(sentence);
+        Self {
+            tool,
+            name,
+            first_word: opening.first().cloned().unwrap_or_default(),
+            opening: Bag::of(opening),
+            mentions: Bag::union([&prose, &identifiers]),
+            prose,
+            proper_nouns: proper_nouns(sentence),
+            parameters,
+            content: hash((tool.name(), tool.description(), schema.to_string())),
+        }
+    }
+
+    pub(super) fn required(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters.iter().filter(|parameter| parameter.required)
+    }
+
+    pub(super) fn parameter(&self, key: &str) -> Option<&Parameter> {
+        self.parameters.iter().find(|parameter| parameter.key == key)
+    }
+
+    /// Whether it has a parameter for all that `other` requires.
+    pub(super) fn accepts(&self, other: &Self) -> bool {
+        other.required().all(|parameter| self.parameter(&parameter.key).is_some())
+    }
+
+    /// Whether both have schemas, and each accepts what the other requires.
+    pub(super) fn is_called_like(&self, other: &Self) -> bool {
+        self.tool.has_schema() && other.tool.has_schema() && self.accepts(other) && other.accepts(self)
+    }
+
+    /// How alike the descriptions are, from 0 to 1. One that only goes on for longer is still alike.
+    pub(super) fn likeness(&self, other: &Self) -> f32 {
+        self.opening.likeness(&other.opening).max(self.prose.likeness(&other.prose))
+    }
+
+    /// Whether it says so much that another server would not say the same by chance.
+    pub(super) fn is_distinctive(&self) -> bool {
+        self.prose.len() + self.parameters.len() >= 8
+    }
+}
+
+fn parameters(root: &Value) -> Vec<Parameter> {
+    let parameter = |(name, property): (&str, &Value)| {
+        let property = schema::follow(root, property);
+        let choices = [property, schema::follow(root, &property["items"])];
+        let values = choices.into_iter().flat_map(|choice| schema::list(choice, "enum"));
+        Parameter {
+            name: name.to_owned(),
+            key: plain(name),
+            required: schema::required(root).any(|required| required == name),
+            is_list: schema::types(property).any(|kind| kind == "array"),
+            values: values.filter_map(Value::as_str).take(MAX_VALUES).map(str::to_owned).collect(),
+        }
+    };
+    schema::properties(root).take(MAX_PARAMETERS).map(parameter).collect()
+}

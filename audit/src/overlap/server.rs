@@ -1,0 +1,42 @@
+//! What a server's name and tools say about the system behind it.
+
+use std::collections::BTreeSet;
+
+use super::profile::Profile;
+use super::verbs;
+use super::words::{Bag, among, terms};
+
+/// Words that any server's name may have.
+const PACKAGING: &str = "mcp server api tool app client service remote local official io com main test demo";
+
+pub(super) struct Server {
+    /// The words of its name that could name a system.
+    pub words: Vec<String>,
+    /// Those that its tools use too. The rest, an author or an edition, name no system.
+    pub names: Vec<String>,
+    /// The words that its tools capitalise or begin their names with.
+    pub proper_nouns: Bag,
+    /// Every word that its tools mention.
+    pub vocabulary: Bag,
+    pub drives_browser: bool,
+}
+
+impl Server {
+    pub(super) fn new(name: &str, tools: &[&Profile]) -> Self {
+        let words: BTreeSet<String> = (terms(name).into_iter())
+            .filter(|word| !among(PACKAGING, word) && verbs::action(word).is_none())
+            .filter(|word| word.contains(char::is_alphabetic))
+            .collect();
+        let vocabulary = Bag::union(tools.iter().map(|tool| &tool.mentions));
+        let proper_nouns = tools.iter().flat_map(|tool| tool.proper_nouns.iter().chain(tool.name.first()));
+        let can =
+            |action| tools.iter().flat_map(|tool| &tool.name).any(|word| verbs::action(word) == Some(action));
+        Self {
+            names: words.iter().filter(|word| vocabulary.has(word)).cloned().collect(),
+            words: words.into_iter().collect(),
+            proper_nouns: Bag::of(proper_nouns),
+            drives_browser: vocabulary.has("browser") && can("navigate") && can("click"),
+            vocabulary,
+        }
+    }
+}

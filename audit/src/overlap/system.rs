@@ -1,0 +1,140 @@
+//! Whether two tools work on the same system. No product is known by name: the catalog has to say.
+
+use std::collections::{HashMap, HashSet};
+
+use toolcrib_catalog::text;
+
+use super::commons::Commons;
+use super::subject::Subject;
+
+/// Descriptions this alike were copied, or say the same.
+pub(super) const COPIED: f32 = 0.8;
+/// Servers with this many copied tools have one origin.
+const KIN_TOOLS: usize = 3;
+
+/// The evidence that two tools share a system.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Link<'a> {
+    Server,
+    /// A proper noun that both go by.
+    Product(&'a str),
+    /// A common noun that both go by, which two different services might.
+    Topic(&'a str),
+    Commons(Commons),
+    /// Their servers have this many tools that are copies.
+    Kin(usize),
+    /// One definition is a copy of the other.
+    Copy,
+}
+
+impl Link<'_> {
+    pub(super) fn reason(self) -> String {
+        match self {
+            Self::Server => "they are in one server".to_owned(),
+            Self::Product(name) | Self::Topic(name) => format!("both work on {}", text::quoted(name)),
+            Self::Commons(commons) => commons.reason().to_owned(),
+            Self::Kin(count) => format!("their servers define {count} tools almost alike"),
+            Self::Copy => {
+                "one definition is all but a copy of the other, and names no other system".to_owned()
+            }
+        }
+    }
+}
+
+/// How many tools each two servers define almost alike.
+pub(super) struct Kinship<'a>(HashMap<[&'a str; 2], usize>);
+
+impl<'a> Kinship<'a> {
+    pub(super) fn count(subjects: &[Subject<'a>], candidates: &[(u32, u32)]) -> Self {
+        let mut seen = HashSet::new();
+        let mut counts = HashMap::new();
+        for &(a, b) in candidates {
+            let (a, b) = (&subjects[a as usize], &subjects[b as usize]);
+            if a.job == b.job && is_copy(a, b) && seen.insert((servers(a, b), &a.job)) {
+                *counts.entry(servers(a, b)).or_default() += 1;
+            }
+        }
+        Self(counts)
+    }
+
+    /// Why `a` and `b` work on one system; nothing if they do not, or if the catalog does not show it.
+    pub(super) fn link<'s>(&self, a: &'s Subject<'a>, b: &'s Subject<'a>) -> Option<Link<'s>> {
+        if a.shares_server(b) {
+            return (a.prefix == b.prefix && !products_differ(a, b)).then_some(Link::Server);
+        }
+        let commons = a.commons.filter(|_| a.commons == b.commons);
+        if !(knows_prefix(a, b) && knows_prefix(b, a)) {
+            return None;
+        }
+        if let Some(commons @ (Commons::Browser | Commons::Web)) = commons {
+            return Some(Link::Commons(commons));
+        }
+        if products_differ(a, b) {
+            return None;
+        }
+        if let Some(name) = shared_name(a, b).or_else(|| shared_name(b, a)) {
+            let proper = a.server.proper_nouns.has(name) && b.server.proper_nouns.has(name);
+            return Some(if proper { Link::Product(name) } else { Link::Topic(name) });
+        }
+        if a.names().next().is_none() || b.names().next().is_none() {
+            match self.0.get(&servers(a, b)) {
+                Some(&count) if count >= KIN_TOOLS && !(is_foreign(a, b) || is_foreign(b, a)) => {
+                    return Some(Link::Kin(count));
+                }
+                _ if is_copy(a, b) && a.profile.is_distinctive() && b.profile.is_distinctive() => {
+                    return (!(is_foreign(a, b) || is_foreign(b, a))).then_some(Link::Copy);
+                }
+                _ => {}
+            }
+        }
+        commons.map(Link::Commons)
+    }
+}
+
+fn servers<'a>(a: &Subject<'a>, b: &Subject<'a>) -> [&'a str; 2] {
+    let (a, b) = (a.profile.tool.server(), b.profile.tool.server());
+    [a.min(b), a.max(b)]
+}
+
+fn is_copy(a: &Subject, b: &Subject) -> bool {
+    let (a, b) = (a.profile, b.profile);
+    let schemas_agree = a.is_called_like(b) || !a.tool.has_schema() || !b.tool.has_schema();
+    schemas_agree && a.likeness(b) >= COPIED
+}
+
+fn knows(subject: &Subject, word: &String) -> bool {
+    subject.server.vocabulary.has(word) || subject.server.words.contains(word)
+}
+
+fn knows_prefix(a: &Subject, b: &Subject) -> bool {
+    a.prefix.as_ref().is_none_or(|prefix| b.profile.mentions.has(prefix) || b.server.words.contains(prefix))
+}
+
+/// Whether each opens with a proper noun that the other never uses.
+fn products_differ(a: &Subject, b: &Subject) -> bool {
+    let lacks = |a: &Subject, b: &Subject| {
+        a.profile
+            .proper_nouns
+            .iter()
+            .any(|noun| !b.profile.mentions.has(noun) && !b.server.words.contains(noun))
+    };
+    lacks(a, b) && lacks(b, a)
+}
+
+/// Whether `a` opens with a name of its system that `b`'s server never uses.
+fn is_foreign(a: &Subject, b: &Subject) -> bool {
+    a.names().any(|name| a.profile.opening.has(name) && !knows(b, name))
+}
+
+/// A name of `a`'s system that is also `b`'s. A server with no name of its own goes by what the tool says.
+fn shared_name<'s>(a: &'s Subject, b: &Subject) -> Option<&'s str> {
+    let nameless = b.names().next().is_none();
+    let goes_by = |name: &&String| {
+        b.names().any(|other| other == *name)
+            || b.server.words.contains(name)
+            || (nameless && b.profile.proper_nouns.contains(name))
+    };
+    // Products of one maker share a word, and differ in another.
+    let shared = a.names().filter(goes_by).max_by_key(|name| a.server.proper_nouns.has(name));
+    shared.filter(|_| !is_foreign(a, b) && !is_foreign(b, a)).map(String::as_str)
+}

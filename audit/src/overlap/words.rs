@@ -1,0 +1,93 @@
+//! Words as tools are compared by them: folded, singular, and in sets that are cheap to intersect.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use toolcrib_catalog::text;
+use toolcrib_index::content_words;
+
+/// A set of words, kept as sorted hashes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Bag(Vec<u64>);
+
+impl Bag {
+    pub(super) fn of(words: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self::sorted(words.into_iter().map(|word| hash(word.as_ref())).collect())
+    }
+
+    pub(super) fn union<'a>(bags: impl IntoIterator<Item = &'a Self>) -> Self {
+        Self::sorted(bags.into_iter().flat_map(Self::hashes).collect())
+    }
+
+    fn sorted(mut hashes: Vec<u64>) -> Self {
+        hashes.sort_unstable();
+        hashes.dedup();
+        Self(hashes)
+    }
+
+    pub(super) fn hashes(&self) -> impl Iterator<Item = u64> {
+        self.0.iter().copied()
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn has(&self, word: &str) -> bool {
+        self.0.binary_search(&hash(word)).is_ok()
+    }
+
+    pub(super) fn has_any(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.has(word))
+    }
+
+    /// The share of their words that both have (Dice's coefficient), which is 0 for empty sets.
+    pub(super) fn likeness(&self, other: &Self) -> f32 {
+        let shared = self.0.iter().filter(|word| other.0.binary_search(word).is_ok()).count();
+        2.0 * shared as f32 / (self.len() + other.len()).max(1) as f32
+    }
+}
+
+/// The same in every run.
+pub(super) fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Whether `word` is in a list written with spaces.
+pub(super) fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// A word without the ending of a plural or of "creates". A stemmer would also join `staged` and `stage`,
+/// and tools differ by just such endings.
+pub(super) fn singular(word: &str) -> String {
+    let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
+    match word.strip_suffix('s') {
+        Some(_) if word.len() < 3 || ends(&["ss", "us", "is"]) => word.to_owned(),
+        Some(_) if word.len() > 4 && ends(&["ies"]) => format!("{}y", &word[..word.len() - 3]),
+        Some(_) if ends(&["sses", "shes", "ches", "xes"]) => word[..word.len() - 2].to_owned(),
+        Some(stem) => stem.to_owned(),
+        None => word.to_owned(),
+    }
+}
+
+/// The meaningful words of prose. `GitHub` is one word here, as it is in a server's name.
+pub(super) fn terms(prose: &str) -> Vec<String> {
+    content_words(&prose.to_lowercase()).iter().map(|word| singular(word)).collect()
+}
+
+/// The words that a sentence capitalises after its first: mostly products. Acronyms are mostly not.
+pub(super) fn proper_nouns(sentence: &str) -> Vec<String> {
+    let words = sentence.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).skip(1);
+    words
+        .filter(|word| word.starts_with(char::is_uppercase))
+        .filter(|word| word.trim_end_matches('s').contains(char::is_lowercase))
+        .flat_map(terms)
+        .collect()
+}
+
+/// An identifier without its style: `pullNumber` and `pull_number` are equal, as are `url` and `urls`.
+pub(super) fn plain(identifier: &str) -> String {
+    text::words(identifier).iter().map(|word| singular(word)).collect()
+}
