@@ -3,6 +3,7 @@
 mod cli;
 #[allow(dead_code)]
 mod config;
+mod gateway;
 mod http;
 mod live;
 mod mcp;

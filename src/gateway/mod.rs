@@ -1,0 +1,4 @@
+//! The live servers behind toolcrib.
+
+#[allow(dead_code, unused_imports)]
+pub mod connection;
