@@ -26,6 +26,23 @@ pub fn config() -> PathBuf {
     under(BaseDirs::config_dir)
 }
 
+/// Holds what cannot be computed again, such as logins. It is created, for the user alone, if it is missing;
+/// a failure to do so shows when a file in it is opened.
+pub fn state() -> PathBuf {
+    let folder = from_env("TOOLCRIB_STATE_DIR")
+        .unwrap_or_else(|| under(|dirs| dirs.state_dir().unwrap_or(dirs.data_local_dir())));
+    let _ = create_private(&folder);
+    folder
+}
+
+/// Creates a folder, and any missing parents, that only the user can enter.
+pub fn create_private(folder: &Path) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
 fn under(base: fn(&BaseDirs) -> &Path) -> PathBuf {
     BaseDirs::new().map_or_else(home, |dirs| base(&dirs).to_owned()).join("toolcrib")
 }
