@@ -47,6 +47,18 @@ fn under(base: fn(&BaseDirs) -> &Path) -> PathBuf {
     BaseDirs::new().map_or_else(home, |dirs| base(&dirs).to_owned()).join("toolcrib")
 }
 
+/// `path` from the root, through any links, even if its last parts do not exist yet.
+pub fn resolved(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    path.components().fold(PathBuf::new(), |mut resolved, part| {
+        match part {
+            std::path::Component::ParentDir => drop(resolved.pop()),
+            part => resolved.push(part),
+        }
+        resolved.canonicalize().unwrap_or(resolved)
+    })
+}
+
 /// Replaces `path` in one step, so that neither a reader nor a kill sees half a file.
 pub fn write_atomically(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));

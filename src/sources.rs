@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, anyhow};
+use toolcrib_audit::prune::Plan;
 use toolcrib_catalog::text::counted;
 use toolcrib_catalog::{Catalog, Source};
 
@@ -13,8 +14,21 @@ const POLL: Duration = Duration::from_millis(250);
 /// Reads `sources` and logs what was skipped.
 pub fn load(sources: &[Source]) -> anyhow::Result<Catalog> {
     let loaded = toolcrib_catalog::read(sources)?;
-    loaded.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    warn(&loaded.warnings);
     Ok(loaded.catalog)
+}
+
+/// Reads the plan at `path`, if there is one, and leaves out what it drops.
+pub fn apply_plan(path: Option<&Path>, catalog: Catalog) -> anyhow::Result<Catalog> {
+    let Some(path) = path else { return Ok(catalog) };
+    let mut warnings = Vec::new();
+    let catalog = read_file(path, Plan::parse)?.apply(catalog, &mut warnings);
+    warn(&warnings);
+    Ok(catalog)
+}
+
+pub fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
 }
 
 /// Reads one of the user's text files and parses it. An error names the file.
@@ -26,13 +40,14 @@ pub fn read_file<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, String>) 
 /// Notices when files are changed, added or removed.
 pub struct Watcher {
     sources: Vec<Source>,
+    plan: Option<PathBuf>,
     seen: Vec<(PathBuf, Option<(SystemTime, u64)>)>,
 }
 
 impl Watcher {
     /// Make it before reading the files, so that no change falls between the two.
-    pub fn new(sources: &[Source]) -> Self {
-        let mut watcher = Self { sources: sources.to_vec(), seen: Vec::new() };
+    pub fn new(sources: &[Source], plan: Option<&Path>) -> Self {
+        let mut watcher = Self { sources: sources.to_vec(), plan: plan.map(Into::into), seen: Vec::new() };
         watcher.changed();
         watcher
     }
@@ -47,7 +62,9 @@ impl Watcher {
             loop {
                 std::thread::sleep(POLL);
                 if self.changed()
-                    && let Err(error) = load(&self.sources).and_then(&reload)
+                    && let Err(error) = load(&self.sources)
+                        .and_then(|catalog| apply_plan(self.plan.as_deref(), catalog))
+                        .and_then(&reload)
                 {
                     tracing::warn!("keeping the last good catalog: {error:#}");
                 }
@@ -58,7 +75,7 @@ impl Watcher {
     fn changed(&mut self) -> bool {
         let stamp = |path: &Path| path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok();
         let files = self.sources.iter().flat_map(|source| source.files().unwrap_or_default());
-        let now: Vec<_> = files.map(|path| (path.clone(), stamp(&path))).collect();
+        let now: Vec<_> = files.chain(self.plan.clone()).map(|path| (path.clone(), stamp(&path))).collect();
         std::mem::replace(&mut self.seen, now) != self.seen
     }
 }

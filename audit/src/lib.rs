@@ -3,6 +3,7 @@
 mod baseline;
 pub mod lint;
 pub mod overlap;
+pub mod prune;
 mod report;
 pub mod tax;
 

@@ -11,6 +11,10 @@ pub struct Catalog {
     by_id: HashMap<String, usize>,
     by_name: HashMap<String, Vec<usize>>,
     servers: BTreeMap<String, Vec<usize>>,
+    /// Tools that were pruned, and the position of each one's replacement.
+    replaced: Vec<(Tool, usize)>,
+    /// From such a tool's id or name to that position, or to `None` if the name leads to several.
+    redirects: HashMap<String, Option<usize>>,
 }
 
 /// A name that the catalog lacks, with the ones that would work.
@@ -29,6 +33,45 @@ impl Catalog {
             catalog.servers.entry(tool.server().to_owned()).or_default().push(position);
         }
         catalog
+    }
+
+    /// The catalog without some tools. `drops` maps the id of each to that of its replacement, which is
+    /// remembered. A tool stays if its replacement is unknown or is itself among the drops.
+    pub fn without(self, drops: &HashMap<String, String>) -> Self {
+        let stays = |id: &&String| self.by_id.contains_key(*id) && !drops.contains_key(*id);
+        let heir = |tool: &Tool| drops.get(tool.id()).filter(stays).cloned();
+        let earlier = self.replaced.into_iter().map(|(tool, position)| {
+            let replacement = &self.tools[position];
+            (tool, heir(replacement).unwrap_or_else(|| replacement.id().to_owned()))
+        });
+        let (mut replaced, mut kept) = (Vec::from_iter(earlier), Vec::new());
+        for tool in self.tools {
+            match heir(&tool) {
+                Some(id) => replaced.push((tool, id)),
+                None => kept.push(tool),
+            }
+        }
+        let mut catalog = Self::new(kept, &mut Vec::new());
+        for (tool, id) in replaced {
+            let position = catalog.by_id[&id];
+            for key in [tool.id(), tool.name()] {
+                let known = catalog.redirects.entry(key.to_owned()).or_insert(Some(position));
+                *known = known.filter(|&known| known == position);
+            }
+            catalog.replaced.push((tool, position));
+        }
+        catalog
+    }
+
+    /// What stands in for the pruned tool with this id, or with this name if no other tool answers to it.
+    pub fn replacement(&self, id: &str) -> Option<&Tool> {
+        let position = (*self.redirects.get(id)?)?;
+        (!self.by_id.contains_key(id) && self.named(id).is_empty()).then(|| &self.tools[position])
+    }
+
+    /// Each pruned tool, and the position of its replacement.
+    pub fn replaced(&self) -> impl Iterator<Item = (&Tool, usize)> {
+        self.replaced.iter().map(|(tool, replacement)| (tool, *replacement))
     }
 
     /// Every tool. Other crates refer to a tool by its position here.

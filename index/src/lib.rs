@@ -74,7 +74,7 @@ impl Index {
     /// Indexes the words and names of `catalog`.
     pub fn build(catalog: Arc<Catalog>) -> Result<Self, IndexError> {
         let (lexical, names) =
-            rayon::join(|| lexical::Lexical::build(catalog.tools()), || names::Names::build(catalog.tools()));
+            rayon::join(|| lexical::Lexical::build(catalog.tools()), || names::Names::build(&catalog));
         Ok(Self { lexical: Arc::new(lexical?), names: Arc::new(names?), catalog, dense: None })
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fst::automaton::{Automaton, Levenshtein, Str};
 use fst::{IntoStreamer, Map, Streamer};
 use serde::Serialize;
-use toolcrib_catalog::{Tool, text};
+use toolcrib_catalog::{Catalog, text};
 
 /// A prefix of more names than this says nothing about which is meant.
 const MAX_NEAR: usize = 20;
@@ -43,21 +43,29 @@ pub(crate) fn is_identifier(word: &str) -> bool {
         && (hump || word.contains(['_', '-', '.']))
 }
 
+/// The words of a query that look like code.
+pub(crate) fn identifiers(query: &str) -> impl Iterator<Item = &str> {
+    let words = query.split(|c: char| c.is_whitespace() || ",;()[]{}<>\"'`".contains(c));
+    words.map(|word| word.trim_matches(['.', ':', '!', '?', '*'])).filter(|word| is_identifier(word))
+}
+
 impl Names {
-    pub(crate) fn build(tools: &[Tool]) -> Result<Self, fst::Error> {
+    /// A pruned tool's id and name lead to its replacement.
+    pub(crate) fn build(catalog: &Catalog) -> Result<Self, fst::Error> {
         let mut by_key = BTreeMap::<String, Vec<usize>>::new();
-        for (position, tool) in tools.iter().enumerate() {
+        for (tool, position) in catalog.tools().iter().zip(0..).chain(catalog.replaced()) {
             // Clients and other gateways put their own prefixes on names: `mcp__plugin__ask`.
             let bare = tool.name().rsplit("__").next().unwrap_or_default();
             let unsuffixed = format!("{} {}", tool.server(), tool.name());
             for name in [tool.id(), &unsuffixed, tool.name(), bare] {
-                let tools = by_key.entry(key(name)).or_default();
-                if tools.last() != Some(&position) {
-                    tools.push(position);
-                }
+                by_key.entry(key(name)).or_default().push(position);
             }
         }
         by_key.remove("");
+        for tools in by_key.values_mut() {
+            tools.sort_unstable();
+            tools.dedup();
+        }
         Ok(Self { keys: Map::from_iter(by_key.keys().zip(0..))?, tools: by_key.into_values().collect() })
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::names::{NameMatch, is_identifier};
+use crate::names::{NameMatch, identifiers, is_identifier};
 use crate::{Evidence, Index, MAX_QUERY_CHARS, Match, QueryError, TermMatch, analysis};
 
 /// Meaning's share of the fused score. The rest goes to words.
@@ -119,14 +119,11 @@ impl Index {
         };
         let whole = if self.catalog.get(query).is_some() { query } else { query.trim() };
         let mut mentions = vec![exact(whole)];
-        for word in query.split(|c: char| c.is_whitespace() || ",;()[]{}<>\"'`".contains(c)) {
-            let word = word.trim_matches(['.', ':', '!', '?', '*']);
-            if is_identifier(word) {
-                let mut tools = exact(word);
-                // `GitHub` is shaped like an identifier too, but does not name a tool called `github`.
-                tools.retain(|&(tool, _)| word.contains('_') || is_identifier(self.tool(tool).name()));
-                mentions.push(tools);
-            }
+        for word in identifiers(query) {
+            let mut tools = exact(word);
+            // `GitHub` is shaped like an identifier too, but does not name a tool called `github`.
+            tools.retain(|&(tool, _)| word.contains('_') || is_identifier(self.tool(tool).name()));
+            mentions.push(tools);
         }
         if mentions.iter().all(Vec::is_empty) && is_identifier(whole) {
             mentions.push(self.names.near(whole));

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::Context;
 use serde_json::{Value, json};
 use toolcrib_catalog::text;
-use toolcrib_index::eval::{self, Comparison, Outcome, Share, Summary};
+use toolcrib_index::Index;
+use toolcrib_index::eval::{self, Comparison, Labelled, Outcome, Share, Summary};
 
 use super::Format;
 use super::input::Input;
@@ -46,18 +47,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         args.input.refuse_to_overwrite(path, &[&args.queries])?;
     }
     let index = args.input.index(&args.model)?;
-    let unknown: Vec<_> = queries.iter_mut().flat_map(|query| query.resolve(&index)).collect();
-    if !unknown.is_empty() {
-        tracing::warn!(
-            "these labels name no one tool, so they cannot be found: {}",
-            text::some_of(&unknown, 5)
-        );
-    }
-
-    let bar = terminal::progress_bar("searching", "{pos}/{len}", queries.len() as u64);
-    let outcomes =
-        bar.wrap_iter(queries.iter()).map(|query| eval::run(&index, query)).collect::<Result<Vec<_>, _>>()?;
-    drop(bar);
+    resolve(&mut queries, &index);
+    let outcomes = search(&queries, &index)?;
     if let Some(path) = &args.per_query {
         let lines: String = outcomes.iter().map(|outcome| format!("{}\n", json!(outcome))).collect();
         std::fs::write(path, lines).with_context(|| format!("cannot write {}", path.display()))?;
@@ -78,6 +69,20 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         write_comparison(&mut out, &comparison)?;
     }
     Ok(terminal::print(&out)?)
+}
+
+/// Turns labels into ids of `index`, and warns of those that it lacks.
+pub(super) fn resolve(queries: &mut [Labelled], index: &Index) {
+    let unknown: Vec<_> = queries.iter_mut().flat_map(|query| query.resolve(index)).collect();
+    if !unknown.is_empty() {
+        let labels = text::some_of(&unknown, 5);
+        tracing::warn!("these labels name no one tool, so they cannot be found: {labels}");
+    }
+}
+
+pub(super) fn search(queries: &[Labelled], index: &Index) -> anyhow::Result<Vec<Outcome>> {
+    let bar = terminal::progress_bar("searching", "{pos}/{len}", queries.len() as u64);
+    Ok(bar.wrap_iter(queries.iter()).map(|query| eval::run(index, query)).collect::<Result<_, _>>()?)
 }
 
 fn write_figures(out: &mut String, summary: &Summary) -> std::fmt::Result {

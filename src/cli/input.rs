@@ -14,6 +14,10 @@ pub struct Input {
     /// Files or folders of tool definitions, NAME=PATH to name their server, or - for stdin
     #[arg(value_name = "SOURCE")]
     sources: Vec<String>,
+
+    /// Leave out the tools that this plan from `toolcrib prune` drops
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
 }
 
 impl Input {
@@ -24,15 +28,16 @@ impl Input {
         Ok(self.sources.iter().map(|argument| Source::parse(argument)).collect())
     }
 
+    /// The sources' tools, with the plan applied.
     pub fn catalog(&self) -> anyhow::Result<Catalog> {
-        sources::load(&self.sources()?)
+        sources::apply_plan(self.plan.as_deref(), sources::load(&self.sources()?)?)
     }
 
-    /// Fails if `output` is one of the files that the command reads: its sources, or `others`.
+    /// Fails if `output` is one of the files that the command reads: its sources, its plan, or `others`.
     pub fn refuse_to_overwrite(&self, output: &Path, others: &[&Path]) -> anyhow::Result<()> {
         let Ok(target) = output.canonicalize() else { return Ok(()) };
         let files = self.sources()?.into_iter().flat_map(|source| source.files().unwrap_or_default());
-        let mut inputs = files.chain(others.iter().map(PathBuf::from));
+        let mut inputs = files.chain(self.plan.clone()).chain(others.iter().map(PathBuf::from));
         if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
             bail!("{} is an input of this command; write to another path", output.display());
         }

@@ -5,6 +5,7 @@ mod eval;
 mod export;
 mod find;
 mod input;
+mod prune;
 mod serve;
 
 use std::process::ExitCode;
@@ -27,6 +28,8 @@ enum Command {
     Eval(eval::Args),
     /// Estimate what a catalog costs on each model, and find definitions that a model will misuse
     Audit(audit::Args),
+    /// Find tools that do the same job, and say which to keep
+    Prune(prune::Args),
     /// Write a catalog in a provider's format
     Export(export::Args),
 }
@@ -54,6 +57,7 @@ impl Cli {
             Command::Serve(args) => serve::run(args)?,
             Command::Eval(args) => eval::run(&args)?,
             Command::Audit(args) => return audit::run(&args),
+            Command::Prune(args) => return prune::run(&args),
             Command::Export(args) => export::run(&args)?,
         }
         Ok(ExitCode::SUCCESS)

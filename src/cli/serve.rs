@@ -38,8 +38,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         bail!("stdin carries the protocol, so it cannot be a source; give a file, or use --http");
     }
     std::thread::spawn(toolcrib_catalog::tokens::preload);
-    let watcher = Watcher::new(&sources);
-    let catalog = sources::load(&sources)?;
+    let watcher = Watcher::new(&sources, args.input.plan.as_deref());
+    let catalog = args.input.catalog()?;
     tracing::info!("serving {}", sources::size(&catalog));
     let index = LiveIndex::start(catalog, args.model)?;
     let handler = Handler {

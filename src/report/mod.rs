@@ -4,5 +4,6 @@ pub mod audit;
 mod document;
 pub mod html;
 mod page;
+pub mod prune;
 
 pub use document::{Cell, Document};

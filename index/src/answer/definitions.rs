@@ -22,8 +22,11 @@ pub(super) fn write(page: &Page) -> (String, Vec<Entry>) {
     }
     loop {
         let next_offset = page.next_offset(tools.len());
-        let text =
-            json!({"match": page.ranking.verdict, "tools": tools, "next_offset": next_offset}).to_string();
+        let mut answer = json!({"match": page.ranking.verdict, "tools": tools, "next_offset": next_offset});
+        if let Some(notice) = page.redirection() {
+            answer["note"] = notice.into();
+        }
+        let text = answer.to_string();
         if tools.len() <= 1 || tokens::count(&text) <= page.budget {
             let entries = page.hits[..tools.len()].iter().map(|&hit| Entry { hit, form: Form::Definition });
             return (text, entries.collect());

@@ -6,7 +6,7 @@ mod signatures;
 use serde::Serialize;
 use toolcrib_catalog::{text, tokens};
 
-use crate::names::is_identifier;
+use crate::names::{identifiers, is_identifier};
 use crate::{Hit, Index, Match, QueryError, Ranking};
 
 /// The budget of an answer unless the request has one.
@@ -125,10 +125,12 @@ impl Index {
         Ok(Answer { text, tokens, entries, next_offset, ranking })
     }
 
-    /// The tool whose id is the whole query. A unique name will do, unless it is also a plain word.
+    /// The tool whose id is the whole query. A unique name will do, unless it is also a plain word, and a
+    /// pruned tool's leads to its replacement.
     fn exact(&self, request: &Request) -> Option<usize> {
         let is_id = |query: &str| {
-            self.catalog.position(query).filter(|&tool| self.tool(tool).id() == query || is_identifier(query))
+            let id = self.catalog.replacement(query).map_or(query, |tool| tool.id());
+            self.catalog.position(id).filter(|&tool| self.tool(tool).id() == query || is_identifier(query))
         };
         let in_scope = |tool: &usize| match &request.server {
             Some(server) => self.catalog.server(server).is_ok_and(|tools| tools.contains(tool)),
@@ -141,6 +143,18 @@ impl Index {
 impl Page<'_> {
     fn next_offset(&self, shown: usize) -> Option<usize> {
         Some(self.request.offset + shown).filter(|&next| shown > 0 && next < self.ranking.total)
+    }
+
+    /// Says so if the query names a pruned tool whose replacement is on this page.
+    fn redirection(&self) -> Option<String> {
+        let query = self.request.query.trim();
+        std::iter::once(query).chain(identifiers(query)).find_map(|name| {
+            let replacement = self.index.catalog.replacement(name)?.id();
+            let is_shown = self.hits.iter().any(|hit| self.index.tool(hit.tool).id() == replacement);
+            is_shown.then(|| {
+                text::escaped(&format!("{name} is replaced by {replacement}; its arguments may differ."))
+            })
+        })
     }
 
     /// Names the servers, so that the agent can tell a bad query from a tool that does not exist.

@@ -53,16 +53,18 @@ pub(super) fn write_one(page: &Page) -> (String, Vec<Entry>) {
     let hit = page.hits[0];
     let tool = page.index.tool(hit.tool);
     let signature = Signature::new(tool);
-    let (whole, cost) = costed(signature.write(Detail::FULL));
+    let header = page.redirection().map(|notice| notice + "\n\n").unwrap_or_default();
+    let (whole, cost) = costed(header.clone() + &signature.write(Detail::FULL));
     if cost <= page.budget {
         return (whole, vec![Entry { hit, form: Form::Signature }]);
     }
     let footer = format!("\n\nTo see all of this tool, repeat the query with max_tokens={cost}.");
-    let (form, text) = match signature.within(page.budget.saturating_sub(tokens::count(&footer) + 1)) {
+    let frame = tokens::count(&header) + tokens::count(&footer) + 1;
+    let (form, text) = match signature.within(page.budget.saturating_sub(frame)) {
         Some((text, _)) => (Form::Signature, text),
         None => (Form::Line, signature::one_liner(tool)),
     };
-    (text + &footer, vec![Entry { hit, form }])
+    (header + &text + &footer, vec![Entry { hit, form }])
 }
 
 /// The longest signature within this place's share. The best hit may exceed its share to stay callable.
@@ -87,8 +89,11 @@ fn costed(text: String) -> (String, usize) {
 fn assemble(page: &Page, written: &[(Entry, String)], shown: usize) -> String {
     let texts =
         |form| written.iter().filter(move |(entry, _)| entry.form == form).map(|(_, text)| text.as_str());
-    let mut blocks: Vec<String> =
-        notice(page).into_iter().chain(texts(Form::Signature)).map(Into::into).collect();
+    let mut blocks: Vec<String> = page
+        .redirection()
+        .into_iter()
+        .chain(notice(page).into_iter().chain(texts(Form::Signature)).map(Into::into))
+        .collect();
     let lines: Vec<_> = texts(Form::Line).collect();
     if !lines.is_empty() {
         let heading =

@@ -49,6 +49,13 @@ impl Vectors {
         &self.values[position * self.dimensions..][..self.dimensions]
     }
 
+    /// The vectors of the tools at these positions, for a catalog of only those.
+    pub fn select(&self, positions: &[usize]) -> Self {
+        let values = positions.iter().flat_map(|at| &self.values[at * self.dimensions..][..self.dimensions]);
+        let scales = positions.iter().map(|&at| self.scales[at]).collect();
+        Self { dimensions: self.dimensions, values: values.copied().collect(), scales }
+    }
+
     /// The cosine of `query`, which has length one, with every vector.
     pub fn cosines(&self, query: &[f32]) -> Vec<f32> {
         Scan { vectors: self, query: &Quantised::new(query) }.dispatch()

@@ -68,17 +68,30 @@ pub fn parse_queries(text: &str) -> Result<Vec<Labelled>, String> {
 }
 
 impl Labelled {
-    /// Turns bare names into ids, and describes each label that names no one tool.
+    /// Turns bare names into ids, and describes each label that names no one tool. A replacement counts
+    /// for the pruned tool that it replaces.
     pub fn resolve(&mut self, index: &Index) -> Vec<String> {
         let mut unknown = Vec::new();
-        for label in self.groups.iter_mut().flatten() {
-            match index.catalog().get(label) {
-                Some(tool) => *label = tool.id().to_owned(),
-                None => unknown.push(match index.did_you_mean(label).first() {
-                    Some(id) => format!("{} (did you mean {id}?)", text::quoted(label)),
-                    None => text::quoted(label),
-                }),
+        for group in &mut self.groups {
+            let mut replacements = Vec::new();
+            for label in group.iter_mut() {
+                match (index.catalog().get(label), index.catalog().replacement(label)) {
+                    (Some(tool), _) => *label = tool.id().to_owned(),
+                    (None, Some(replacement)) => {
+                        replacements.push(replacement.id().to_owned());
+                        // The pruned tool stays a right answer, for a run from before it was pruned.
+                        let mut pruned = index.catalog().replaced().map(|(tool, _)| tool);
+                        if let Some(tool) = pruned.find(|tool| tool.name() == label) {
+                            *label = tool.id().to_owned();
+                        }
+                    }
+                    (None, None) => unknown.push(match index.did_you_mean(label).first() {
+                        Some(id) => format!("{} (did you mean {id}?)", text::quoted(label)),
+                        None => text::quoted(label),
+                    }),
+                }
             }
+            group.splice(..0, replacements);
         }
         unknown
     }

@@ -1,0 +1,171 @@
+//! Choosing what to drop.
+//!
+//! Tools are visited from the best standing to the worst, and each is kept unless a kept tool covers it. So no
+//! drop rests on another drop. Broader tools come first, so no kept tool is left that could go too.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use toolcrib_catalog::Catalog;
+
+use super::Options;
+use super::coverage::Coverage;
+use super::standing::{Pin, Standing};
+
+pub(super) struct Choice<'a> {
+    pub catalog: &'a Catalog,
+    pub coverage: &'a Coverage,
+    pub standings: Vec<Standing<'a>>,
+    /// For each tool that is dropped, the kept tool that does its job.
+    pub replacements: Vec<Option<usize>>,
+    /// The members of each class that were kept when visited, best first.
+    kept: Vec<Vec<usize>>,
+    threshold: f32,
+}
+
+/// Why a tool stays although a kept tool covers it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hold {
+    /// It matches `--keep`.
+    Keep,
+    /// The plan keeps it, or relies on it.
+    Plan,
+    /// Its server is preferred to the other's.
+    Preferred,
+    /// Its server is one of several instances, such as staging and production.
+    Instance,
+    /// The other is deprecated.
+    Deprecated,
+    /// One of the two works on its own server's state, so it goes only with its whole server.
+    Stateful,
+}
+
+impl<'a> Choice<'a> {
+    /// `planned` are drops that are already decided.
+    pub fn new(
+        catalog: &'a Catalog,
+        coverage: &'a Coverage,
+        options: &Options,
+        planned: &[(usize, usize)],
+    ) -> Self {
+        let pinned = planned.iter().map(|&(_, replacement)| replacement).chain(options.plan.kept(catalog));
+        let count = catalog.tools().len();
+        let mut choice = Self {
+            catalog,
+            coverage,
+            standings: Standing::all(catalog, coverage, options, &pinned.collect()),
+            replacements: vec![None; count],
+            kept: vec![Vec::new(); count],
+            threshold: options.threshold,
+        };
+        for &(tool, replacement) in planned {
+            choice.replacements[tool] = Some(replacement);
+        }
+        let mut order: Vec<_> = (0..count).filter(|&tool| choice.is_kept(tool)).collect();
+        order.sort_unstable_by_key(|&tool| &choice.standings[tool]);
+        for &tool in &order {
+            match choice.lone_replacement(tool) {
+                Some(replacement) => choice.replacements[tool] = Some(replacement),
+                None => choice.kept[coverage.class(tool)].push(tool),
+            }
+        }
+        // A tool that was kept later may be a closer match than any at the time.
+        for &tool in &order {
+            if !choice.is_kept(tool) {
+                choice.replacements[tool] = choice.lone_replacement(tool);
+            }
+        }
+        choice.drop_whole_servers(planned);
+        choice
+    }
+
+    pub fn is_kept(&self, tool: usize) -> bool {
+        self.replacements[tool].is_none()
+    }
+
+    /// Each dropped tool and its replacement.
+    pub fn drops(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.replacements.iter().enumerate().filter_map(|(tool, replacement)| Some((tool, (*replacement)?)))
+    }
+
+    /// If `tool` is kept although a kept tool covers it: that tool, and why.
+    pub fn held(&self, tool: usize) -> Option<(usize, Hold)> {
+        let outranks = |other: usize| self.standings[other] < self.standings[tool];
+        // Of two duplicates, only the one that would have gone is held.
+        let broader = |other| self.coverage.covering(other, 0.0).all(|(c, _)| c != self.coverage.class(tool));
+        let first = |(class, _): (usize, f32)| self.kept_in(class).next();
+        let covers = self.coverage.covering(tool, self.threshold).filter_map(first);
+        let covers = covers.filter(|&other| self.is_kept(tool) && (outranks(other) || broader(other)));
+        let other = covers.min_by_key(|&other| &self.standings[other])?;
+        let stateful = [tool, other].iter().any(|&either| self.coverage.stateful[either]);
+        Some((other, self.objection(tool, other).or(stateful.then_some(Hold::Stateful))?))
+    }
+
+    fn kept_in(&self, class: usize) -> impl Iterator<Item = usize> {
+        self.kept[class].iter().copied().filter(|&tool| self.is_kept(tool))
+    }
+
+    fn objection(&self, tool: usize, replacement: usize) -> Option<Hold> {
+        let (ours, theirs) = (&self.standings[tool], &self.standings[replacement]);
+        match ours.pin {
+            Pin::Keep => Some(Hold::Keep),
+            Pin::Plan => Some(Hold::Plan),
+            Pin::None if ours.preference < theirs.preference => Some(Hold::Preferred),
+            Pin::None if !ours.yields_to_server_of(theirs) => Some(Hold::Instance),
+            Pin::None => (theirs.deprecated && !ours.deprecated).then_some(Hold::Deprecated),
+        }
+    }
+
+    /// The kept tool that covers `tool` most surely, among those that `fit`.
+    fn replacement(&self, tool: usize, fits: impl Fn(usize) -> bool) -> Option<usize> {
+        if self.standings[tool].pin != Pin::None {
+            return None;
+        }
+        let allowed = |&other: &usize| other != tool && fits(other) && self.objection(tool, other).is_none();
+        let best = |(class, sure): (usize, f32)| Some((self.kept_in(class).find(allowed)?, sure));
+        let candidates = self.coverage.covering(tool, self.threshold).filter_map(best);
+        let by_standing = |a: usize, b: usize| self.standings[a].cmp(&self.standings[b]);
+        candidates.min_by(|a, b| b.1.total_cmp(&a.1).then_with(|| by_standing(a.0, b.0))).map(|best| best.0)
+    }
+
+    /// A replacement for a tool that goes while its server stays.
+    fn lone_replacement(&self, tool: usize) -> Option<usize> {
+        let stateless = |tool: usize| !self.coverage.stateful[tool];
+        stateless(tool).then(|| self.replacement(tool, stateless))?
+    }
+
+    /// Drops each server whose remaining tools one other server covers. This is how stateful tools go.
+    fn drop_whole_servers(&mut self, planned: &[(usize, usize)]) {
+        let mut dependants = HashMap::<usize, Vec<usize>>::new();
+        let planned: HashMap<_, _> = planned.iter().copied().collect();
+        for (tool, replacement) in self.drops().filter(|(tool, _)| !planned.contains_key(tool)) {
+            dependants.entry(replacement).or_default().push(tool);
+        }
+        let mut servers: Vec<_> = self.catalog.servers().map(|(_, tools)| tools).collect();
+        servers.sort_by_key(|tools| self.standings[tools[0]].of_server());
+        for tools in servers.into_iter().rev() {
+            let left: Vec<_> = tools.iter().copied().filter(|&tool| self.is_kept(tool)).collect();
+            let resting = left.iter().filter_map(|tool| dependants.get(tool)).flatten();
+            let moving: Vec<_> = left.iter().chain(resting).copied().collect();
+            for (tool, replacement) in self.move_to_one_server(&moving).unwrap_or_default() {
+                self.replacements[tool] = Some(replacement);
+                dependants.entry(replacement).or_default().push(tool);
+            }
+        }
+    }
+
+    /// Replacements for all of `tools` on one server, which is not that of the first.
+    fn move_to_one_server(&self, tools: &[usize]) -> Option<Vec<(usize, usize)>> {
+        let server = |tool: usize| self.catalog.tools()[tool].server();
+        let leaving = server(*tools.first()?);
+        let elsewhere = |&tool: &usize| self.replacement(tool, |other| server(other) != leaving);
+        let mut offers = tools.iter().map(elsewhere).collect::<Option<Vec<_>>>()?;
+        offers.sort_by_key(|&offer| self.standings[offer].of_server());
+        offers.dedup_by_key(|offer| server(*offer));
+        offers.into_iter().find_map(|offer| {
+            let there = |other: usize| server(other) == server(offer);
+            tools.iter().map(|&tool| Some((tool, self.replacement(tool, there)?))).collect()
+        })
+    }
+}

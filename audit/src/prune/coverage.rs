@@ -1,0 +1,120 @@
+//! Which tools can stand in for which. Identical tools are one class, so that 5,000 copies cost 5,000 steps.
+
+use std::collections::HashMap;
+
+use crate::overlap::{Overlaps, Pair, Relation};
+
+/// The judge's findings as a graph of classes. A class is known by the position of one of its members.
+pub(super) struct Coverage {
+    pub pairs: Vec<Pair>,
+    pub stateful: Vec<bool>,
+    class: Vec<usize>,
+    /// For each class, the other classes that do its job, and the pair that says so.
+    covers: Vec<Vec<(usize, usize)>>,
+    known: HashMap<(usize, usize), usize>,
+}
+
+impl Coverage {
+    pub fn new(pairs: Vec<Pair>, clones: &[Vec<usize>], stateful: Vec<bool>) -> Self {
+        let mut class: Vec<_> = (0..stateful.len()).collect();
+        for members in clones {
+            members.iter().for_each(|&member| class[member] = members[0]);
+        }
+        let covers = vec![Vec::new(); class.len()];
+        let mut coverage = Self { pairs: Vec::new(), stateful, class, covers, known: HashMap::new() };
+        for pair in pairs {
+            coverage.add(pair);
+        }
+        coverage
+    }
+
+    /// Takes the confident overlaps of a second look at the tools at `positions`. False if none is news.
+    pub fn learn(&mut self, again: Overlaps, positions: &[usize], threshold: f32) -> bool {
+        let copies = again.clones.iter().flat_map(|members| {
+            members.iter().skip(1).map(|&member| Pair { a: members[0], b: member, ..identical() })
+        });
+        let mut learnt = false;
+        for pair in again.pairs.into_iter().chain(copies) {
+            if pair.relation != Relation::Analog && pair.confidence >= threshold {
+                learnt |= self.add(Pair { a: positions[pair.a], b: positions[pair.b], ..pair });
+            }
+        }
+        learnt
+    }
+
+    /// Of two verdicts on one pair the more confident stands, except that an analog stays an analog.
+    fn add(&mut self, pair: Pair) -> bool {
+        let (a, b) = (self.class[pair.a], self.class[pair.b]);
+        if a == b {
+            return false;
+        }
+        let at = *self.known.entry((a.min(b), a.max(b))).or_insert(self.pairs.len());
+        let stands = |old: &Pair| old.relation == Relation::Analog || old.confidence >= pair.confidence;
+        if self.pairs.get(at).is_some_and(stands) {
+            return false;
+        }
+        if at < self.pairs.len() {
+            [a, b].into_iter().for_each(|class| self.covers[class].retain(|&(_, pair)| pair != at));
+        }
+        match pair.relation {
+            Relation::Duplicate => {
+                self.covers[a].push((b, at));
+                self.covers[b].push((a, at));
+            }
+            Relation::Subsumed => self.covers[a].push((b, at)),
+            Relation::Analog => {}
+        }
+        match self.pairs.get_mut(at) {
+            Some(old) => *old = pair,
+            None => self.pairs.push(pair),
+        }
+        true
+    }
+
+    pub fn class(&self, tool: usize) -> usize {
+        self.class[tool]
+    }
+
+    /// The classes that do the job of `tool` with at least this confidence, its own first.
+    pub fn covering(&self, tool: usize, least: f32) -> impl Iterator<Item = (usize, f32)> {
+        let others =
+            self.covers[self.class[tool]].iter().map(|&(class, at)| (class, self.pairs[at].confidence));
+        std::iter::once((self.class[tool], 1.0)).chain(others.filter(move |&(_, sure)| sure >= least))
+    }
+
+    /// What the judge says of two tools, with `a` the one that can go if it is subsumed.
+    pub fn verdict(&self, a: usize, b: usize) -> Option<Pair> {
+        let (first, second) = (self.class[a], self.class[b]);
+        if first == second {
+            return Some(Pair { a, b, ..identical() });
+        }
+        let pair = &self.pairs[*self.known.get(&(first.min(second), first.max(second)))?];
+        let (a, b) = if self.class[pair.a] == first { (a, b) } else { (b, a) };
+        Some(Pair { a, b, ..pair.clone() })
+    }
+
+    /// For each class, the length of the longest run of ever broader tools above it.
+    pub fn depths(&self, least: f32) -> Vec<usize> {
+        let narrower = |pair: &&Pair| pair.relation == Relation::Subsumed && pair.confidence >= least;
+        let (mut waiting, mut below) = (vec![0; self.class.len()], HashMap::<_, Vec<_>>::new());
+        for pair in self.pairs.iter().filter(narrower) {
+            waiting[self.class[pair.a]] += 1;
+            below.entry(self.class[pair.b]).or_default().push(self.class[pair.a]);
+        }
+        let mut depths = vec![0; waiting.len()];
+        let mut ready: Vec<_> = (0..waiting.len()).filter(|&class| waiting[class] == 0).collect();
+        while let Some(class) = ready.pop() {
+            for lower in below.remove(&class).unwrap_or_default() {
+                depths[lower] = depths[lower].max(depths[class] + 1);
+                waiting[lower] -= 1;
+                ready.extend((waiting[lower] == 0).then_some(lower));
+            }
+        }
+        depths
+    }
+}
+
+fn identical() -> Pair {
+    let reasons = vec!["the definitions are identical".to_owned()];
+    Pair { a: 0, b: 0, relation: Relation::Duplicate, confidence: 1.0, reasons, confusable: false }
+}

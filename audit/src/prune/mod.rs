@@ -1,0 +1,100 @@
+//! From verdicts on pairs to decisions: which tools go, for which, and what that saves.
+//!
+//! [`run`] gives a [`Pruning`], which is the report as data. A [`Plan`] holds its decisions for review and
+//! applies them to a catalog, and [`catalog_json`] writes what is left.
+
+mod choice;
+mod coverage;
+mod output;
+mod pairs;
+mod plan;
+mod report;
+mod servers;
+mod standing;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+
+use toolcrib_catalog::{Catalog, Globs, text};
+use toolcrib_index::Vectors;
+
+pub use choice::Hold;
+pub use output::catalog_json;
+pub use plan::Plan;
+pub use report::{Dropped, Group, Held, NamedFamily, NamedPair, Pruning};
+pub use servers::CoveredServer;
+
+use crate::overlap::{self, DROP_CONFIDENCE};
+use crate::tax::Model;
+use choice::Choice;
+use coverage::Coverage;
+
+/// How often the remainder is judged again. Each look costs as much as the first, and finds far less.
+const MOST_LOOKS: usize = 6;
+
+/// What the user has decided beforehand.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The least confidence at which a tool is dropped.
+    pub threshold: f32,
+    /// Exact server names, the most wanted first. No tool gives way to a less wanted server's.
+    pub prefer: Vec<String>,
+    /// Tools that are never dropped.
+    pub keep: Globs,
+    /// Servers that were set up apart, as in a config. Those of them with the same tools are instances of one
+    /// program, such as staging and production, and give way only to a preferred server.
+    pub distinct_servers: HashSet<String>,
+    /// Decisions that stand.
+    pub plan: Plan,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (prefer, keep, distinct_servers, plan) = Default::default();
+        Self { threshold: DROP_CONFIDENCE, prefer, keep, distinct_servers, plan }
+    }
+}
+
+/// Judges `catalog`, decides what to drop, and prices that on `model`. `progress` starts anew at each look.
+pub fn run(
+    catalog: &Catalog,
+    vectors: Option<&Vectors>,
+    model: &Model,
+    options: &Options,
+    progress: &(dyn Fn(usize, usize) + Sync),
+    warnings: &mut Vec<String>,
+) -> Pruning {
+    let planned = planned(catalog, options, warnings);
+    let found = overlap::find(catalog, vectors, progress);
+    let mut coverage = Coverage::new(found.pairs, &found.clones, found.stateful);
+    // The judge weighs words by how rare they are, so it may see more in what is left.
+    for _ in 0..MOST_LOOKS {
+        let choice = Choice::new(catalog, &coverage, options, &planned);
+        let kept: Vec<_> = (0..catalog.tools().len()).filter(|&tool| choice.is_kept(tool)).collect();
+        if kept.len() == catalog.tools().len() {
+            break;
+        }
+        let left = Catalog::new(kept.iter().map(|&tool| catalog.tools()[tool].clone()).collect(), warnings);
+        let again = overlap::find(&left, vectors.map(|vectors| vectors.select(&kept)).as_ref(), progress);
+        if !coverage.learn(again, &kept, options.threshold) {
+            break;
+        }
+    }
+    let choice = Choice::new(catalog, &coverage, options, &planned);
+    Pruning::new(&choice, &found.families, &planned, model, options.threshold)
+}
+
+/// The plan's drops, less those that `keep` overrules.
+fn planned(catalog: &Catalog, options: &Options, warnings: &mut Vec<String>) -> Vec<(usize, usize)> {
+    let drops = options.plan.drops(catalog, warnings).into_iter();
+    let (overruled, planned): (Vec<_>, _) =
+        drops.partition(|&(tool, _)| options.keep.matches(&catalog.tools()[tool]));
+    let ids: Vec<_> = overruled.iter().map(|&(tool, _)| catalog.tools()[tool].id()).collect();
+    if !ids.is_empty() {
+        let ids = text::some_of(&ids, 5);
+        warnings
+            .push(format!("the plan drops tools that --keep matches; change their lines to \"keep\": {ids}"));
+    }
+    planned
+}

@@ -1,0 +1,47 @@
+//! The pairs that a report lists: enough to check each group, and never a square of a large one.
+
+use std::collections::BTreeSet;
+
+use super::choice::Choice;
+use crate::overlap::Pair;
+
+/// Up to this many tools, a group lists all its pairs. Beyond it, only those with the kept tool.
+const WHOLE_GROUP: usize = 20;
+
+/// `members` are those of each class, kept ones first.
+pub(super) fn listed(choice: &Choice, members: &[Vec<usize>]) -> Vec<Pair> {
+    let coverage = choice.coverage;
+    let keeper = |tool: usize| choice.replacements[tool].unwrap_or(tool);
+    let mut sizes = vec![0; members.len()];
+    (0..members.len()).for_each(|tool| sizes[keeper(tool)] += 1);
+
+    let mut pairs: Vec<_> = choice.drops().collect();
+    let mut cross = |ours: &[usize], theirs: &[usize]| {
+        pairs.extend(ours.iter().flat_map(|&a| theirs.iter().map(move |&b| (a, b))));
+    };
+    for class in members.iter().filter(|class| class.len() > 1) {
+        let ends =
+            if class.len() <= WHOLE_GROUP { class.len() } else { usize::from(choice.is_kept(class[0])) };
+        cross(class, &class[..ends]);
+    }
+    for pair in &coverage.pairs {
+        let (ours, theirs) = (&members[coverage.class(pair.a)], &members[coverage.class(pair.b)]);
+        if ours.len() + theirs.len() <= WHOLE_GROUP {
+            cross(ours, theirs);
+        } else {
+            cross(&ours[..1], &theirs[..1]);
+        }
+    }
+
+    let id = |tool: usize| choice.catalog.tools()[tool].id();
+    let is_surplus = |a: usize, b: usize| {
+        let both_replaced = choice.replacements[a].filter(|&kept| choice.replacements[b] == Some(kept));
+        a == b || both_replaced.is_some_and(|kept| sizes[kept] > WHOLE_GROUP)
+    };
+    let pairs = pairs.into_iter().filter(|&(a, b)| !is_surplus(a, b));
+    let pairs: BTreeSet<_> = pairs.map(|(a, b)| if id(a) < id(b) { (a, b) } else { (b, a) }).collect();
+    let mut pairs: Vec<_> = pairs.into_iter().filter_map(|(a, b)| coverage.verdict(a, b)).collect();
+    let ids = |pair: &Pair| (id(pair.a), id(pair.b));
+    pairs.sort_by(|x, y| y.confidence.total_cmp(&x.confidence).then_with(|| ids(x).cmp(&ids(y))));
+    pairs
+}

@@ -1,0 +1,237 @@
+//! A pruning as data. Its serde form is `prune --format json`.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use rayon::prelude::*;
+use serde::Serialize;
+use toolcrib_catalog::{Catalog, Tool, schema, text};
+use toolcrib_index::eval::Comparison;
+
+use super::choice::{Choice, Hold};
+use super::servers::{self, CoveredServer};
+use crate::overlap::{Family, Pair, Relation};
+use crate::tax::Model;
+
+/// Which tools overlap, which go, and what that saves. No list depends on the order of the input.
+#[derive(Debug, Serialize)]
+pub struct Pruning {
+    /// The version of the JSON form.
+    pub version: u32,
+    /// How many tools there are before pruning.
+    pub tool_count: usize,
+    /// On how many servers.
+    pub server_count: usize,
+    /// The model that token figures are estimated for.
+    pub model: String,
+    /// The tax before pruning.
+    pub total_tokens: usize,
+    /// The tax of the drops.
+    pub tokens_saved: usize,
+    /// The least confidence at which a tool was dropped.
+    pub threshold: f32,
+    /// Servers that another mostly covers.
+    pub servers: Vec<CoveredServer>,
+    /// Each kept tool that replaces others, those that save most first.
+    pub groups: Vec<Group>,
+    /// By id.
+    pub drops: Vec<Dropped>,
+    /// By id.
+    pub held: Vec<Held>,
+    /// The most confident first.
+    pub pairs: Vec<NamedPair>,
+    /// The dearest first.
+    pub families: Vec<NamedFamily>,
+    /// Search before and after, if there were labelled queries.
+    pub recall: Option<Comparison>,
+}
+
+/// A kept tool, and those that it replaces.
+#[derive(Debug, Serialize)]
+pub struct Group {
+    /// Its id.
+    pub keep: String,
+    /// Why it is the one.
+    pub why: String,
+    /// Their ids.
+    pub drops: Vec<String>,
+    /// Their tax.
+    pub tokens_saved: usize,
+}
+
+/// A tool that goes.
+#[derive(Debug, Serialize)]
+pub struct Dropped {
+    /// Its id.
+    pub id: String,
+    /// The kept tool that does its job.
+    pub replacement: String,
+    /// `None` if only the plan says that it does.
+    pub relation: Option<Relation>,
+    /// The judge's, or 0.
+    pub confidence: f32,
+    /// The judge's.
+    pub reasons: Vec<String>,
+    /// Its tax.
+    pub tokens: usize,
+    /// Its parameters for which the replacement has none of the same name.
+    pub lost_parameters: Vec<String>,
+    /// Whether the plan that was given already drops it.
+    pub planned: bool,
+}
+
+/// A tool that stays although a kept tool covers it.
+#[derive(Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct Held {
+    pub id: String,
+    pub covered_by: String,
+    pub why: Hold,
+}
+
+/// A [`Pair`], by id.
+#[derive(Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct NamedPair {
+    pub a: String,
+    pub b: String,
+    pub relation: Relation,
+    pub confidence: f32,
+    pub reasons: Vec<String>,
+    pub confusable: bool,
+}
+
+/// A [`Family`], by id.
+#[derive(Debug, Serialize)]
+pub struct NamedFamily {
+    /// The tools.
+    pub members: Vec<String>,
+    /// The values of the enum that could stand for them.
+    pub varying: Vec<String>,
+    /// Their tax.
+    pub tokens: usize,
+}
+
+impl Pruning {
+    pub(super) fn new(
+        choice: &Choice,
+        families: &[Family],
+        planned: &[(usize, usize)],
+        model: &Model,
+        threshold: f32,
+    ) -> Self {
+        let tools = choice.catalog.tools();
+        let id = |tool: usize| tools[tool].id().to_owned();
+        let tokens: Vec<_> = model.parts(tools).into_iter().map(|parts| parts.total()).collect();
+        let mut order: Vec<_> = (0..tools.len()).collect();
+        order.sort_unstable_by_key(|&tool| (!choice.is_kept(tool), &choice.standings[tool]));
+        let mut members = vec![Vec::new(); tools.len()];
+        order.iter().for_each(|&tool| members[choice.coverage.class(tool)].push(tool));
+        order.sort_unstable_by_key(|&tool| tools[tool].id());
+
+        let planned: HashSet<_> = planned.iter().map(|&(tool, _)| tool).collect();
+        let dropped = |&tool: &usize| {
+            let replacement = choice.replacements[tool]?;
+            let verdict = choice.coverage.verdict(tool, replacement);
+            let verdict = verdict.filter(|pair| pair.a == tool || pair.relation != Relation::Subsumed);
+            Some(Dropped {
+                id: id(tool),
+                replacement: id(replacement),
+                relation: verdict.as_ref().map(|pair| pair.relation),
+                confidence: verdict.as_ref().map_or(0.0, |pair| pair.confidence),
+                reasons: verdict.map(|pair| pair.reasons).unwrap_or_default(),
+                tokens: tokens[tool],
+                lost_parameters: lost_parameters(&tools[tool], &tools[replacement]),
+                planned: planned.contains(&tool),
+            })
+        };
+        let drops: Vec<_> = order.par_iter().filter_map(dropped).collect();
+        let held = |&tool: &usize| {
+            choice.held(tool).map(|(other, why)| Held { id: id(tool), covered_by: id(other), why })
+        };
+        let pair = |Pair { a, b, relation, confidence, reasons, confusable }| NamedPair {
+            a: id(a),
+            b: id(b),
+            relation,
+            confidence,
+            reasons,
+            confusable,
+        };
+        let family = |family: &Family| NamedFamily {
+            members: family.members.iter().copied().map(id).collect(),
+            varying: family.varying.clone(),
+            tokens: family.members.iter().map(|&tool| tokens[tool]).sum(),
+        };
+        let stays = |family: &&Family| family.members.iter().any(|&tool| choice.is_kept(tool));
+        let mut families: Vec<_> = families.iter().filter(stays).map(family).collect();
+        families.sort_by(|a, b| b.tokens.cmp(&a.tokens).then_with(|| a.members.cmp(&b.members)));
+        Self {
+            version: 1,
+            tool_count: tools.len(),
+            server_count: choice.catalog.servers().len(),
+            model: model.name.clone(),
+            total_tokens: tokens.iter().sum::<usize>() + if tools.is_empty() { 0 } else { model.overhead() },
+            tokens_saved: drops.iter().map(|drop| drop.tokens).sum(),
+            threshold,
+            servers: servers::covered(choice, &members, &tokens),
+            groups: groups(choice, &drops),
+            held: order.iter().filter_map(held).collect(),
+            pairs: super::pairs::listed(choice, &members).into_iter().map(pair).collect(),
+            drops,
+            families,
+            recall: None,
+        }
+    }
+
+    /// `catalog`, which is the one that was judged, without the drops.
+    pub fn apply(&self, catalog: Catalog) -> Catalog {
+        let drops = self.drops.iter().map(|drop| (drop.id.clone(), drop.replacement.clone()));
+        catalog.without(&HashMap::from_iter(drops))
+    }
+}
+
+impl Dropped {
+    /// "Duplicate, 0.95: they have the same name".
+    pub fn evidence(&self) -> String {
+        let relation = match self.relation {
+            Some(Relation::Duplicate) => "Duplicate",
+            Some(Relation::Subsumed) => "Subsumed",
+            Some(Relation::Analog) | None => return "By the plan".to_owned(),
+        };
+        format!("{relation}, {:.2}: {}", self.confidence, self.reasons.join("; "))
+    }
+}
+
+fn groups(choice: &Choice, drops: &[Dropped]) -> Vec<Group> {
+    let mut by_keeper = BTreeMap::<&str, Vec<&Dropped>>::new();
+    drops.iter().for_each(|drop| by_keeper.entry(&drop.replacement).or_default().push(drop));
+    let standing = |id: &str| choice.catalog.position(id).map(|tool| &choice.standings[tool]);
+    let group = |(keep, drops): (&str, Vec<&Dropped>)| {
+        let chosen = drops.iter().filter(|drop| !drop.planned);
+        let rivals = chosen.clone().filter(|drop| drop.relation == Some(Relation::Duplicate));
+        let why = match standing(keep).zip(rivals.filter_map(|drop| standing(&drop.id)).min()) {
+            Some((ours, theirs)) if ours < theirs => ours.advantage(theirs),
+            Some(_) => "its server covers the whole of the other",
+            None if chosen.count() > 0 => "it does more",
+            None => "the plan says so",
+        };
+        Group {
+            keep: keep.to_owned(),
+            why: why.to_owned(),
+            drops: drops.iter().map(|drop| drop.id.clone()).collect(),
+            tokens_saved: drops.iter().map(|drop| drop.tokens).sum(),
+        }
+    };
+    let mut groups: Vec<_> = by_keeper.into_iter().map(group).collect();
+    groups.sort_by_key(|group| std::cmp::Reverse(group.tokens_saved));
+    groups
+}
+
+/// Case, punctuation and a plural aside, so that `pageSize` is `page_size` and `path` is among `paths`.
+fn lost_parameters(tool: &Tool, replacement: &Tool) -> Vec<String> {
+    let key = |name: &str| text::words(name).concat().trim_end_matches('s').to_owned();
+    let (ours, theirs) = (tool.schema(), replacement.schema());
+    let offered: HashSet<_> =
+        schema::reachable(&theirs).iter().filter_map(|node| node.property).map(key).collect();
+    let names = schema::properties(&ours).map(|(name, _)| name);
+    names.filter(|name| !offered.contains(&key(name))).map(str::to_owned).collect()
+}

@@ -1,0 +1,108 @@
+//! Each tool's claim to be the one that is kept.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+use toolcrib_catalog::{Catalog, Tool, schema, text};
+
+use super::Options;
+use super::coverage::Coverage;
+
+/// The lesser has the better claim. Fields count in this order.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Standing<'a> {
+    pub pin: Pin,
+    /// The place of its server among the preferred ones.
+    pub preference: usize,
+    /// Whether its server is one of several instances, such as staging and production.
+    pub twin: Reverse<bool>,
+    pub deprecated: bool,
+    /// How many broader tools stand above it.
+    depth: usize,
+    /// Choosing by server, not tool by tool, leaves whole servers to remove.
+    server_size: Reverse<usize>,
+    server: &'a str,
+    parameters: Reverse<usize>,
+    id: &'a str,
+}
+
+/// What says that a tool stays, whatever covers it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Pin {
+    Keep,
+    Plan,
+    None,
+}
+
+impl<'a> Standing<'a> {
+    /// One for each tool of `catalog`. `planned` are the tools that a plan relies on.
+    pub fn all(
+        catalog: &'a Catalog,
+        coverage: &Coverage,
+        options: &Options,
+        planned: &HashSet<usize>,
+    ) -> Vec<Self> {
+        let (depths, twins) = (coverage.depths(options.threshold), twins(catalog, options));
+        let standing = |(position, tool): (usize, &'a Tool)| Self {
+            pin: match () {
+                () if options.keep.matches(tool) => Pin::Keep,
+                () if planned.contains(&position) => Pin::Plan,
+                () => Pin::None,
+            },
+            preference: options.prefer.iter().position(|name| name == tool.server()).unwrap_or(usize::MAX),
+            twin: Reverse(twins.contains(tool.server())),
+            deprecated: is_deprecated(tool),
+            depth: depths[coverage.class(position)],
+            server_size: Reverse(catalog.server(tool.server()).map_or(0, <[_]>::len)),
+            server: tool.server(),
+            parameters: Reverse(schema::properties(&tool.schema()).count()),
+            id: tool.id(),
+        };
+        catalog.tools().par_iter().enumerate().map(standing).collect()
+    }
+
+    /// The same order for whole servers.
+    pub fn of_server(&self) -> impl Ord + use<'a> {
+        (self.preference, self.twin, self.server_size, self.server)
+    }
+
+    /// Whether the user's choice of servers lets this tool give way to one of `other`'s server.
+    pub fn yields_to_server_of(&self, other: &Self) -> bool {
+        self.server == other.server
+            || other.preference < self.preference
+            || (other.preference == self.preference && !self.twin.0)
+    }
+
+    /// Why this tool is kept and its duplicate `other` is not.
+    pub fn advantage(&self, other: &Self) -> &'static str {
+        let reasons = [
+            (self.pin == Pin::Keep, "it matches --keep"),
+            (self.preference < other.preference, "its server is preferred"),
+            (self.deprecated < other.deprecated, "it is not deprecated"),
+            (self.twin < other.twin, "its server is one of several instances"),
+            (self.depth < other.depth, "no broader tool covers it"),
+            (self.server_size < other.server_size, "its server has more tools"),
+            (self.server == other.server && self.parameters < other.parameters, "it has more parameters"),
+            (self.pin == Pin::Plan, "the plan keeps it"),
+        ];
+        reasons.iter().find(|(holds, _)| *holds).map_or("they tie, and it sorts first", |(_, why)| why)
+    }
+}
+
+/// "Deprecated: …", "[DEPRECATED] …" or "… is deprecated", but not "List deprecated packages".
+fn is_deprecated(tool: &Tool) -> bool {
+    let words = text::words(&text::clip(tool.description(), 200));
+    words.first().is_some_and(|word| word == "deprecated")
+        || words.windows(2).any(|two| two[1] == "deprecated" && ["is", "been"].contains(&two[0].as_str()))
+}
+
+/// The distinct servers of which one has most of the other's tool names.
+fn twins<'a>(catalog: &'a Catalog, options: &Options) -> HashSet<&'a str> {
+    let names = |tools: &[usize]| tools.iter().map(|&tool| catalog.tools()[tool].name()).collect();
+    let distinct = catalog.servers().filter(|(server, _)| options.distinct_servers.contains(*server));
+    let servers: Vec<(_, HashSet<_>)> = distinct.map(|(server, tools)| (server, names(tools))).collect();
+    let alike = |a: &HashSet<_>, b: &HashSet<_>| 2 * a.intersection(b).count() > a.len().min(b.len());
+    let has_twin = |(a, ours): &&(&str, _)| servers.iter().any(|(b, theirs)| a != b && alike(ours, theirs));
+    servers.iter().filter(has_twin).map(|(server, _)| *server).collect()
+}

@@ -1,0 +1,188 @@
+//! The pruning for a terminal or a pull request: one screen, unless everything is asked for.
+
+use std::collections::{BTreeMap, HashSet};
+
+use toolcrib_audit::overlap::Relation;
+use toolcrib_audit::prune::{CoveredServer, Dropped, Hold, NamedPair, Pruning};
+use toolcrib_catalog::text::{self, counted, thousands};
+use toolcrib_index::eval::Comparison;
+
+use super::{Cell, Document};
+
+/// How many rows of a list the summary shows.
+const FEW: usize = 5;
+
+/// `all` lists every server, drop and pair, with reasons.
+pub fn document(pruning: &Pruning, all: bool) -> Document {
+    let mut doc = Document::default();
+    let (tools, servers) = (counted(pruning.tool_count, "tool"), counted(pruning.server_count, "server"));
+    doc.heading(format!("Overlap among {tools} on {servers}"));
+    if pruning.drops.is_empty() {
+        doc.line(format!("Nothing to drop at confidence {:.2}.", pruning.threshold));
+    } else {
+        let (count, saved) = (counted(pruning.drops.len(), "tool"), thousands(pruning.tokens_saved));
+        let share = 100.0 * pruning.tokens_saved as f64 / pruning.total_tokens as f64;
+        let saving = format!("Dropping {count} saves {saved} tokens ({share:.1}%) a request on ");
+        doc.paragraph([saving.into(), Cell::foreign(&pruning.model), ".".into()]);
+    }
+    if let Some(comparison) = &pruning.recall {
+        recall(&mut doc, comparison);
+    }
+    covered_servers(&mut doc, &pruning.servers, all);
+    if all {
+        groups(&mut doc, pruning);
+    } else {
+        dearest_groups(&mut doc, pruning);
+    }
+    left_alone(&mut doc, pruning, all);
+    if !all && !pruning.pairs.is_empty() {
+        doc.line("Use `--all` or `--format html` for reasons, `--plan FILE` to review, `--out FILE` to write the rest.");
+    }
+    doc
+}
+
+fn recall(doc: &mut Document, comparison: &Comparison) {
+    let Comparison { shared, before: Some(before), after: Some(after), better, worse, .. } = comparison
+    else {
+        return doc.line("No query has a labelled tool, so there is no recall to compare.");
+    };
+    let (before, after, better) = (before.percent, after.percent, better.len());
+    let change = format!(
+        "Recall@5 goes from {before:.1}% to {after:.1}%. Of {shared} labelled, {better} got better and {} worse",
+        worse.len()
+    );
+    let ids: Vec<_> = worse.iter().map(|id| id.as_str().map_or_else(|| id.to_string(), Into::into)).collect();
+    let which = (!ids.is_empty()).then(|| [": ".into(), Cell::foreign(&text::some_of(&ids, FEW))]);
+    doc.paragraph([change.into()].into_iter().chain(which.into_iter().flatten()).chain([".".into()]));
+}
+
+/// "Title", or "Title (5 of 80)".
+fn title(title: &str, count: usize, all: bool) -> String {
+    if all || count <= FEW { title.to_owned() } else { format!("{title} ({FEW} of {})", thousands(count)) }
+}
+
+fn covered_servers(doc: &mut Document, servers: &[CoveredServer], all: bool) {
+    if servers.is_empty() {
+        return;
+    }
+    doc.heading(title("Servers that you could remove", servers.len(), all));
+    let row = |server: &CoveredServer| {
+        let lost = match server.lost.len() {
+            0 => "nothing".into(),
+            count => Cell::foreign(&text::some_of(&server.lost, if all { count } else { 2 })),
+        };
+        let covered = Cell::Number(format!("{} of {}", server.covered, server.tool_count));
+        vec![
+            Cell::foreign(&server.server),
+            Cell::foreign(&server.by),
+            covered,
+            Cell::count(server.tokens),
+            lost,
+        ]
+    };
+    let shown = servers.iter().take(if all { usize::MAX } else { FEW });
+    doc.table(&["server", "covered by", "tools", "tokens", "you would lose"], shown.map(row));
+}
+
+fn dearest_groups(doc: &mut Document, pruning: &Pruning) {
+    if pruning.groups.is_empty() {
+        return;
+    }
+    doc.heading(title("Tools to keep in place of others", pruning.groups.len(), false));
+    let rows = pruning.groups.iter().take(FEW).map(|group| {
+        let drops = Cell::foreign(&text::some_of(&group.drops, 1));
+        vec![Cell::foreign(&group.keep), drops, Cell::count(group.tokens_saved), group.why.as_str().into()]
+    });
+    doc.table(&["keep", "drop", "tokens", "because"], rows);
+    match pruning.drops.iter().filter(|drop| !drop.lost_parameters.is_empty()).count() {
+        0 => {}
+        count => {
+            doc.line(format!("{} would lose parameters that the kept tool lacks.", counted(count, "drop")))
+        }
+    }
+}
+
+fn groups(doc: &mut Document, pruning: &Pruning) {
+    let drops: BTreeMap<_, &Dropped> = pruning.drops.iter().map(|drop| (&drop.id, drop)).collect();
+    if !drops.is_empty() {
+        doc.heading("Tools to keep in place of others");
+    }
+    for group in &pruning.groups {
+        let why = format!(": {}. Saves {}.", group.why, counted(group.tokens_saved, "token"));
+        doc.paragraph(["Keep ".into(), Cell::foreign(&group.keep), why.into()]);
+        for drop in group.drops.iter().map(|id| drops[id]) {
+            let lost = (!drop.lost_parameters.is_empty())
+                .then(|| [". Loses ".into(), Cell::foreign(&drop.lost_parameters.join(", "))]);
+            let runs =
+                ["drop ".into(), Cell::foreign(&drop.id), ". ".into(), Cell::foreign(&drop.evidence())];
+            doc.item(runs.into_iter().chain(lost.into_iter().flatten()).chain([".".into()]));
+        }
+    }
+}
+
+/// What overlaps and still stays: a count of each kind, and with `all` its members.
+fn left_alone(doc: &mut Document, pruning: &Pruning, all: bool) {
+    let dropped: HashSet<_> = pruning.drops.iter().map(|drop| &drop.id).collect();
+    let pairs = |wanted: &dyn Fn(&NamedPair) -> bool| -> Vec<_> {
+        let remains = |pair: &&NamedPair| !dropped.contains(&pair.a) && !dropped.contains(&pair.b);
+        pruning.pairs.iter().filter(remains).filter(|pair| wanted(pair)).map(pair).collect()
+    };
+    let mut kinds = Vec::new();
+    let mut held = BTreeMap::<_, Vec<_>>::new();
+    for tool in &pruning.held {
+        let runs = vec![Cell::foreign(&tool.id), ", covered by ".into(), Cell::foreign(&tool.covered_by)];
+        held.entry(tool.why).or_default().push(runs);
+    }
+    kinds.extend(held.into_iter().map(|(why, tools)| ("covered tool", hold(why).to_owned(), tools)));
+    let doubtful = pairs(&|pair| pair.relation != Relation::Analog && pair.confidence < pruning.threshold);
+    kinds.push(("likely overlap", format!("under --threshold {:.2}", pruning.threshold), doubtful));
+    let confusable = pairs(&|pair| pair.confusable);
+    kinds.push(("pair", "on different systems that the text does not tell apart".to_owned(), confusable));
+    let families = pruning.families.iter().map(|family| {
+        let rest = format!(" ({}): ", counted(family.tokens, "token"));
+        let (first, values) = (text::some_of(&family.members, 1), family.varying.join(", "));
+        vec![Cell::foreign(&first), rest.into(), Cell::foreign(&values)]
+    });
+    kinds.push((
+        "set",
+        "of near-identical tools that one tool with an enum could replace".to_owned(),
+        families.collect(),
+    ));
+
+    kinds.retain(|(.., members)| !members.is_empty());
+    if !all && !kinds.is_empty() {
+        doc.heading("Left as they are");
+    }
+    for (noun, rest, members) in kinds {
+        let summary = format!("{} {rest}", counted(members.len(), noun));
+        if all {
+            doc.heading(summary);
+            members.into_iter().for_each(|runs| doc.item(runs));
+        } else {
+            doc.item([summary.into()]);
+        }
+    }
+}
+
+fn pair(pair: &NamedPair) -> Vec<Cell> {
+    let joint = if pair.relation == Relation::Subsumed { " within " } else { " and " };
+    let (confidence, reasons) = (format!(", {:.2}: ", pair.confidence), pair.reasons.join("; "));
+    vec![
+        Cell::foreign(&pair.a),
+        joint.into(),
+        Cell::foreign(&pair.b),
+        confidence.into(),
+        Cell::foreign(&reasons),
+    ]
+}
+
+fn hold(why: Hold) -> &'static str {
+    match why {
+        Hold::Keep => "spared by --keep",
+        Hold::Plan => "that the plan keeps",
+        Hold::Preferred => "of a preferred server",
+        Hold::Instance => "of a server with several instances; --prefer one to merge them",
+        Hold::Deprecated => "whose replacement is deprecated",
+        Hold::Stateful => "that can go only with the whole server, whose state they work on",
+    }
+}
