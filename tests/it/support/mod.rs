@@ -1,6 +1,7 @@
 //! A scratch folder to run toolcrib in, and ways to talk to it.
 
 mod session;
+pub mod upstream;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
