@@ -12,6 +12,8 @@ use super::words::hash;
 
 /// How many of the tools after it in a block each tool meets.
 const WINDOW: usize = 12;
+/// A name is also looked up without any one or two of this many words.
+const MAX_OBJECT_WORDS: usize = 5;
 /// A tool is filed under this many of its rarest terms, and this many slices of its embedding.
 const RARE_TERMS: usize = 2;
 const SLICES: usize = 4;
@@ -78,18 +80,21 @@ fn own_keys(subject: &Subject) -> Vec<u64> {
     keys
 }
 
-/// Where a wider tool would be: under a shorter name, as a batch, or as the successor that this one names.
+/// Where a related tool would be: under a shorter name, as a batch, or as the successor that this one names.
 fn wider_keys(subject: &Subject) -> Vec<u64> {
     let (action, object) = (subject.job.action, &subject.job.object);
     let mut keys = Vec::new();
-    for start in 0..object.len().min(6) {
-        for end in start + 1..=object.len().min(start + 2) {
-            keys.push(hash((action, [&object[..start], &object[end..]].concat())));
+    let places = 0..object.len().min(MAX_OBJECT_WORDS);
+    for first in places.clone() {
+        for second in first..places.end {
+            let rest = object.iter().enumerate().filter(|&(at, _)| at != first && at != second);
+            keys.push(hash((action, rest.map(|(_, word)| word).collect::<Vec<_>>())));
         }
         if subject.profile.opening.has("single") {
-            keys.push(hash(("batch", &object[start])));
+            keys.push(hash(("batch", &object[first])));
         }
     }
+    keys.extend(judge::plain_job(subject).map(|job| hash((action, job.object))));
     let mut keys = scoped(subject, keys);
     keys.extend(judge::successors(subject).map(|name| hash((subject.profile.tool.server(), name))));
     keys

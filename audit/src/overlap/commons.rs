@@ -1,8 +1,13 @@
 //! The systems that belong to nobody, so that one provider is as good as another.
 
+use super::job::Job;
 use super::profile::Profile;
 use super::server::Server;
 use super::words::among;
+
+const TAB: &str = "tab page window";
+const BROWSER: &str = "browser element option script javascript js";
+const WEB: &str = "web internet url page webpage website site content";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Commons {
@@ -14,31 +19,47 @@ pub(super) enum Commons {
 impl Commons {
     /// Where a tool works. A tool that needs an id works on somebody's own data, and so on none of these.
     pub(super) fn of(tool: &Profile, server: &Server) -> Option<Self> {
-        let needs_only = |keys| tool.required().all(|parameter| among(keys, &parameter.key));
         let takes = |keys| tool.parameters.iter().any(|parameter| among(keys, &parameter.key));
-        let says = |words| tool.opening.has_any(words);
-        let names_product = tool.proper_nouns.iter().any(|noun| !among("markdown", noun));
-        let searches = says(&["web", "internet"]) && says(&["search"]) && needs_only("query q");
-        let loads = says(&["url", "webpage", "website", "web"]) && takes("url") && needs_only("url");
-        let on_paths = says(&["file", "directory"])
+        let names_product = tool.proper_nouns.iter().any(|noun| noun != "markdown");
+        let loads = tool.opening.has_any(&["url", "webpage", "website", "web"])
+            && takes("url")
+            && tool.needs_only("url");
+        // A search engine's other tools work on the web without saying so.
+        let asks = server.searches_web
+            && tool.required().count() == 1
+            && tool.needs_only("query q url question prompt input message topic");
+        let on_paths = tool.opening.has_any(&["file", "directory"])
             && takes("path filepath source")
-            && needs_only("path filepath source destination content pattern");
+            && tool.needs_only("path filepath source destination content pattern");
         if server.drives_browser {
             Some(Self::Browser)
-        } else if searches || (loads && !names_product) {
+        } else if tool.searches_web() || asks || (loads && !names_product) {
             Some(Self::Web)
         } else {
             (on_paths && !names_product).then_some(Self::Disk)
         }
     }
 
-    /// The nouns that go without saying there: `navigate_page` is `navigate`.
-    pub(super) fn ambient(self) -> &'static str {
+    /// A job without the nouns that go without saying there: `navigate_page` is `navigate`.
+    pub(super) fn simplify(self, mut job: Job) -> Job {
         match self {
-            Self::Browser => "browser page tab window",
-            Self::Web => "web internet url page webpage website site content",
-            Self::Disk => "",
+            Self::Browser => {
+                let on_tab = job.object.iter().any(|word| among(TAB, word));
+                job.object.retain(|word| !among(TAB, word) && !among(BROWSER, word));
+                // Closing a tab is not closing the browser, nor is selecting one selecting an option.
+                if on_tab && job.object.is_empty() && among("create open list select close", job.action) {
+                    job.object.push("tab".to_owned());
+                }
+            }
+            Self::Web => {
+                job.object.retain(|word| !among(WEB, word));
+                if job.action == "scrape" {
+                    job.action = "get";
+                }
+            }
+            Self::Disk => {}
         }
+        job
     }
 
     pub(super) fn reason(self) -> &'static str {

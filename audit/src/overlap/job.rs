@@ -20,25 +20,31 @@ pub(super) struct Job {
 }
 
 impl Job {
-    /// Reads the `words` of a name. `implied` is the action if they have no verb, and the `ambient` nouns go
-    /// without saying where the tool works.
-    pub(super) fn parse(words: &[String], implied: &'static str, ambient: &str) -> Self {
-        let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
-        let batch = words.iter().any(|word| among(BATCH_WORDS, word));
-        words.retain(|&word| !(among(FILLERS, word) || among(BATCH_WORDS, word)));
-        let verb = words.iter().position(|word| verbs::action(word).is_some());
-        let mut action = verb.and_then(|at| verbs::action(words.remove(at))).unwrap_or(implied);
-        let plural = words.last().is_some_and(|&word| singular(word) != word);
-        if action == "get" && !batch && (plural || words.pop_if(|word| *word == "list").is_some()) {
-            action = "list";
-        }
-        let mut object: Vec<String> = words.into_iter().map(singular).collect();
-        object.retain(|word| !(among(ambient, word) || (action == "list" && word == "all")));
+    pub(super) fn new(action: &'static str, mut object: Vec<String>, many: bool) -> Self {
         if !object.iter().any(|word| among(DIRECTIONS, word)) {
             object.sort_unstable();
             object.dedup();
         }
-        Self { action, object, many: batch || (plural && !verbs::reads(action)) }
+        Self { action, object, many }
+    }
+
+    /// Reads the `words` of a name. `implied` is the action if they have no verb.
+    pub(super) fn parse(words: &[String], implied: &'static str) -> Self {
+        let batch = words.iter().any(|word| among(BATCH_WORDS, word));
+        let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
+        words.retain(|word| !is_filler(word));
+        let verb = words.iter().position(|word| verbs::action(word).is_some());
+        let mut action = verb.and_then(|at| verbs::action(words.remove(at))).unwrap_or(implied);
+        // Before the verb, a plural is only the name of a resource: `messages_get` gets one.
+        let after = &words[verb.unwrap_or(0)..];
+        let is_plural = |word: &&str| singular(word) != *word;
+        let (ends_plural, has_plural) = (after.last().is_some_and(is_plural), after.iter().any(is_plural));
+        if action == "get" && !batch && (ends_plural || words.pop_if(|word| *word == "list").is_some()) {
+            action = "list";
+        }
+        words.retain(|&word| !(action == "list" && word == "all"));
+        let many = batch || (has_plural && !matches!(action, "list" | "search"));
+        Self::new(action, words.into_iter().map(singular).collect(), many)
     }
 
     /// Whether the action and the object are the same, for one or for many.
@@ -52,6 +58,11 @@ impl Job {
     }
 }
 
+/// Whether a word is no part of a job's action or object.
+pub(super) fn is_filler(word: &str) -> bool {
+    among(FILLERS, word) || among(BATCH_WORDS, word)
+}
+
 #[cfg(test)]
 mod tests {
     use toolcrib_catalog::text;
@@ -59,7 +70,7 @@ mod tests {
     use super::*;
 
     fn job(name: &str) -> Job {
-        Job::parse(&text::words(name), "get", "")
+        Job::parse(&text::words(name), "get")
     }
 
     #[test]

@@ -3,7 +3,8 @@
 use serde_json::Value;
 use toolcrib_catalog::{Tool, schema, text};
 
-use super::words::{Bag, hash, plain, proper_nouns, singular, terms};
+use super::verbs;
+use super::words::{Bag, among, hash, plain, proper_nouns, singular, terms};
 
 /// Past this, a description is advice and examples that tools of one server share.
 const PROSE_CHARS: usize = 400;
@@ -15,8 +16,8 @@ pub(super) struct Profile<'a> {
     pub tool: &'a Tool,
     /// The words of its name.
     pub name: Vec<String>,
-    /// The first word of its description.
-    pub first_word: String,
+    /// The action that its description opens with.
+    pub action: Option<&'static str>,
     /// The terms of its first sentence.
     pub opening: Bag,
     /// The terms of the start of its description.
@@ -52,12 +53,12 @@ impl<'a> Profile<'a> {
         let prose = Bag::of(terms(&start));
         let identifiers = parameters.iter().flat_map(|parameter| text::words(&parameter.name));
         let identifiers = Bag::of(identifiers.chain(name.clone()).map(|word| singular(&word)));
-        let opening = terms(sentence);
+
         Self {
             tool,
             name,
-            first_word: opening.first().cloned().unwrap_or_default(),
-            opening: Bag::of(opening),
+            action: opening_action(sentence),
+            opening: Bag::of(terms(sentence)),
             mentions: Bag::union([&prose, &identifiers]),
             prose,
             proper_nouns: proper_nouns(sentence),
@@ -72,6 +73,15 @@ impl<'a> Profile<'a> {
 
     pub(super) fn parameter(&self, key: &str) -> Option<&Parameter> {
         self.parameters.iter().find(|parameter| parameter.key == key)
+    }
+
+    /// Whether it requires nothing but some of these `keys`.
+    pub(super) fn needs_only(&self, keys: &str) -> bool {
+        self.required().all(|parameter| among(keys, &parameter.key))
+    }
+
+    pub(super) fn searches_web(&self) -> bool {
+        self.opening.has_any(&["web", "internet"]) && self.opening.has("search") && self.needs_only("query q")
     }
 
     /// Whether it has a parameter for all that `other` requires.
@@ -95,18 +105,38 @@ impl<'a> Profile<'a> {
     }
 }
 
+fn opening_action(sentence: &str) -> Option<&'static str> {
+    let word = sentence.split(' ').next()?.to_lowercase();
+    match word.strip_suffix(',') {
+        // "List, create or close a tab."
+        Some(first) => verbs::action(&singular(first)).and(Some("manage")),
+        None => verbs::action(&singular(&word)),
+    }
+}
+
 fn parameters(root: &Value) -> Vec<Parameter> {
     let parameter = |(name, property): (&str, &Value)| {
         let property = schema::follow(root, property);
-        let choices = [property, schema::follow(root, &property["items"])];
-        let values = choices.into_iter().flat_map(|choice| schema::list(choice, "enum"));
         Parameter {
             name: name.to_owned(),
             key: plain(name),
             required: schema::required(root).any(|required| required == name),
             is_list: schema::types(property).any(|kind| kind == "array"),
-            values: values.filter_map(Value::as_str).take(MAX_VALUES).map(str::to_owned).collect(),
+            values: values(root, property).into_iter().take(MAX_VALUES).map(str::to_owned).collect(),
         }
     };
     schema::properties(root).take(MAX_PARAMETERS).map(parameter).collect()
+}
+
+/// A property's enum or, if it has none, the verbs that its description quotes.
+fn values<'a>(root: &'a Value, property: &'a Value) -> Vec<&'a str> {
+    let own = [property, schema::follow(root, &property["items"])];
+    let branches = own.into_iter().flat_map(|choice| schema::list(choice, "anyOf"));
+    let listed = own.into_iter().chain(branches).flat_map(|choice| schema::list(choice, "enum"));
+    let mut values: Vec<_> = listed.filter_map(Value::as_str).collect();
+    if values.is_empty() {
+        let quoted = schema::description(property).split(['\'', '"', '`']).skip(1).step_by(2);
+        values.extend(quoted.filter(|word| verbs::action(word).is_some()));
+    }
+    values
 }

@@ -8,6 +8,8 @@ use super::words::{Bag, among, terms};
 
 /// Words that any server's name may have.
 const PACKAGING: &str = "mcp server api tool app client service remote local official io com main test demo";
+/// Things that are alive in one server's process.
+const HANDLES: &str = "session pid process handle connection transaction sandbox terminal tab";
 
 pub(super) struct Server {
     /// The words of its name that could name a system.
@@ -18,15 +20,20 @@ pub(super) struct Server {
     pub proper_nouns: Bag,
     /// Every word that its tools mention.
     pub vocabulary: Bag,
+    /// The kinds of live thing that its tools ask for by id.
+    pub handles: Vec<&'static str>,
     pub drives_browser: bool,
+    pub searches_web: bool,
 }
 
 impl Server {
     pub(super) fn new(name: &str, tools: &[&Profile]) -> Self {
-        let words: BTreeSet<String> = (terms(name).into_iter())
-            .filter(|word| !among(PACKAGING, word) && verbs::action(word).is_none())
-            .filter(|word| word.contains(char::is_alphabetic))
-            .collect();
+        // In `@scope/package`, the scope is an author, unless the package says nothing.
+        let words = name.rsplit('/').map(naming_words).find(|words| !words.is_empty()).unwrap_or_default();
+        let required = tools.iter().flat_map(|tool| &tool.parameters).filter(|parameter| parameter.required);
+        let holds = |noun: &str, key: &str| matches!(key.strip_prefix(noun), Some("id")) || key == noun;
+        let handles =
+            HANDLES.split(' ').filter(|noun| required.clone().any(|needed| holds(noun, &needed.key)));
         let vocabulary = Bag::union(tools.iter().map(|tool| &tool.mentions));
         let proper_nouns = tools.iter().flat_map(|tool| tool.proper_nouns.iter().chain(tool.name.first()));
         let can =
@@ -35,8 +42,15 @@ impl Server {
             names: words.iter().filter(|word| vocabulary.has(word)).cloned().collect(),
             words: words.into_iter().collect(),
             proper_nouns: Bag::of(proper_nouns),
+            handles: handles.collect(),
+            searches_web: tools.iter().any(|tool| tool.searches_web()),
             drives_browser: vocabulary.has("browser") && can("navigate") && can("click"),
             vocabulary,
         }
     }
+}
+
+fn naming_words(name: &str) -> BTreeSet<String> {
+    let words = terms(name).into_iter().filter(|word| word.contains(char::is_alphabetic));
+    words.filter(|word| !among(PACKAGING, word) && verbs::action(word).is_none()).collect()
 }

@@ -3,7 +3,7 @@
 use toolcrib_catalog::text;
 
 use super::commons::Commons;
-use super::job::Job;
+use super::job::{self, Job};
 use super::profile::{Parameter, Profile};
 use super::server::Server;
 use super::verbs;
@@ -11,9 +11,6 @@ use super::words::{among, singular};
 
 /// Parameters whose value picks what a tool does.
 const SELECTORS: &str = "method action operation op command subcommand mode type kind";
-/// Parameters that hold something alive in one server's process.
-const HANDLES: &str = "sessionid session pid processid handle subscriptionid connectionid transactionid \
-    sandboxid terminalid tabid";
 
 pub(super) struct Subject<'a> {
     /// Its position in the catalog.
@@ -38,24 +35,28 @@ pub(super) struct Mode<'a> {
 impl<'a> Subject<'a> {
     pub(super) fn new(position: usize, profile: &'a Profile<'a>, server: &'a Server) -> Self {
         let commons = Commons::of(profile, server);
-        let ambient = commons.map_or("", Commons::ambient);
+        let simplify = |job| match commons {
+            Some(commons) => commons.simplify(job),
+            None => job,
+        };
         let mut words = without_vendor(profile, server);
         let prefix = has_prefix(&words, profile).then(|| singular(&words.remove(0)));
-        let mut job = Job::parse(&words, verbs::action(&profile.first_word).unwrap_or("get"), ambient);
-        if commons == Some(Commons::Web) && job.action == "scrape" {
-            job.action = "get";
-        }
+        // A name of one word is its own verb, whatever the description opens with.
+        let implied = profile.action.filter(|&action| words.len() > 1 || action == "manage");
+        let job = simplify(Job::parse(&words, implied.unwrap_or("get")));
+        // A search of the web offers its kinds of result under any name.
+        let searches_web = commons == Some(Commons::Web) && job.action == "search";
         let mut modes = Vec::new();
-        for selector in &profile.parameters {
-            // A search of the web offers its kinds of result under any name.
-            if among(SELECTORS, &selector.key) || (commons == Some(Commons::Web) && job.action == "search") {
-                for value in &selector.values {
-                    let jobs = jobs_of_value(&words, job.action, value, ambient);
-                    modes.extend(jobs.into_iter().map(|job| Mode { selector, value, job }));
-                }
+        for selector in profile.parameters.iter().filter(|selector| searches_web || is_selector(selector)) {
+            for value in &selector.values {
+                let jobs = jobs_of_value(&words, job.action, value).into_iter().map(simplify);
+                let jobs = jobs.filter(|mode| *mode != job || selector.required);
+                modes.extend(jobs.map(|job| Mode { selector, value, job }));
             }
         }
-        let prefix = prefix.filter(|prefix| !among(ambient, prefix));
+        // `browser_` goes without saying in a browser's server.
+        let prefix =
+            prefix.filter(|word| !simplify(Job::new("get", vec![word.clone()], false)).object.is_empty());
         Self { position, profile, server, prefix, commons, job, modes }
     }
 
@@ -65,6 +66,13 @@ impl<'a> Subject<'a> {
 
     pub(super) fn shares_server(&self, other: &Self) -> bool {
         std::ptr::eq(self.server, other.server)
+    }
+
+    /// Whether `other` has a parameter for all that this requires, but for the choice of a mode.
+    pub(super) fn needs_no_more_than(&self, other: &Self) -> bool {
+        self.profile
+            .required()
+            .all(|needed| is_selector(needed) || other.profile.parameter(&needed.key).is_some())
     }
 
     /// The names of the system that it works on.
@@ -78,9 +86,9 @@ impl<'a> Subject<'a> {
         self.names().any(|name| self.profile.mentions.has(name))
     }
 
-    /// Whether it works on state that its own server's other tools made.
+    /// Whether it works on state that its own server's other tools made, or makes it for them.
     pub(super) fn is_stateful(&self) -> bool {
-        self.server.drives_browser || self.profile.required().any(|parameter| among(HANDLES, &parameter.key))
+        self.server.drives_browser || self.server.handles.iter().any(|noun| self.profile.mentions.has(noun))
     }
 }
 
@@ -97,13 +105,19 @@ fn without_vendor(profile: &Profile, server: &Server) -> Vec<String> {
 fn has_prefix(words: &[String], profile: &Profile) -> bool {
     let [first, second, rest @ ..] = words else { return false };
     let before_verb = verbs::action(second).is_some() && !rest.is_empty();
-    let is_plain = Job::parse(&words[..1], "", "").object.len() == 1;
-    is_plain && (before_verb || profile.proper_nouns.contains(first))
+    let is_product = profile.name.first() == Some(first) && profile.proper_nouns.contains(first);
+    verbs::action(first).is_none() && !job::is_filler(first) && (before_verb || is_product)
+}
+
+fn is_selector(parameter: &Parameter) -> bool {
+    // The method of an HTTP request is data.
+    among(SELECTORS, &parameter.key)
+        && !parameter.values.iter().any(|value| value.eq_ignore_ascii_case("post"))
 }
 
 /// The names that a tool of its own might have for one enum value: `get_files` of `commit_read` is
 /// `get_commit_files`, or just `get_files`.
-fn jobs_of_value(name: &[String], action: &'static str, value: &str, ambient: &str) -> Vec<Job> {
+fn jobs_of_value(name: &[String], action: &'static str, value: &str) -> Vec<Job> {
     let value = text::words(value);
     let has_verb = value.iter().any(|word| verbs::action(word).is_some());
     let nouns: Vec<_> =
@@ -113,5 +127,5 @@ fn jobs_of_value(name: &[String], action: &'static str, value: &str, ambient: &s
         contexts.extend([&nouns[nouns.len().saturating_sub(1)..], &[]]);
     }
     contexts.dedup();
-    contexts.into_iter().map(|nouns| Job::parse(&[nouns, &value].concat(), action, ambient)).collect()
+    contexts.into_iter().map(|nouns| Job::parse(&[nouns, &value].concat(), action)).collect()
 }

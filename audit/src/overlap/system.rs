@@ -9,6 +9,10 @@ use super::subject::Subject;
 
 /// Descriptions this alike were copied, or say the same.
 pub(super) const COPIED: f32 = 0.8;
+/// Descriptions that share this much are about the same thing.
+pub(super) const AGREE: f32 = 0.5;
+/// A first sentence of this many terms is not written twice by chance.
+const LONG_OPENING: usize = 5;
 /// Servers with this many copied tools have one origin.
 const KIN_TOOLS: usize = 3;
 
@@ -74,16 +78,18 @@ impl<'a> Kinship<'a> {
         }
         if let Some(name) = shared_name(a, b).or_else(|| shared_name(b, a)) {
             let proper = a.server.proper_nouns.has(name) && b.server.proper_nouns.has(name);
-            return Some(if proper { Link::Product(name) } else { Link::Topic(name) });
+            if proper {
+                return Some(Link::Product(name));
+            }
+            if a.server.words == b.server.words || a.profile.likeness(b.profile) >= AGREE {
+                return Some(Link::Topic(name));
+            }
         }
-        if a.names().next().is_none() || b.names().next().is_none() {
+        let is_nameless = |subject: &Subject| subject.names().next().is_none();
+        if (is_nameless(a) || is_nameless(b)) && !is_foreign(a, b) && !is_foreign(b, a) {
             match self.0.get(&servers(a, b)) {
-                Some(&count) if count >= KIN_TOOLS && !(is_foreign(a, b) || is_foreign(b, a)) => {
-                    return Some(Link::Kin(count));
-                }
-                _ if is_copy(a, b) && a.profile.is_distinctive() && b.profile.is_distinctive() => {
-                    return (!(is_foreign(a, b) || is_foreign(b, a))).then_some(Link::Copy);
-                }
+                Some(&count) if count >= KIN_TOOLS => return Some(Link::Kin(count)),
+                _ if is_copy(a, b) => return Some(Link::Copy),
                 _ => {}
             }
         }
@@ -99,7 +105,13 @@ fn servers<'a>(a: &Subject<'a>, b: &Subject<'a>) -> [&'a str; 2] {
 fn is_copy(a: &Subject, b: &Subject) -> bool {
     let (a, b) = (a.profile, b.profile);
     let schemas_agree = a.is_called_like(b) || !a.tool.has_schema() || !b.tool.has_schema();
-    schemas_agree && a.likeness(b) >= COPIED
+    // Unrelated servers open with the same few words: "Update an existing task."
+    let text = if a.opening.len().min(b.opening.len()) >= LONG_OPENING {
+        a.likeness(b)
+    } else {
+        a.prose.likeness(&b.prose)
+    };
+    schemas_agree && a.is_distinctive() && b.is_distinctive() && text >= COPIED
 }
 
 fn knows(subject: &Subject, word: &String) -> bool {
@@ -136,5 +148,6 @@ fn shared_name<'s>(a: &'s Subject, b: &Subject) -> Option<&'s str> {
     };
     // Products of one maker share a word, and differ in another.
     let shared = a.names().filter(goes_by).max_by_key(|name| a.server.proper_nouns.has(name));
-    shared.filter(|_| !is_foreign(a, b) && !is_foreign(b, a)).map(String::as_str)
+    let knows_all = |a: &Subject, b: &Subject| a.names().all(|name| knows(b, name));
+    shared.filter(|_| knows_all(a, b) && knows_all(b, a)).map(String::as_str)
 }

@@ -12,7 +12,7 @@ const RELATED: f32 = 0.3;
 const ALIKE: f32 = 0.6;
 
 pub(super) fn judge(a: &Subject, b: &Subject) -> Option<Pair> {
-    if a.job != b.job || (a.shares_server(b) && !(a.names_its_system() && b.names_its_system())) {
+    if a.job != b.job || (a.shares_server(b) && a.names().eq(b.names())) {
         return None;
     }
     let likeness = a.profile.likeness(b.profile);
@@ -25,7 +25,7 @@ pub(super) fn judge(a: &Subject, b: &Subject) -> Option<Pair> {
         _ => "nothing shows that they work on the same system".to_owned(),
     });
     let tells = |a: &Subject, b: &Subject| {
-        let mut names = a.names().chain(&a.profile.proper_nouns);
+        let mut names = a.names().chain(&a.profile.proper_nouns).chain(&a.prefix);
         names.any(|name| a.profile.mentions.has(name) && !b.profile.mentions.has(name))
     };
     let confusable = likeness >= ALIKE && !tells(a, b) && !tells(b, a);

@@ -6,6 +6,7 @@ use super::{LIKELY, Verdict};
 use crate::overlap::profile::Parameter;
 use crate::overlap::subject::Subject;
 use crate::overlap::system::Link;
+use crate::overlap::words::singular;
 use crate::overlap::{Relation, verbs};
 
 /// The list that a tool needs, if its first sentence says that it works on several at once.
@@ -19,7 +20,12 @@ pub(super) fn judge(single: &Subject, batch: &Subject, _: Link) -> Option<Verdic
     if single.job.many || !batch.job.many {
         return None;
     }
-    let reason = if single.job.is_like(&batch.job) {
+    let is_plural = |name: &str| singular(name) != name;
+    let takes_several = batch.profile.required().any(|needed| needed.is_list || is_plural(&needed.name));
+    let said = batch.profile.mentions.has_any(&["batch", "bulk", "multiple"]);
+    let reason = if single.job.is_like(&batch.job)
+        && (takes_several || (said && !batch.profile.tool.has_schema()))
+    {
         format!("by its name, {} does the same for several at once", batch.id())
     } else {
         let items = batched(batch)?;

@@ -27,8 +27,13 @@ pub(in crate::overlap) fn successors<'a>(subject: &Subject<'a>) -> impl Iterator
     words.clone().zip(words.skip(1)).filter(move |(before, _)| points(before)).map(|(_, name)| name)
 }
 
-pub(super) fn judge(old: &Subject, new: &Subject, link: Link) -> Option<Verdict> {
-    if link != Link::Server || !successors(old).any(|name| name == new.profile.tool.name()) {
+/// Whether `old` says to use `new`.
+pub(super) fn names(old: &Subject, new: &Subject) -> bool {
+    old.shares_server(new) && successors(old).any(|name| name == new.profile.tool.name())
+}
+
+pub(super) fn judge(old: &Subject, new: &Subject, _: Link) -> Option<Verdict> {
+    if !names(old, new) {
         return None;
     }
     let does_more =

@@ -4,7 +4,7 @@ use toolcrib_catalog::text;
 
 use super::{LIKELY, Verdict, by_system};
 use crate::overlap::Relation;
-use crate::overlap::subject::Subject;
+use crate::overlap::subject::{Mode, Subject};
 use crate::overlap::system::Link;
 
 pub(super) fn judge(narrow: &Subject, wide: &Subject, link: Link) -> Option<Verdict> {
@@ -12,7 +12,12 @@ pub(super) fn judge(narrow: &Subject, wide: &Subject, link: Link) -> Option<Verd
     if narrow.profile.parameter(&mode.selector.key).is_some() && narrow.job == wide.job {
         return None;
     }
-    let fits = wide.profile.accepts(narrow.profile);
+    // A tool with modes of its own is covered only if each of them is.
+    let is_offered = |own: &Mode| wide.modes.iter().any(|other| other.value == own.value);
+    if !narrow.modes.iter().filter(|own| own.selector.required).all(is_offered) {
+        return None;
+    }
+    let fits = wide.profile.accepts(narrow.profile) && wide.needs_no_more_than(narrow);
     // Providers of a common system name their parameters as they like.
     if !fits && !matches!(link, Link::Commons(_)) {
         return None;

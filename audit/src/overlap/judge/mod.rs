@@ -7,11 +7,13 @@ mod dispatcher;
 mod reworded;
 mod same_job;
 mod setter;
+mod variant;
 
 use toolcrib_index::Vectors;
 
 pub(super) use self::batch::batched;
 pub(super) use self::deprecated::successors;
+pub(super) use self::variant::plain_job;
 use super::subject::Subject;
 use super::system::{Kinship, Link};
 use super::{DROP_CONFIDENCE, Pair, Relation};
@@ -44,13 +46,17 @@ pub(super) fn pair<'a>(
     kinship: &Kinship<'a>,
     vectors: Option<&Vectors>,
 ) -> Option<Pair> {
-    let Some(link) = kinship.link(a, b) else { return analog::judge(a, b) };
+    let succeeded = deprecated::names(a, b) || deprecated::names(b, a);
+    let Some(link) = succeeded.then_some(Link::Server).or_else(|| kinship.link(a, b)) else {
+        return analog::judge(a, b);
+    };
     let either_way = |covers: Covers| match (covers(a, b, link), covers(b, a, link)) {
         (Some(verdict), None) => Some((a, b, verdict)),
         (None, Some(verdict)) => Some((b, a, verdict)),
         _ => None,
     };
-    let rules: [Covers; 4] = [deprecated::judge, dispatcher::judge, setter::judge, batch::judge];
+    let rules: [Covers; 5] =
+        [deprecated::judge, dispatcher::judge, setter::judge, batch::judge, variant::judge];
     let (a, b, mut verdict) = rules.into_iter().find_map(either_way).or_else(|| {
         let cosine = vectors.map(|vectors| vectors.cosine(a.position, b.position));
         let verdict = same_job::judge(a, b, link).or_else(|| reworded::judge(a, b, cosine))?;

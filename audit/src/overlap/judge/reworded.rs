@@ -10,7 +10,8 @@ use crate::overlap::words::among;
 const CLOSE: f32 = 0.8;
 
 pub(super) fn judge(a: &Subject, b: &Subject, cosine: Option<f32>) -> Option<Verdict> {
-    if a.job.action != b.job.action || a.job.many != b.job.many || a.job.object == b.job.object {
+    let same_words = a.job.beyond(&b.job).is_empty() && b.job.beyond(&a.job).is_empty();
+    if a.job.action != b.job.action || a.job.many != b.job.many || same_words {
         return None;
     }
     if !(is_explained(a, b) && is_explained(b, a)) {

@@ -4,10 +4,7 @@ use super::{CERTAIN, LIKELY, SURE, Verdict, job_reason, percent};
 use crate::overlap::Relation;
 use crate::overlap::commons::Commons;
 use crate::overlap::subject::Subject;
-use crate::overlap::system::{COPIED, Link};
-
-/// Descriptions that share this much are about the same thing.
-const AGREE: f32 = 0.5;
+use crate::overlap::system::{AGREE, COPIED, Link};
 
 pub(super) fn judge(a: &Subject, b: &Subject, link: Link) -> Option<Verdict> {
     if a.job != b.job {
@@ -23,13 +20,20 @@ pub(super) fn judge(a: &Subject, b: &Subject, link: Link) -> Option<Verdict> {
         // An author who gives two tools two names usually means a difference.
         Link::Server if !same_name => (called_alike && likeness >= AGREE).then_some(LIKELY)?,
         _ if !offer_the_same_modes(a, b) => LIKELY,
-        Link::Commons(Commons::Browser) => SURE,
-        Link::Commons(Commons::Web) if !has_object && !unknown_schema => SURE,
+        Link::Commons(Commons::Browser) => {
+            if likeness > 0.0 {
+                SURE
+            } else {
+                LIKELY
+            }
+        }
+        Link::Commons(Commons::Web) if !unknown_schema && is_plain_web(a) && is_plain_web(b) => SURE,
         Link::Commons(Commons::Disk) if likeness < COPIED => LIKELY,
         _ if likeness >= COPIED && called_alike => CERTAIN,
         _ if likeness >= COPIED && unknown_schema => SURE,
         Link::Server | Link::Product(_) if has_object && likeness >= AGREE => SURE,
-        Link::Product(_) if has_object && same_name && called_alike => SURE,
+        Link::Product(_) | Link::Kin(_) if has_object && same_name && called_alike => SURE,
+        Link::Commons(Commons::Web) if a.job.action != "get" || (reads_page(a) && reads_page(b)) => LIKELY,
         _ if has_object || likeness >= AGREE => LIKELY,
         _ => return None,
     };
@@ -41,6 +45,15 @@ pub(super) fn judge(a: &Subject, b: &Subject, link: Link) -> Option<Verdict> {
         verdict.reasons.push("each takes all that the other requires".to_owned());
     }
     Some(verdict)
+}
+
+/// Whether it only searches the web or reads a page, as it says itself. Providers differ more in the rest.
+fn is_plain_web(subject: &Subject) -> bool {
+    subject.job.object.is_empty() && (reads_page(subject) || subject.profile.searches_web())
+}
+
+fn reads_page(subject: &Subject) -> bool {
+    subject.job.action == "get" && subject.profile.opening.has_any(&["url", "webpage"])
 }
 
 /// Under one name, two tools that must be told what to do may still do different things.

@@ -10,7 +10,10 @@ use crate::overlap::system::Link;
 use crate::overlap::words::singular;
 
 pub(super) fn judge(narrow: &Subject, wide: &Subject, link: Link) -> Option<Verdict> {
-    if narrow.job.action != "update" || !wide.profile.accepts(narrow.profile) {
+    if narrow.job.action != "update"
+        || !wide.profile.accepts(narrow.profile)
+        || !wide.needs_no_more_than(narrow)
+    {
         return None;
     }
     let is_record = |job: &&Job| job.action == "update" && job.beyond(&narrow.job).is_empty();
@@ -20,11 +23,6 @@ pub(super) fn judge(narrow: &Subject, wide: &Subject, link: Link) -> Option<Verd
         let is_named = text::words(&field.name).iter().any(|word| named.contains(&singular(word).as_str()));
         is_named && wide.profile.parameter(&field.key).is_some_and(|same| !same.required)
     })?;
-    let is_selector = |key| wide.modes.iter().any(|mode| &mode.selector.key == key);
-    let mut needs = wide.profile.required().map(|parameter| &parameter.key);
-    if !needs.all(|key| is_selector(key) || narrow.profile.parameter(key).is_some()) {
-        return None;
-    }
     let reason = format!(
         "{} sets {}, which is an optional parameter of {}",
         narrow.id(),
