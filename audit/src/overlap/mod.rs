@@ -14,6 +14,8 @@ mod profile;
 mod server;
 mod subject;
 mod system;
+#[cfg(test)]
+mod tests;
 mod verbs;
 mod words;
 

@@ -1,0 +1,176 @@
+//! Verdicts on small catalogs, each with the near miss that must be left alone.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Map, Value, json};
+use toolcrib_catalog::Tool;
+
+use super::*;
+
+/// A tool from `server__name` and parameters such as `id! tags[] method!=get|list`, where `!` is required.
+fn tool(id: &str, parameters: &str, description: &str) -> Tool {
+    let (server, name) = id.split_once("__").expect("an id");
+    let (mut properties, mut required) = (Map::new(), Vec::new());
+    for parameter in parameters.split_whitespace() {
+        let (head, values) = parameter.split_once('=').unwrap_or((parameter, ""));
+        let key = head.trim_end_matches(['!', '[', ']']);
+        let mut schema = json!({"type": if head.contains("[]") { "array" } else { "string" }});
+        if !values.is_empty() {
+            schema["enum"] = values.split('|').collect::<Value>();
+        }
+        properties.insert(key.to_owned(), schema);
+        required.extend(head.contains('!').then_some(key));
+    }
+    let schema = json!({"type": "object", "properties": properties, "required": required});
+    Tool::new(server, &json!({"name": name, "description": description, "inputSchema": schema}))
+        .expect("a tool")
+}
+
+fn run(tools: Vec<Tool>) -> (Catalog, Overlaps) {
+    let catalog = Catalog::new(tools, &mut Vec::new());
+    let overlaps = find(&catalog, None, &|_, _| {});
+    (catalog, overlaps)
+}
+
+/// A line a pair, which ends in `!` if it is enough for a drop, and in `?` if it is confusable.
+fn verdicts(tools: impl Into<Vec<Tool>>) -> Vec<String> {
+    let (catalog, overlaps) = run(tools.into());
+    let id = |position: usize| catalog.tools()[position].id();
+    let line = |pair: &Pair| {
+        let sure = if pair.confidence >= DROP_CONFIDENCE { "!" } else { "" };
+        let confusable = if pair.confusable { "?" } else { "" };
+        format!("{} {:?} {}{sure}{confusable}", id(pair.a), pair.relation, id(pair.b))
+    };
+    overlaps.pairs.iter().map(line).collect()
+}
+
+fn billing() -> Vec<Tool> {
+    vec![
+        tool("acme__create_invoice", "customer!", "Create an invoice in Acme."),
+        tool("acme-old__acme_add_invoice", "customer!", "Adds an invoice in Acme."),
+        tool("zenith-old__create_invoice", "customer!", "Create an invoice in Zenith."),
+        tool("acme__create_invoice_note", "invoice!", "Create an invoice note in Acme."),
+    ]
+}
+
+#[test]
+fn one_job_is_a_duplicate_on_one_system_and_an_analog_on_another() {
+    assert_eq!(
+        verdicts(billing()),
+        [
+            "acme-old__acme_add_invoice Duplicate acme__create_invoice!",
+            "acme-old__acme_add_invoice Analog zenith-old__create_invoice",
+            "acme__create_invoice Analog zenith-old__create_invoice",
+        ]
+    );
+}
+
+#[test]
+fn equal_short_definitions_on_two_systems_are_confusable() {
+    let tools = ["crm", "erp"].map(|server| tool(&format!("{server}__query"), "sql!", "Run a query."));
+    assert_eq!(verdicts(tools), ["crm__query Analog erp__query?"]);
+}
+
+#[test]
+fn products_of_one_maker_are_different_systems() {
+    let tools = [
+        tool("acme-mail__list_folders", "", "List folders in Acme Mail."),
+        tool("acme-drive__list_folders", "", "List folders in Acme Drive."),
+    ];
+    assert_eq!(verdicts(tools), ["acme-drive__list_folders Analog acme-mail__list_folders"]);
+}
+
+#[test]
+fn an_enum_value_covers_a_tool_unless_it_is_an_http_method() {
+    let tools = [
+        tool("s__order_read", "id! method!=get|get_items", "Read an order."),
+        tool("s__get_order_items", "id!", "The items of an order."),
+        tool("s__list_items", "", "Every item on sale."),
+        tool("s__update_hook", "id! method=GET|POST|DELETE", "Update a hook."),
+        tool("s__delete_hook", "id!", "Delete a hook."),
+    ];
+    assert_eq!(verdicts(tools), ["s__get_order_items Subsumed s__order_read!"]);
+}
+
+#[test]
+fn a_setter_is_covered_only_by_a_tool_with_its_field() {
+    let tools = [
+        tool("s__update_order", "id! status note", "Update an order."),
+        tool("s__set_order_status", "id! status!", "Set the status."),
+        tool("s__set_order_owner", "id! owner!", "Set the owner."),
+    ];
+    assert_eq!(verdicts(tools), ["s__set_order_status Subsumed s__update_order!"]);
+}
+
+#[test]
+fn a_batch_or_a_variant_is_reported_but_drops_nothing() {
+    let tools = [
+        tool("s__delete_row", "id!", "Delete a row."),
+        tool("s__delete_rows", "ids[]!", "Delete rows."),
+        tool("s__list_tables", "db!", "List the tables of a database."),
+        tool("s__list_tables_with_sizes", "db! sort", "List the tables of a database, with sizes."),
+    ];
+    assert_eq!(
+        verdicts(tools),
+        ["s__delete_row Subsumed s__delete_rows", "s__list_tables Subsumed s__list_tables_with_sizes"]
+    );
+}
+
+#[test]
+fn a_deprecated_tool_comes_before_its_successor() {
+    let tools = [
+        tool("s__zap", "id!", "Removes a row. DEPRECATED: use `purge` instead."),
+        tool("s__purge", "id!", "Removes a row for good."),
+        tool("s__audit", "id!", "Lists deprecated rows. Then use purge."),
+    ];
+    assert_eq!(verdicts(tools), ["s__zap Duplicate s__purge!"]);
+}
+
+#[test]
+fn providers_of_the_open_web_are_one_system() {
+    let tools = [
+        tool("owl__owl_search", "query!", "Search the web with Owl."),
+        tool("fox__web_search", "q!", "Runs a Fox web search."),
+        tool("wiki__search", "query!", "Search the pages of our wiki."),
+    ];
+    assert_eq!(verdicts(tools), ["fox__web_search Duplicate owl__owl_search!"]);
+}
+
+#[test]
+fn tools_that_make_or_take_a_handle_are_stateful() {
+    let (_, overlaps) = run(vec![
+        tool("s__start", "command!", "Start a command, and return its session."),
+        tool("s__output", "session_id!", "Read what was printed."),
+        tool("s__version", "", "The version."),
+    ]);
+    assert_eq!(overlaps.stateful, [true, true, false]);
+}
+
+#[test]
+fn siblings_are_a_family_and_not_a_pair() {
+    let draw = |kind| tool(&format!("s__draw_{kind}_plot"), "data! title", &format!("Draw a {kind} plot."));
+    let (_, overlaps) = run(["pie", "bar", "line"].map(draw).into());
+    let varying = ["bar", "line", "pie"].map(String::from).into();
+    assert_eq!(overlaps.families, [Family { members: vec![1, 2, 0], varying }]);
+    assert_eq!(overlaps.pairs, []);
+}
+
+#[test]
+fn copies_are_one_set_and_near_copies_make_a_bounded_number_of_pairs() {
+    let many = |description: fn(usize) -> String| {
+        run((0..1000).map(|n| tool(&format!("s{n}__send_fax"), "to!", &description(n))).collect()).1
+    };
+    let copies = many(|_| "Send a fax.".to_owned());
+    assert_eq!((copies.clones.len(), copies.clones[0].len(), copies.pairs.len()), (1, 1000, 0));
+    let near = many(|n| format!("Send a fax from line{n}.")).pairs.len();
+    assert!((1000..40_000).contains(&near), "{near}");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 16, ..Default::default() })]
+
+    #[test]
+    fn the_order_of_the_input_does_not_matter(shuffled in Just(billing()).prop_shuffle()) {
+        prop_assert_eq!(verdicts(shuffled), verdicts(billing()));
+    }
+}
