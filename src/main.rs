@@ -1,7 +1,7 @@
 //! The `toolcrib` command. `ARCHITECTURE.md` maps its modules.
 
+mod call;
 mod cli;
-#[allow(dead_code)]
 mod config;
 mod gateway;
 mod http;
@@ -10,6 +10,10 @@ mod mcp;
 mod model;
 mod paths;
 mod report;
+mod runtime;
+mod secrets;
+mod service;
+mod setup;
 mod sources;
 mod terminal;
 

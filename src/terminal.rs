@@ -18,7 +18,7 @@ pub fn start_logging() {
     logger.with_writer(io::stderr).event_format(Plain).init();
 }
 
-/// `warning: message`. Messages quote other people's text, so control characters are escaped here, once.
+/// `warning: message`. Messages quote other people's text, so secrets and control characters go here, once.
 struct Plain;
 
 impl<S, N> FormatEvent<S, N> for Plain
@@ -34,7 +34,11 @@ where
             Level::WARN => "warning: ",
             _ => "",
         };
-        writeln!(out, "{label}{}", message.lines().map(text::escaped).collect::<Vec<_>>().join("\n  "))
+        writeln!(
+            out,
+            "{label}{}",
+            crate::secrets::redact(&message).lines().map(text::escaped).collect::<Vec<_>>().join("\n  ")
+        )
     }
 }
 

@@ -106,6 +106,11 @@ impl Tool {
         self.hints
     }
 
+    /// Replaces those claims with what the user knows. The definition stays as it is.
+    pub fn set_hints(&mut self, hints: Hints) {
+        self.hints = hints;
+    }
+
     /// The definition as minified JSON, with its wrapper, unknown fields and key order kept.
     pub fn json(&self) -> &str {
         &self.definition

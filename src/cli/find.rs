@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 use toolcrib_catalog::text::{self, thousands};
 use toolcrib_catalog::tokens;
-use toolcrib_index::{Answer, Entry, Index, NameMatch, Request, Style};
+use toolcrib_index::{Answer, Entry, Index, NameMatch, Request};
 
 use super::Format;
 use super::input::Input;
@@ -47,7 +47,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let index = args.input.index(&args.model)?;
     let Args { query, server, max_tokens, offset, .. } = args;
-    let request = Request { query, server, max_tokens, offset, style: Style::Signatures };
+    let request = Request { query, server, max_tokens, offset, ..Request::default() };
     let answer = index.find(&request)?;
     let search = Search { index: &index, query: &request.query, offset, answer: &answer };
     match args.format {

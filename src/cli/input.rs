@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use toolcrib_catalog::{Catalog, Source};
 use toolcrib_index::Index;
 
-use crate::{model, sources};
+use crate::gateway::Gateway;
+use crate::setup::{Loaded, Setup};
+use crate::{config, model, sources};
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -15,43 +17,99 @@ pub struct Input {
     #[arg(value_name = "SOURCE")]
     sources: Vec<String>,
 
+    #[command(flatten)]
+    config: ConfigArg,
+
     /// Leave out the tools that this plan from `toolcrib prune` drops
     #[arg(long, value_name = "FILE")]
     pub plan: Option<PathBuf>,
 }
 
-impl Input {
-    pub fn sources(&self) -> anyhow::Result<Vec<Source>> {
-        if self.sources.is_empty() {
-            bail!("no catalog was given; name a file or a folder of tool definitions, or - for stdin");
+#[derive(clap::Args)]
+pub struct ConfigArg {
+    /// Use the live servers of a toolcrib.toml or of any client's config [default, with no SOURCE: your toolcrib.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl ConfigArg {
+    /// Never a file in the working directory unless it is named: a config starts programs.
+    pub fn path(&self) -> anyhow::Result<PathBuf> {
+        match (&self.config, config::user_path()) {
+            (Some(path), _) => Ok(path.clone()),
+            (None, path) if path.exists() => Ok(path),
+            (None, path) => bail!(
+                "there is no {}; run `toolcrib init` to make it from your MCP clients' configs, or give --config FILE",
+                path.display()
+            ),
         }
-        Ok(self.sources.iter().map(|argument| Source::parse(argument)).collect())
+    }
+}
+
+impl Input {
+    pub fn sources(&self) -> Vec<Source> {
+        self.sources.iter().map(|argument| Source::parse(argument)).collect()
     }
 
-    /// The sources' tools, with the plan applied.
+    /// Sources alone never bring in the user's config, so that the result is reproducible.
+    pub fn setup(&self) -> anyhow::Result<Setup> {
+        let config = (self.sources.is_empty() || self.config.config.is_some()).then(|| self.config.path());
+        let config = config.transpose().context("no file or folder of tool definitions was given")?;
+        Ok(Setup { sources: self.sources(), config, plan: self.plan.clone() })
+    }
+
+    /// The tools on offer, with the servers' lists fetched anew.
     pub fn catalog(&self) -> anyhow::Result<Catalog> {
-        sources::apply_plan(self.plan.as_deref(), sources::load(&self.sources()?)?)
+        catalog(self.setup()?.load()?, true)
     }
 
-    /// Fails if `output` is one of the files that the command reads: its sources, its plan, or `others`.
+    /// The same before any plan, and the names of the live servers.
+    pub fn unpruned(&self) -> anyhow::Result<(Catalog, Vec<String>)> {
+        let loaded = self.setup()?.load_without_plan()?;
+        let servers = loaded.config.servers.keys().cloned().collect();
+        Ok((catalog(loaded, true)?, servers))
+    }
+
+    /// Fails if `output` is one of the files that the command reads: its sources, config and plan, or `others`.
     pub fn refuse_to_overwrite(&self, output: &Path, others: &[&Path]) -> anyhow::Result<()> {
         let Ok(target) = output.canonicalize() else { return Ok(()) };
-        let files = self.sources()?.into_iter().flat_map(|source| source.files().unwrap_or_default());
-        let mut inputs = files.chain(self.plan.clone()).chain(others.iter().map(PathBuf::from));
+        let files = self.sources().into_iter().flat_map(|source| source.files().unwrap_or_default());
+        let mut inputs = files
+            .chain(self.setup()?.config)
+            .chain(self.plan.clone())
+            .chain(others.iter().map(PathBuf::from));
         if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
             bail!("{} is an input of this command; write to another path", output.display());
         }
         Ok(())
     }
 
-    /// The whole index, waiting for the model and the vectors.
+    /// The whole index, waiting for the model and the vectors. Cached lists will do.
     pub fn index(&self, choice: &model::Choice) -> anyhow::Result<Index> {
         std::thread::spawn(toolcrib_catalog::tokens::preload);
-        let index = Index::build(Arc::new(self.catalog()?))?;
+        let index = Index::build(Arc::new(catalog(self.setup()?.load()?, false)?))?;
         let Some(model) = choice.load()? else { return Ok(index) };
         Ok(match model::embed(index.catalog().tools(), &model, || true)? {
             Some(vectors) => index.with_vectors(model, vectors),
             None => index,
         })
     }
+}
+
+fn catalog(loaded: Loaded, refresh: bool) -> anyhow::Result<Catalog> {
+    if loaded.config.path.as_os_str().is_empty() {
+        let mut warnings = Vec::new();
+        let catalog =
+            loaded.plan.iter().fold(loaded.files, |catalog, plan| plan.apply(catalog, &mut warnings));
+        sources::warn(&warnings);
+        return Ok(catalog);
+    }
+    let gateway = Gateway::survey(loaded, refresh)?;
+    let (catalog, missing) = (gateway.offer().logged(), gateway.missing());
+    match missing.join(", ") {
+        missing if missing.is_empty() => {}
+        missing if catalog.tools().is_empty() => bail!("no server could be listed: {missing}"),
+        missing => tracing::warn!("these servers are left out: {missing}"),
+    }
+    Ok(catalog)
 }

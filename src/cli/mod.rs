@@ -7,6 +7,7 @@ mod find;
 mod input;
 mod prune;
 mod serve;
+mod status;
 
 use std::process::ExitCode;
 
@@ -22,8 +23,10 @@ pub struct Cli {
 enum Command {
     /// Search a catalog, and print what an agent would get
     Find(find::Args),
-    /// Serve find_tools over MCP, on stdio or HTTP
+    /// Serve find_tools, and calls to a config's servers, over MCP on stdio or HTTP
     Serve(serve::Args),
+    /// Connect to each server of a config, and show its state, tools and tax
+    Status(status::Args),
     /// Score search against labelled queries
     Eval(eval::Args),
     /// Estimate what a catalog costs on each model, and find definitions that a model will misuse
@@ -55,6 +58,7 @@ impl Cli {
         match self.command {
             Command::Find(args) => find::run(args)?,
             Command::Serve(args) => serve::run(args)?,
+            Command::Status(args) => status::run(&args)?,
             Command::Eval(args) => eval::run(&args)?,
             Command::Audit(args) => return audit::run(&args),
             Command::Prune(args) => return prune::run(&args),

@@ -78,8 +78,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if let Some(stand_in) = &tax.stand_in {
         tracing::warn!("the model {} is not known; using the rule of {stand_in}", text::quoted(&tax.name));
     }
-    let catalog = sources::load(&args.input.sources()?)?;
-    let options = args.options(&catalog, plan)?;
+    let (catalog, live) = args.input.unpruned()?;
+    let options = Options { distinct_servers: live.into_iter().collect(), ..args.options(&catalog, plan)? };
     let meaning = match args.embedding.load()? {
         Some(model) => model::embed(catalog.tools(), &model, || true)?.map(|vectors| (model, vectors)),
         None => None,
@@ -131,7 +131,7 @@ impl Args {
         self.input.refuse_to_overwrite(&file, self.queries.as_deref().as_slice())?;
         // In a source's folder, the next run would read every tool twice.
         let target = paths::resolved(&file);
-        let sources = self.input.sources()?;
+        let sources = self.input.sources();
         if let Some(source) = sources.iter().find(|source| target.starts_with(paths::resolved(&source.path)))
         {
             bail!(

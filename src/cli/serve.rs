@@ -7,10 +7,9 @@ use toolcrib_catalog::Source;
 use toolcrib_index::Style;
 
 use super::input::Input;
-use crate::live::LiveIndex;
 use crate::mcp::Handler;
-use crate::sources::{self, Watcher};
-use crate::{http, model};
+use crate::service::Service;
+use crate::{http, model, runtime};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,27 +32,31 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let sources = args.input.sources()?;
-    if args.http.is_none() && sources.iter().any(Source::is_stdin) {
+    let setup = args.input.setup()?;
+    if args.http.is_none() && setup.sources.iter().any(Source::is_stdin) {
         bail!("stdin carries the protocol, so it cannot be a source; give a file, or use --http");
     }
+    // Through a wrapper script, a config can name toolcrib without looking like it, and start it without end.
+    if setup.config.is_some() && std::env::var_os("TOOLCRIB_UPSTREAM").is_some() {
+        bail!("toolcrib was started by toolcrib; remove it from the servers of its own config");
+    }
     std::thread::spawn(toolcrib_catalog::tokens::preload);
-    let watcher = Watcher::new(&sources, args.input.plan.as_deref());
-    let catalog = args.input.catalog()?;
-    tracing::info!("serving {}", sources::size(&catalog));
-    let index = LiveIndex::start(catalog, args.model)?;
-    let handler = Handler {
-        index: index.clone(),
-        style: if args.definitions { Style::Definitions } else { Style::Signatures },
-    };
-    watcher.spawn(move |catalog| index.replace(catalog));
-
-    let runtime = tokio::runtime::Runtime::new()?;
-    let served = match args.http {
-        Some(address) => runtime.block_on(http::serve(address, args.allowed, handler)),
-        None => runtime.block_on(handler.serve_stdio()),
-    };
-    // A read of stdin may still be blocking a thread.
-    runtime.shutdown_background();
-    served
+    runtime::block_on(async {
+        let interrupted = runtime::interrupted()?;
+        let service = Service::start(setup, args.model)?;
+        let style = if args.definitions { Style::Definitions } else { Style::Signatures };
+        let handler = Handler { service: service.clone(), style };
+        let serving = async {
+            match args.http {
+                Some(address) => http::serve(address, args.allowed, handler).await,
+                None => handler.serve_stdio().await,
+            }
+        };
+        let served = tokio::select! {
+            served = serving => served,
+            () = interrupted => Ok(()),
+        };
+        service.gateway().shut_down().await;
+        served
+    })
 }

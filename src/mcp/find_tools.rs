@@ -11,8 +11,13 @@ pub const NAME: &str = "find_tools";
 /// Agents ignore a search tool unless it says what it covers, but each name is paid for on every request.
 const SERVER_LIST_BYTES: usize = 520;
 
-pub fn definition(catalog: &Catalog, style: Style) -> Tool {
-    let servers = catalog.servers_by_size();
+/// `live` are the config's servers, which are named even before their tools are known.
+pub fn definition(catalog: &Catalog, live: &[&str], style: Style) -> Tool {
+    let mut servers = catalog.servers_by_size();
+    let unlisted: Vec<_> = live.iter().filter(|server| !servers.contains(server)).collect();
+    let tools =
+        if unlisted.is_empty() { text::counted(catalog.tools().len(), "tool") } else { "tools".into() };
+    servers.extend(unlisted);
     let mut bytes = 0;
     let named = servers.iter().take_while(|server| {
         bytes += server.len() + 2;
@@ -25,9 +30,8 @@ pub fn definition(catalog: &Catalog, style: Style) -> Tool {
         Style::Definitions => ("the best matches as JSON definitions", String::new()),
     };
     let description = format!(
-        "Search {} that are not listed. Use it whenever a step needs an action or data that you have no tool \
+        "Search {tools} that are not listed. Use it whenever a step needs an action or data that you have no tool \
          for, and before saying that something cannot be done. Returns {returns}. Servers: {}.",
-        text::counted(catalog.tools().len(), "tool"),
         text::escaped(&text::some_of(&servers, named.count().max(1))),
     );
     let schema = json!({
@@ -76,5 +80,6 @@ pub fn request(arguments: &JsonObject, style: Style) -> anyhow::Result<Request> 
         max_tokens: number("max_tokens")?,
         offset: number("offset")?.unwrap_or(0),
         style,
+        notice: None,
     })
 }

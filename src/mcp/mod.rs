@@ -1,31 +1,39 @@
 //! The MCP face: one rmcp handler for every protocol revision and transport.
 
+mod call_tools;
 mod find_tools;
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use toolcrib_catalog::{Catalog, Tool, text};
 use toolcrib_index::Style;
 
-use crate::live::LiveIndex;
+use crate::call::Call;
+use crate::service::Service;
+
+/// Most clients list once, so tools to list always are worth a wait, within the five seconds that some allow.
+const WAIT_FOR_ALWAYS: Duration = Duration::from_secs(4);
 
 /// Answers MCP requests. It holds no state of a connection's own.
 #[derive(Clone)]
 pub struct Handler {
-    /// What it searches.
-    pub index: LiveIndex,
+    pub service: Arc<Service>,
     /// How `find_tools` writes tools.
     pub style: Style,
 }
 
 /// The tools that a model would hold instead of `catalog`, for an audit to price.
 pub fn listed_in_place_of(catalog: &Catalog) -> Vec<Tool> {
-    let listed = [find_tools::definition(catalog, Style::Signatures)];
-    listed.iter().filter_map(|tool| Tool::new("listed", &serde_json::json!(tool)).ok()).collect()
+    let listed = std::iter::once(find_tools::definition(catalog, &[], Style::Signatures))
+        .chain(call_tools::definitions());
+    listed.filter_map(|tool| Tool::new("listed", &serde_json::json!(tool)).ok()).collect()
 }
 
 impl Handler {
@@ -35,6 +43,28 @@ impl Handler {
             Ok(service) => Ok(service.waiting().await.map(drop)?),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error.into()),
+        }
+    }
+
+    fn listed(&self) -> Vec<rmcp::model::Tool> {
+        let (gateway, index) = (self.service.gateway(), self.service.index());
+        let live: Vec<_> = gateway.upstreams.keys().map(String::as_str).collect();
+        let mut tools = vec![find_tools::definition(index.catalog(), &live, self.style)];
+        if !live.is_empty() {
+            let always = gateway.loaded.config.always.iter();
+            tools.extend(call_tools::definitions());
+            tools
+                .extend(always.filter_map(|(name, id)| call_tools::listed_always(index.catalog(), name, id)));
+        }
+        tools
+    }
+
+    async fn find(&self, arguments: &JsonObject) -> CallToolResult {
+        let answer = async { self.service.find(find_tools::request(arguments, self.style)?).await };
+        // Text alone: given structured content too, some hosts show the model only that.
+        match answer.await {
+            Ok(answer) => CallToolResult::success(vec![ContentBlock::text(answer.text)]),
+            Err(error) => call_tools::failure(&format!("Cannot search: {error:#}.")),
         }
     }
 }
@@ -56,33 +86,46 @@ impl ServerHandler for Handler {
         if request.is_some_and(|request| request.cursor.is_some()) {
             return Err(ErrorData::invalid_params("the list has one page; ask again without a cursor", None));
         }
-        Ok(ListToolsResult::with_all_items(vec![find_tools::definition(
-            self.index.current().catalog(),
-            self.style,
-        )]))
+        for (_, id) in &self.service.gateway().loaded.config.always {
+            self.service.wait_for_id(id, WAIT_FOR_ALWAYS).await;
+        }
+        Ok(ListToolsResult::with_all_items(self.listed()))
     }
 
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if request.name != find_tools::NAME {
-            let message =
-                format!("there is no tool {}; this server has find_tools", text::quoted(&request.name));
-            return Err(ErrorData::invalid_params(message, None));
-        }
-        let answer = async {
-            let request = find_tools::request(&request.arguments.unwrap_or_default(), self.style)?;
-            self.index.find(request).await
-        };
-        // Text alone: given structured content too, some hosts show the model only that.
-        Ok(match answer.await {
-            Ok(answer) => CallToolResult::success(vec![ContentBlock::text(answer.text)]),
-            Err(error) => {
-                CallToolResult::error(vec![ContentBlock::text(format!("Cannot search: {error:#}."))])
+        let (name, arguments) = (request.name.as_ref(), request.arguments.unwrap_or_default());
+        let gateway = self.service.gateway();
+        let always = gateway.loaded.config.always.iter().find(|(listed, _)| listed == name);
+        let call = match (name, always) {
+            (find_tools::NAME, _) => return Ok(self.find(&arguments).await.into()),
+            (call_tools::READ | call_tools::ANY, _) if !gateway.upstreams.is_empty() => {
+                call_tools::request(name, arguments)
             }
-        }
-        .into())
+            (_, Some((_, id))) => {
+                let id =
+                    self.service.index().catalog().replacement(id).map_or(id.as_str(), Tool::id).to_owned();
+                Ok(Call { id, arguments: arguments.into(), ..Call::default() })
+            }
+            _ => {
+                let listed: Vec<_> = self.listed().into_iter().map(|tool| tool.name).collect();
+                let found = if gateway.upstreams.is_empty() {
+                    ""
+                } else {
+                    "; a tool that was found goes through call_tool"
+                };
+                let message = format!(
+                    "there is no tool {}; this server has {}{found}",
+                    text::quoted(name),
+                    text::some_of(&listed, 10)
+                );
+                return Err(ErrorData::invalid_params(message, None));
+            }
+        };
+        let result = async { call_tools::relay(&self.service, call?, &context).await }.await;
+        Ok(result.unwrap_or_else(|refusal| call_tools::failure(&refusal.to_string())).into())
     }
 }

@@ -34,7 +34,8 @@ impl<'a> Inliner<'a> {
                     value["$ref"].as_str().map(|reference| self.expand(reference, depth)).unwrap_or_default();
                 for (key, item) in keywords {
                     let is_defs = depth == 0 && matches!(key.as_str(), "$defs" | "definitions");
-                    if !is_defs && !(key == "$ref" && item.is_string()) {
+                    let is_reference = key == "$ref" && item.is_string();
+                    if !is_defs && !is_reference {
                         self.bytes_left = self.bytes_left.saturating_sub(key.len());
                         copy.insert(key.clone(), self.copy(item, depth + 1));
                     }

@@ -22,7 +22,7 @@ pub(super) fn write(page: &Page) -> (String, Vec<Entry>) {
     }
     loop {
         let next_offset = page.next_offset(tools.len());
-        let mut answer = json!({"match": page.ranking.verdict, "tools": tools, "next_offset": next_offset});
+        let mut answer = json!({"match": page.ranking.verdict, "tools": tools, "next_offset": next_offset, "notice": page.request.notice});
         if let Some(notice) = page.redirection() {
             answer["note"] = notice.into();
         }

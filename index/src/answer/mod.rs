@@ -32,6 +32,8 @@ pub struct Request {
     pub offset: usize,
     /// How to write the tools.
     pub style: Style,
+    /// A short line to end the answer with, inside its budget.
+    pub notice: Option<String>,
 }
 
 /// How an answer writes tools.
@@ -110,13 +112,16 @@ impl Index {
             }
             _ => &ranking.hits[request.offset..],
         };
-        let page = Page { index: self, request, ranking: &ranking, hits, budget };
-        let (text, entries) = match request.style {
+        let notice = request.notice.as_ref().filter(|_| request.style == Style::Signatures);
+        let room = budget.saturating_sub(notice.map_or(0, |notice| tokens::count(notice) + 1));
+        let page = Page { index: self, request, ranking: &ranking, hits, budget: room };
+        let (mut text, entries) = match request.style {
             Style::Definitions => definitions::write(&page),
             Style::Signatures if hits.is_empty() => (page.no_match(), Vec::new()),
             Style::Signatures if exact.is_some() => signatures::write_one(&page),
             Style::Signatures => signatures::write(&page),
         };
+        text.extend(notice.into_iter().flat_map(|notice| ["\n", notice]));
         let tokens = tokens::count(&text);
         if tokens > budget {
             return Err(QueryError::BudgetTooSmall { given: budget, needed: tokens });

@@ -1,0 +1,81 @@
+//! An id to a tool that may be called, and the connection to call it on.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use toolcrib_catalog::{Tool, text};
+
+use super::{Call, Refusal};
+use crate::gateway::Upstream;
+use crate::gateway::connection::{Connection, Fault};
+use crate::service::Service;
+
+/// How long after toolcrib's start a call waits for the list of a server that has none yet.
+const FIRST_LISTS: Duration = Duration::from_secs(30);
+
+pub(super) struct Target {
+    pub(super) tool: Tool,
+    pub(super) upstream: Arc<Upstream>,
+    /// A failure matters only if the call gets as far as being sent.
+    pub(super) connection: Result<Arc<Connection>, Fault>,
+}
+
+pub(super) async fn resolve(service: &Service, call: &Call) -> Result<Target, Refusal> {
+    service.wait_for_id(&call.id, FIRST_LISTS).await;
+    let tool = look_up(service, &call.id, call.read_only)?;
+    let Some(upstream) = service.gateway().upstreams.get(tool.server()).cloned() else {
+        return Err(Refusal::Unavailable(format!(
+            "{} is only a definition in a file, with no server behind it, so it cannot be called here.",
+            tool.id()
+        )));
+    };
+    let connection = upstream.connect().await;
+    // A server that has just started may have another list than the cached one.
+    service.catch_up().await;
+    Ok(Target { tool: look_up(service, tool.id(), call.read_only)?, upstream, connection })
+}
+
+fn look_up(service: &Service, id: &str, read_only: bool) -> Result<Tool, Refusal> {
+    let index = service.index();
+    let tool = index.catalog().get(id).ok_or_else(|| not_on_offer(service, id))?;
+    if read_only && tool.hints().read_only != Some(true) {
+        return Err(Refusal::Denied(format!(
+            "{} is not known to be read-only, so it was not run. Use call_tool.",
+            tool.id()
+        )));
+    }
+    Ok(tool.clone())
+}
+
+fn not_on_offer(service: &Service, id: &str) -> Refusal {
+    let (index, quoted) = (service.index(), text::quoted(id));
+    if let Some(why) = service.withheld(id) {
+        return Refusal::Denied(format!(
+            "{quoted} cannot be called: {why}. Do not work around that; tell the user if the task needs it."
+        ));
+    }
+    let catalog = index.catalog();
+    let namesakes: Vec<_> = catalog.named(id).iter().map(|&tool| catalog.tools()[tool].id()).collect();
+    let (near, missing) = (index.did_you_mean(id), service.gateway().missing());
+    let mut message = match (catalog.replacement(id), near.first().and_then(|id| catalog.get(id))) {
+        (Some(tool), _) => format!("{quoted} was pruned. Call this instead:\n\n{}", super::signature(tool)),
+        _ if !namesakes.is_empty() => {
+            format!("Several tools are named {quoted}. Use an id: {}.", text::some_of(&namesakes, 8))
+        }
+        (None, None) => format!("There is no tool {quoted}. Get its id from find_tools."),
+        (None, Some(nearest)) => {
+            format!(
+                "There is no tool {quoted}. Did you mean {}? If not, use find_tools.\n\n{}",
+                near.join(", "),
+                super::signature(nearest)
+            )
+        }
+    };
+    if !missing.is_empty() {
+        message += &format!(
+            "\n\nThe tools of these servers are not known: {}. `toolcrib status` shows the user why.",
+            text::some_of(&missing, 5)
+        );
+    }
+    Refusal::Unknown(message)
+}

@@ -1,0 +1,113 @@
+//! `toolcrib status`
+
+use serde::Serialize;
+use toolcrib_audit::tax::{DEFAULT_MODELS, Model, Parts};
+use toolcrib_catalog::Catalog;
+use toolcrib_catalog::text::{counted, thousands};
+
+use super::Format;
+use super::input::ConfigArg;
+use crate::gateway::{Gateway, Upstream};
+use crate::report::{Cell, Document};
+use crate::setup::Setup;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    config: ConfigArg,
+
+    /// The model to estimate the tax for
+    #[arg(long, default_value = DEFAULT_MODELS[0])]
+    model: String,
+
+    /// A table, or JSON
+    #[arg(long, value_enum, default_value = "text", ignore_case = true)]
+    format: Format,
+}
+
+#[derive(Default, Serialize)]
+struct ServerStatus {
+    name: String,
+    /// `ok`, `down`, `needs_login` or `disabled`.
+    state: &'static str,
+    protocol: Option<String>,
+    /// Those on offer. For a server that is down, from its last list.
+    tools: usize,
+    /// Those that it has but that are not on offer.
+    hidden: usize,
+    tokens: usize,
+    error: Option<String>,
+    remedy: Option<String>,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    std::thread::spawn(toolcrib_catalog::tokens::preload);
+    let model = Model::named(&args.model)?;
+    let gateway =
+        Gateway::survey(Setup { config: Some(args.config.path()?), ..Setup::default() }.load()?, true)?;
+    let catalog = gateway.offer().logged();
+    let parts = model.parts(catalog.tools());
+    let config = &gateway.loaded.config;
+    let disabled = config.disabled.iter().map(|name| ServerStatus {
+        name: name.clone(),
+        state: "disabled",
+        ..Default::default()
+    });
+    let servers: Vec<_> = gateway
+        .upstreams
+        .values()
+        .map(|upstream| status(upstream, &catalog, &parts))
+        .chain(disabled)
+        .collect();
+    match args.format {
+        Format::Json => terminal::print_json(
+            &serde_json::json!({"config": config.path, "model": model.name, "servers": servers}),
+        ),
+        Format::Text => Ok(terminal::print(&document(&config.path, &model, &servers).to_text())?),
+    }
+}
+
+fn status(upstream: &Upstream, catalog: &Catalog, parts: &[Parts]) -> ServerStatus {
+    let state = upstream.state();
+    let tools =
+        catalog.servers().find(|(server, _)| *server == upstream.name).map_or(&[][..], |(_, tools)| tools);
+    ServerStatus {
+        name: upstream.name.clone(),
+        state: state
+            .fault
+            .as_ref()
+            .map_or("ok", |fault| if fault.needs_login { "needs_login" } else { "down" }),
+        protocol: state.listing.as_ref().map(|listing| listing.protocol.clone()),
+        tools: tools.len(),
+        hidden: state.listing.map_or(0, |listing| listing.tools.len().saturating_sub(tools.len())),
+        tokens: tools.iter().map(|&tool| parts[tool].total()).sum(),
+        error: state.fault.as_ref().map(|fault| fault.cause.clone()),
+        remedy: state.fault.map(|fault| fault.remedy),
+    }
+}
+
+fn document(config: &std::path::Path, model: &Model, servers: &[ServerStatus]) -> Document {
+    let mut doc = Document::default();
+    doc.heading(format!("{} in {}", counted(servers.len(), "server"), config.display()));
+    let row = |server: &ServerStatus| {
+        let (name, protocol) =
+            (Cell::foreign(&server.name), Cell::foreign(server.protocol.as_deref().unwrap_or("")));
+        let counts = [server.tools, server.hidden, server.tokens].map(Cell::count);
+        [name, server.state.replace('_', " ").into(), protocol].into_iter().chain(counts).collect()
+    };
+    doc.table(&["server", "state", "protocol", "tools", "hidden", "tokens"], servers.iter().map(row));
+    let tokens = thousands(servers.iter().map(|server| server.tokens).sum());
+    doc.line(format!(
+        "Listed directly, these tools would add about {tokens} tokens to each request to {}.",
+        model.name
+    ));
+    for server in servers {
+        if let (Some(error), Some(remedy)) = (&server.error, &server.remedy) {
+            doc.heading(toolcrib_catalog::text::escaped(&server.name));
+            doc.item(["Error: ".into(), Cell::foreign(error)]);
+            doc.item(["Remedy: ".into(), Cell::foreign(remedy)]);
+        }
+    }
+    doc
+}

@@ -1,0 +1,256 @@
+//! One upstream's life: started when needed, listed, stopped when idle, restarted when it dies.
+//!
+//! A task of its own makes every change of phase. Callers only say that they want it, and watch.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{Notify, Semaphore, watch};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::connection::{Connection, Fault, Listing};
+use super::lists;
+use crate::config::Launch;
+use crate::secrets;
+
+/// A child that was started only to be listed stays this long, in case a call follows.
+const LINGER: Duration = Duration::from_secs(60);
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+const MAX_BACKOFF: Duration = Duration::from_secs(60);
+/// A call waits for the end of a backoff this short, and fails at once during a longer one.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// After this many failures in a row, a server whose tools are known starts again only for a call.
+const UNASKED_RESTARTS: u32 = 3;
+/// A server that announces changes without end is listed at most this often.
+const RELIST_GAP: Duration = Duration::from_millis(200);
+
+/// Dozens of children that start at once all miss their timeouts. A slow one gives its turn up after
+/// [`PATIENCE`], so it cannot hold up the rest.
+static UNASKED_STARTS: Semaphore = Semaphore::const_new(8);
+
+pub struct Upstream {
+    pub name: String,
+    pub launch: Launch,
+    state: watch::Sender<State>,
+    /// Counts changes to any upstream's list or availability.
+    changes: watch::Sender<u64>,
+    stop: CancellationToken,
+}
+
+#[derive(Clone, Default)]
+pub struct State {
+    /// From this run or from the cache.
+    pub listing: Option<Arc<Listing>>,
+    /// Why the last start failed or the last connection ended, until a start succeeds.
+    pub fault: Option<Fault>,
+    /// Whether its list is about to be fetched, or is being fetched.
+    pub listing_due: bool,
+    /// When the server announced a change that is not in `listing` yet.
+    pub announced: Option<Instant>,
+    connection: Option<Arc<Connection>>,
+    wanted: bool,
+    failures: u32,
+    failed_starts: u64,
+    retry_at: Option<Instant>,
+    last_call: Option<Instant>,
+}
+
+impl Upstream {
+    /// Starts from the cached list. With `refresh`, fetches a new one however fresh that is.
+    pub(super) fn new(name: &str, launch: &Launch, refresh: bool, changes: watch::Sender<u64>) -> Self {
+        let cached = lists::load(launch);
+        let listing_due = refresh || cached.as_ref().is_none_or(|(_, fresh)| !fresh);
+        let state =
+            State { listing: cached.map(|(listing, _)| Arc::new(listing)), listing_due, ..State::default() };
+        let (name, launch, state) = (name.to_owned(), launch.clone(), watch::Sender::new(state));
+        Self { name, launch, state, changes, stop: CancellationToken::new() }
+    }
+
+    pub fn state(&self) -> State {
+        // A copy of the connection would count as a call in progress.
+        State { connection: None, ..self.state.borrow().clone() }
+    }
+
+    /// Waits until `done` holds.
+    pub async fn until(&self, done: impl FnMut(&State) -> bool) {
+        let _ = self.state.subscribe().wait_for(done).await;
+    }
+
+    /// A connection for one call, starting the server if need be. It is not idle while this is held.
+    pub async fn connect(&self) -> Result<Arc<Connection>, Fault> {
+        let mut states = self.state.subscribe();
+        let failed_before = states.borrow().failed_starts;
+        loop {
+            let state = states.borrow_and_update().clone();
+            let backing_off = state.retry_at.is_some_and(|at| at > Instant::now() + PATIENCE);
+            match (state.connection, state.fault) {
+                (Some(connection), _) => return Ok(connection),
+                (_, Some(fault))
+                    if state.failed_starts > failed_before || (backing_off && !fault.needs_login) =>
+                {
+                    return Err(fault);
+                }
+                _ => self.state.send_if_modified(|state| !std::mem::replace(&mut state.wanted, true)),
+            };
+            if self.stop.run_until_cancelled(states.changed()).await.is_none() {
+                let (cause, remedy) = ("its settings changed".to_owned(), "call it again".to_owned());
+                return Err(Fault { cause, remedy, needs_login: false });
+            }
+        }
+    }
+
+    /// Notes that a call has ended. An answer of any kind shows that the server works.
+    pub fn called(&self, answered: bool) {
+        self.state.send_if_modified(|state| {
+            state.last_call = Some(Instant::now());
+            state.failures = if answered { 0 } else { state.failures };
+            false
+        });
+    }
+
+    /// Waits until `connection`, which a call found dead, has been given up.
+    pub async fn forget(&self, connection: Arc<Connection>) {
+        let replaced =
+            |state: &State| state.connection.as_ref().is_none_or(|now| !Arc::ptr_eq(now, &connection));
+        let _ = timeout(FIRST_BACKOFF, self.until(replaced)).await;
+    }
+
+    pub(super) fn stop(&self) {
+        self.stop.cancel();
+    }
+
+    /// Runs until [`Self::stop`], and ends only when the child has.
+    pub(super) async fn supervise(self: Arc<Self>) {
+        let list_changed = Arc::new(Notify::new());
+        while self.stop.run_until_cancelled(self.next_start()).await.is_some() {
+            let opening = Connection::open(&self.name, &self.launch, list_changed.clone());
+            match self.stop.run_until_cancelled(opening).await {
+                Some(Ok(connection)) => {
+                    let connection = Arc::new(connection);
+                    if let Some(Err(fault)) =
+                        self.stop.run_until_cancelled(self.run(&connection, &list_changed)).await
+                    {
+                        self.failed(fault);
+                    }
+                    self.state.send_modify(|state| state.connection = None);
+                    connection.close().await;
+                }
+                Some(Err(fault)) => self.failed(fault),
+                None => {}
+            }
+        }
+    }
+
+    async fn next_start(&self) {
+        let state = self.state();
+        let retry_at = state.retry_at.unwrap_or_else(Instant::now);
+        // Nobody can ask for a tool of a server that was never listed.
+        let unasked =
+            state.listing.is_none() || state.listing_due || (1..=UNASKED_RESTARTS).contains(&state.failures);
+        let turn = async {
+            sleep_until(retry_at).await;
+            let permit = UNASKED_STARTS.acquire().await;
+            let mut states = self.state.subscribe();
+            tokio::spawn(async move {
+                let _ = timeout(PATIENCE, states.wait_for(|state| !state.listing_due)).await;
+                drop(permit);
+            });
+        };
+        tokio::select! {
+            () = turn, if unasked => {}
+            () = self.until(|state| state.wanted) => {
+                // The user may have logged in since.
+                if !state.fault.is_some_and(|fault| fault.needs_login) {
+                    sleep_until(retry_at).await;
+                }
+            }
+        }
+    }
+
+    /// Serves calls until the connection is idle, or fails.
+    async fn run(&self, connection: &Arc<Connection>, list_changed: &Notify) -> Result<(), Fault> {
+        // The cached list may be out of date, and rmcp takes header names from the list of this connection.
+        self.list(connection).await?;
+        let started = Instant::now();
+        let mut asked = false;
+        self.state.send_modify(|state| {
+            asked = std::mem::take(&mut state.wanted);
+            (state.connection, state.fault, state.retry_at) = (Some(connection.clone()), None, None);
+        });
+        let follow_changes = async {
+            let mut next = started;
+            loop {
+                list_changed.notified().await;
+                self.state.send_modify(|state| state.announced = Some(Instant::now()));
+                sleep_until(std::mem::replace(&mut next, Instant::now() + RELIST_GAP)).await;
+                if let Err(fault) = self.list(connection).await {
+                    tracing::warn!("{}: keeping the last tool list: {}", self.name, fault.cause);
+                }
+                self.state.send_modify(|state| state.announced = None);
+            }
+        };
+        tokio::select! {
+            fault = connection.ended() => Err(fault),
+            () = self.idle(started, asked) => Ok(()),
+            never = follow_changes => never,
+        }
+    }
+
+    /// Returns once it has withdrawn a connection that nobody has used for the idle timeout.
+    async fn idle(&self, started: Instant, asked: bool) {
+        let Some(limit) = self.launch.idle_timeout else { return std::future::pending().await };
+        let mut wait = if asked { limit } else { limit.min(LINGER) };
+        loop {
+            sleep(wait).await;
+            let withdrawn = self.state.send_if_modified(|state| {
+                let since_call = state.last_call.filter(|&at| at >= started).map_or(limit, |at| at.elapsed());
+                // One copy is the state's and one the supervisor's; any other is a call's.
+                let in_use =
+                    state.connection.as_ref().is_some_and(|connection| Arc::strong_count(connection) > 2);
+                wait = if in_use { limit } else { limit.saturating_sub(since_call) };
+                if wait.is_zero() {
+                    (state.connection, state.failures) = (None, 0);
+                }
+                wait.is_zero()
+            });
+            if withdrawn {
+                return tracing::debug!("{}: stopping, since it is idle", self.name);
+            }
+        }
+    }
+
+    async fn list(&self, connection: &Connection) -> Result<(), Fault> {
+        let mut listing = connection.list().await?;
+        listing.tools.iter_mut().for_each(secrets::redact_json);
+        listing.instructions = listing.instructions.map(|text| secrets::redact(&text).into_owned());
+        let (listing, launch) = (Arc::new(listing), self.launch.clone());
+        let saved = listing.clone();
+        let _ = tokio::task::spawn_blocking(move || lists::save(&launch, &saved)).await;
+        self.state.send_modify(|state| {
+            if state.listing.replace(listing.clone()) != Some(listing) {
+                self.changes.send_modify(|count| *count += 1);
+            }
+            (state.listing_due, state.fault) = (false, None);
+        });
+        Ok(())
+    }
+
+    fn failed(&self, fault: Fault) {
+        let fault = Fault { cause: secrets::redact(&fault.cause).into_owned(), ..fault };
+        self.state.send_modify(|state| {
+            if state.fault.as_ref().is_none_or(|last| last.cause != fault.cause) {
+                tracing::warn!("{}: {}; {}", self.name, fault.cause, fault.remedy);
+            }
+            if state.connection.take().is_none() {
+                state.failed_starts += 1;
+            }
+            let backoff =
+                state.failures.checked_sub(1).map(|doublings| FIRST_BACKOFF * (1 << doublings.min(10)));
+            state.retry_at = Some(Instant::now() + backoff.unwrap_or_default().min(MAX_BACKOFF));
+            state.failures += 1;
+            (state.fault, state.listing_due, state.announced, state.wanted) =
+                (Some(fault), false, None, false);
+        });
+    }
+}

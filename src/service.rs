@@ -1,0 +1,198 @@
+//! A running toolcrib: the gateway, the index of its catalog, and the tasks that keep both current.
+//! MCP and HTTP are faces on this.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::bail;
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout, timeout_at};
+use toolcrib_catalog::text;
+use toolcrib_index::{Answer, Index, Match, Request};
+
+use crate::gateway::{Gateway, Offer, State};
+use crate::live::LiveIndex;
+use crate::model;
+use crate::setup::Setup;
+use crate::sources::{self, Watcher};
+
+/// With no cached lists, searches in the first moments wait for the servers that start quickly.
+const GRACE: Duration = Duration::from_millis(1_500);
+/// One that then finds nothing good waits for the others, until this long after the start.
+const LONG_GRACE: Duration = Duration::from_secs(8);
+/// The most that a request waits for a change that is known to be on its way.
+const CATCH_UP: Duration = Duration::from_secs(2);
+
+pub struct Service {
+    gateway: watch::Sender<Arc<Gateway>>,
+    index: LiveIndex,
+    published: watch::Sender<Published>,
+    started: Instant,
+}
+
+/// What goes with the current index.
+#[derive(Default)]
+struct Published {
+    /// The gateway's count of changes when it was built.
+    changes: u64,
+    withheld: HashMap<String, &'static str>,
+    warnings: HashSet<String>,
+}
+
+impl Service {
+    /// Reads the files and the cached lists. It waits for no server and no model. Call it in a runtime.
+    pub fn start(setup: Setup, model: model::Choice) -> anyhow::Result<Arc<Self>> {
+        let watcher = Watcher::new();
+        let gateway = Arc::new(Gateway::start(setup.load()?, false));
+        let Offer { catalog, withheld, warnings } = gateway.offer();
+        tracing::info!("serving {}", sources::size(&catalog));
+        let index = LiveIndex::start(catalog, model)?;
+        let service = Arc::new(Self {
+            gateway: watch::Sender::new(gateway),
+            index,
+            published: Default::default(),
+            started: Instant::now(),
+        });
+        service.publish(0, withheld, warnings);
+        tokio::spawn(service.clone().follow_servers());
+        // Standard input cannot be read a second time.
+        if !setup.sources.iter().any(toolcrib_catalog::Source::is_stdin) {
+            tokio::spawn(service.clone().follow_files(setup, watcher));
+        }
+        Ok(service)
+    }
+
+    pub fn gateway(&self) -> Arc<Gateway> {
+        self.gateway.borrow().clone()
+    }
+
+    pub fn index(&self) -> Index {
+        self.index.current()
+    }
+
+    /// Why the tool with this id is not on offer, if it exists.
+    pub fn withheld(&self, id: &str) -> Option<&'static str> {
+        self.published.borrow().withheld.get(id).copied()
+    }
+
+    /// Searches, and says which servers the search could not cover.
+    pub async fn find(&self, request: Request) -> anyhow::Result<Answer> {
+        self.wait_for_lists(GRACE).await;
+        let answer = self.find_now(request.clone()).await;
+        let found = answer.as_ref().is_ok_and(|answer| answer.ranking.verdict == Match::Strong);
+        if found
+            || self.started.elapsed() > LONG_GRACE
+            || self.gateway().upstreams.values().all(|u| is_known(&u.state()))
+        {
+            return answer;
+        }
+        self.wait_for_lists(LONG_GRACE).await;
+        self.find_now(request).await
+    }
+
+    async fn find_now(&self, mut request: Request) -> anyhow::Result<Answer> {
+        let gateway = self.gateway();
+        let wanted = request.server.as_ref().and_then(|server| gateway.upstreams.get(server));
+        if let Some((upstream, State { listing: None, fault, .. })) =
+            wanted.map(|upstream| (upstream, upstream.state()))
+        {
+            let why = fault.map_or("it is still starting; try again shortly".into(), |f| {
+                format!("{}; {}", f.cause, f.remedy)
+            });
+            bail!("the tools of {} are not known: {why}", upstream.name);
+        }
+        let missing = gateway.missing();
+        if !missing.is_empty() && request.server.is_none() {
+            request.notice = Some(format!("Not searched: {}.", text::escaped(&text::some_of(&missing, 3))));
+        }
+        self.index.find(request).await
+    }
+
+    /// Waits for the servers that were never listed, until `grace` after the start, then catches up.
+    async fn wait_for_lists(&self, grace: Duration) {
+        if self.started.elapsed() < grace {
+            let _ = timeout_at(self.started + grace, self.gateway().until_all(is_known)).await;
+        }
+        self.catch_up().await;
+    }
+
+    /// Waits, until `grace` after the start, for the first lists of the servers that could have this tool.
+    pub async fn wait_for_id(&self, id: &str, grace: Duration) {
+        if self.index().catalog().get(id).is_some() {
+            return;
+        }
+        let gateway = self.gateway();
+        let first_lists = async {
+            // This only chooses whom to wait for. The id is still looked up whole.
+            match gateway.upstreams.values().find(|upstream| id.starts_with(&format!("{}__", upstream.name)))
+            {
+                Some(upstream) => upstream.until(is_known).await,
+                None => gateway.until_all(is_known).await,
+            }
+        };
+        let _ = timeout_at(self.started + grace, first_lists).await;
+        self.catch_up().await;
+    }
+
+    /// Waits, briefly, until the index has the changes that servers have announced or made.
+    pub async fn catch_up(&self) {
+        let gateway = self.gateway();
+        let caught_up = async {
+            gateway.until_all(|state| state.announced.is_none_or(|at| at.elapsed() > CATCH_UP)).await;
+            let changes = *gateway.changes.borrow();
+            let _ = self.published.subscribe().wait_for(|published| published.changes >= changes).await;
+        };
+        let _ = timeout(CATCH_UP, caught_up).await;
+    }
+
+    async fn follow_servers(self: Arc<Self>) {
+        let mut changes = self.gateway().changes.subscribe();
+        loop {
+            let built = self.published.borrow().changes;
+            let Ok(now) = changes.wait_for(|now| *now > built).await.map(|now| *now) else { return };
+            let service = self.clone();
+            let rebuild = move || {
+                let Offer { catalog, withheld, warnings } = service.gateway().offer();
+                if let Err(error) = service.index.replace(catalog) {
+                    tracing::warn!("keeping the last good catalog: {error:#}");
+                }
+                service.publish(now, withheld, warnings);
+            };
+            if tokio::task::spawn_blocking(rebuild).await.is_err() {
+                return;
+            }
+        }
+    }
+
+    fn publish(&self, changes: u64, withheld: HashMap<String, &'static str>, warnings: Vec<String>) {
+        self.published.send_modify(|published| {
+            let new = warnings.iter().filter(|warning| !published.warnings.contains(*warning));
+            new.for_each(|warning| tracing::warn!("{warning}"));
+            *published = Published { changes, withheld, warnings: warnings.into_iter().collect() };
+        });
+    }
+
+    async fn follow_files(self: Arc<Self>, setup: Setup, mut watcher: Watcher) {
+        loop {
+            tokio::time::sleep(sources::POLL).await;
+            tokio::task::block_in_place(|| {
+                let gateway = self.gateway();
+                if !watcher.changed(setup.paths(&gateway.loaded.config)) {
+                    return;
+                }
+                match setup.load() {
+                    Ok(loaded) => {
+                        self.gateway.send_replace(Arc::new(gateway.reload(loaded)));
+                        gateway.changes.send_modify(|count| *count += 1);
+                    }
+                    Err(error) => tracing::warn!("keeping the last good catalog: {error:#}"),
+                }
+            });
+        }
+    }
+}
+
+fn is_known(state: &State) -> bool {
+    state.listing.is_some() || !state.listing_due
+}
