@@ -23,6 +23,8 @@ const GRACE: Duration = Duration::from_millis(1_500);
 const LONG_GRACE: Duration = Duration::from_secs(8);
 /// The most that a request waits for a change that is known to be on its way.
 const CATCH_UP: Duration = Duration::from_secs(2);
+/// A file is read once it has been still for this long. Half saved, a config would stop its servers.
+const SETTLE: Duration = Duration::from_millis(100);
 
 pub struct Service {
     gateway: watch::Sender<Arc<Gateway>>,
@@ -78,13 +80,12 @@ impl Service {
 
     /// Searches, and says which servers the search could not cover.
     pub async fn find(&self, request: Request) -> anyhow::Result<Answer> {
+        // Decided first, because a list that arrives during the search is not in its answer.
+        let may_wait = self.started.elapsed() < LONG_GRACE
+            && !self.gateway().upstreams.values().all(|upstream| is_known(&upstream.state()));
         self.wait_for_lists(GRACE).await;
         let answer = self.find_now(request.clone()).await;
-        let found = answer.as_ref().is_ok_and(|answer| answer.ranking.verdict == Match::Strong);
-        if found
-            || self.started.elapsed() > LONG_GRACE
-            || self.gateway().upstreams.values().all(|u| is_known(&u.state()))
-        {
+        if !may_wait || answer.as_ref().is_ok_and(|answer| answer.ranking.verdict == Match::Strong) {
             return answer;
         }
         self.wait_for_lists(LONG_GRACE).await;
@@ -178,8 +179,15 @@ impl Service {
             tokio::time::sleep(sources::POLL).await;
             tokio::task::block_in_place(|| {
                 let gateway = self.gateway();
-                if !watcher.changed(setup.paths(&gateway.loaded.config)) {
+                let mut changed = || watcher.changed(setup.paths(&gateway.loaded.config));
+                if !changed() {
                     return;
+                }
+                for _ in 0..10 {
+                    std::thread::sleep(SETTLE);
+                    if !changed() {
+                        break;
+                    }
                 }
                 match setup.load() {
                     Ok(loaded) => {
