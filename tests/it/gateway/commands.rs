@@ -1,0 +1,79 @@
+//! `status`, and the other commands with `--config`.
+
+use insta::assert_snapshot;
+use serde_json::json;
+
+use super::{notes, weather};
+use crate::support::upstream::CONFIG;
+use crate::support::{Sandbox, assert_has, ids};
+
+#[test]
+fn status_shows_each_servers_state_and_the_remedy() {
+    let sandbox = Sandbox::new();
+    let working = sandbox.upstream("notes", notes(json!({"protocol": "2026-07-28"})));
+    let crash = json!({"start": [{"stderr": "Error: NOTES_DB is not set\n"}, "crash"]});
+    let config = [
+        working.toml() + "deny = ['delete_*']",
+        sandbox.upstream("sky", weather()).toml(),
+        sandbox.upstream("broken", crash).toml(),
+        sandbox.upstream("mute", json!({"start": ["hang"]})).toml() + "start_timeout = 0.3",
+        sandbox.upstream("off", weather()).toml() + "enabled = false",
+        "[servers.absent]\ncommand = 'no-such-program'".to_owned(),
+    ];
+    sandbox.write(CONFIG, config.join("\n"));
+    let status = sandbox.run(&["status", "--config", CONFIG, "--format", "json"]).json();
+    let servers = status["servers"].as_array().unwrap();
+    let states: Vec<_> = servers.iter().map(|server| server["state"].as_str().unwrap()).collect();
+    assert_eq!(states, ["down", "down", "down", "ok", "ok", "disabled"]);
+
+    let table = sandbox.run(&["status", "--config", CONFIG]).ok();
+    assert_snapshot!(table.replace(status["config"].as_str().unwrap(), CONFIG));
+    assert_eq!((working.starts(), working.running().len()), (2, 0));
+}
+
+#[test]
+fn audit_lists_a_configs_servers_and_find_reuses_the_lists() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.upstream("notes", notes(json!({})));
+    sandbox.write(CONFIG, server.toml());
+    assert_eq!(sandbox.run(&["audit", "--config", CONFIG, "--format", "json"]).json()["tool_count"], 2);
+    let found = sandbox.run(&["find", "delete a note", "--config", CONFIG, "--format", "json"]).json();
+    assert_eq!(ids(&found["tools"])[0], "notes__delete_note");
+    assert_eq!((server.starts(), server.running().len()), (1, 0));
+}
+
+#[test]
+#[ignore = "`--config` does not read clients' files yet"]
+fn a_clients_own_file_is_a_config() {
+    let sandbox = Sandbox::new();
+    let (server, sky) = (sandbox.upstream("notes", notes(json!({}))), sandbox.upstream("sky", weather()));
+    sandbox
+        .write("mcp.json", json!({"mcpServers": {"notes": server.entry(), "sky": sky.entry()}}).to_string());
+    assert_eq!(sandbox.run(&["audit", "--config", "mcp.json", "--format", "json"]).json()["tool_count"], 3);
+    assert_has(sandbox.run(&["find", "forecast", "--config", "mcp.json"]).ok(), "sky__get_forecast(");
+}
+
+#[test]
+fn a_config_is_started_only_when_it_is_named_as_one() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.upstream("notes", notes(json!({})));
+    sandbox.write("mcp.json", json!({"mcpServers": {"notes": server.entry()}}).to_string());
+    assert_has(sandbox.run(&["audit", "mcp.json"]).error(), "--config");
+
+    sandbox.write(CONFIG, server.toml()).write("tools/sky.json", weather().to_string());
+    let config = sandbox.path(CONFIG);
+    let sandbox = sandbox.env("TOOLCRIB_CONFIG", config);
+    assert_eq!(sandbox.run(&["audit", "tools", "--format", "json"]).json()["tool_count"], 1);
+    assert_eq!(server.starts(), 0);
+    assert_eq!(sandbox.run(&["audit", "--format", "json"]).json()["tool_count"], 2);
+}
+
+#[test]
+fn a_command_says_which_server_it_could_not_list() {
+    let sandbox = Sandbox::new();
+    let broken = sandbox.upstream("broken", json!({"start": ["crash"]}));
+    sandbox.write(CONFIG, broken.toml() + &sandbox.upstream("sky", weather()).toml());
+    let run = sandbox.run(&["find", "forecast", "--config", CONFIG]);
+    assert_has(&run.stderr, "broken: it exited with code 3");
+    assert_has(run.ok(), "sky__get_forecast(");
+}
