@@ -1,6 +1,6 @@
 """Fixtures that start toolcrib and connect the official MCP client to it.
 
-cargo build --release && source .ci/tools.sh && pytest tests/clients
+cargo build --release && cargo build --example upstream && source .ci/tools.sh && pytest tests/clients
 """
 
 import os
