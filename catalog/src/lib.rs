@@ -16,5 +16,5 @@ mod tool;
 
 pub use catalog::{Catalog, UnknownName};
 pub use globs::Globs;
-pub use read::{Loaded, ReadError, Source, json_documents, read, read_text};
+pub use read::{Loaded, ReadError, Source, json_documents, read, read_text, yaml_documents};
 pub use tool::{BadTool, Hints, RESERVED_SERVER, Tool};

@@ -1,11 +1,12 @@
 //! A config as the rest of the program sees it: read, expanded and checked.
 
-mod expand;
-mod file;
-mod itself;
+pub mod clients;
+pub mod expand;
+pub mod file;
+pub mod itself;
 mod resolve;
-mod secrets;
-mod syntax;
+pub mod secrets;
+pub mod syntax;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -98,7 +99,16 @@ impl Config {
     /// Reads toolcrib's own file or a client's. An error names the file, and quotes no value from it.
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let absolute = std::path::absolute(path)?;
-        sources::read_file(path, |text| resolve::config(&file::File::parse(text)?, &absolute))
+        sources::read_file(path, |text| {
+            let document = syntax::document(path, text)?;
+            let is_own = syntax::Syntax::of(path, text) == syntax::Syntax::Toml
+                && document.get("mcp_servers").is_none();
+            if is_own && clients::Client::owning(&absolute).is_none() {
+                resolve::config(&file::File::parse(text)?, &absolute)
+            } else {
+                Ok(clients::ClientFile::new(&document, &absolute)?.into_config())
+            }
+        })
     }
 }
 

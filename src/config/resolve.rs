@@ -11,7 +11,7 @@ use toolcrib_catalog::{Globs, RESERVED_SERVER, Source};
 use super::expand::{Expander, located};
 use super::file::{Defaults, Entry, File, Seconds};
 use super::secrets::Secrets;
-use super::{Access, Config, Launch, OAuth, Server, Transport, itself};
+use super::{Access, Config, Launch, OAuth, Protocol, Server, Transport, itself};
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -131,6 +131,17 @@ pub fn server(entry: &Entry, defaults: &Defaults, expander: &mut Expander) -> Re
         read_only: globs("read_only", &entry.read_only)?,
     };
     Ok(Server { launch, access })
+}
+
+pub fn unlaunchable(cause: String) -> Server {
+    let launch = Launch {
+        transport: Err(cause),
+        protocol: Protocol::Auto,
+        start_timeout: START_TIMEOUT,
+        call_timeout: CALL_TIMEOUT,
+        idle_timeout: None,
+    };
+    Server { launch, access: Access::default() }
 }
 
 /// A key of the other kind of server would silently do nothing.

@@ -1,10 +1,65 @@
 //! Parsing with errors that give a line's number but never its text, which may hold a secret.
 
 use std::ops::Range;
+use std::path::Path;
 
+use jsonc_parser::ParseOptions;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use toml_edit::Document;
 use toolcrib_catalog::text;
+
+/// JSON as editors accept it, with comments and trailing commas.
+pub fn json_options() -> ParseOptions {
+    ParseOptions { allow_missing_commas: false, ..ParseOptions::default() }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Syntax {
+    Json,
+    Toml,
+    Yaml,
+}
+
+impl Syntax {
+    pub fn of(path: &Path, text: &str) -> Self {
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "json" | "jsonc" => Self::Json,
+            "yaml" | "yml" => Self::Yaml,
+            _ if text.trim_start().starts_with(['{', '/']) => Self::Json,
+            _ => Self::Toml,
+        }
+    }
+}
+
+/// A file in any of the three syntaxes. An empty one has no keys.
+pub fn document(path: &Path, text: &str) -> Result<Value, String> {
+    match Syntax::of(path, text) {
+        Syntax::Json => json(text),
+        Syntax::Toml => from_toml(toml(text)?),
+        Syntax::Yaml => yaml(text),
+    }
+}
+
+pub fn json(text: &str) -> Result<Value, String> {
+    jsonc_parser::parse_to_serde_value(text, &json_options()).map_err(|error| {
+        let (line, cause) = (error.line_display(), error.kind().to_string().to_lowercase());
+        format!("line {line}: it is not valid JSON ({cause}); correct it")
+    })
+}
+
+fn yaml(text: &str) -> Result<Value, String> {
+    let documents = toolcrib_catalog::yaml_documents(text).map_err(|error| {
+        // The parser's own words may quote a value.
+        let line =
+            error.rsplit("line ").find_map(|rest| rest.split([',', ' ', ';']).next()?.parse::<usize>().ok());
+        format!(
+            "{}it is not valid YAML; correct it",
+            line.map(|line| format!("line {line}: ")).unwrap_or_default()
+        )
+    })?;
+    Ok(documents.into_iter().next().unwrap_or_default())
+}
 
 pub fn toml(text: &str) -> Result<Document<String>, String> {
     Document::parse(text.to_owned()).map_err(|error| {

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 pub use source::Source;
 pub use syntax::json_documents;
+pub use yaml::documents as yaml_documents;
 
 use crate::{Catalog, Tool, text};
 use envelope::{Entry, Found};

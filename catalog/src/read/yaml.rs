@@ -12,7 +12,7 @@ const ALIASED_NODES: usize = 250_000;
 const ALIASED_BYTES: usize = 16 << 20;
 
 /// The documents in `text`.
-pub(super) fn documents(text: &str) -> Result<Vec<Value>, String> {
+pub fn documents(text: &str) -> Result<Vec<Value>, String> {
     // Without aliases nothing can outnumber the bytes, so only aliases and depth can break these.
     let nodes = text.len() + ALIASED_NODES;
     let bytes = 2 * text.len() + ALIASED_BYTES;
