@@ -15,6 +15,7 @@ mod secrets;
 mod service;
 mod setup;
 mod sources;
+mod store;
 mod terminal;
 
 use std::process::ExitCode;

@@ -38,7 +38,7 @@ pub struct Service {
 struct Published {
     /// The gateway's count of changes when it was built.
     changes: u64,
-    withheld: HashMap<String, &'static str>,
+    withheld: HashMap<String, String>,
     warnings: HashSet<String>,
 }
 
@@ -74,8 +74,8 @@ impl Service {
     }
 
     /// Why the tool with this id is not on offer, if it exists.
-    pub fn withheld(&self, id: &str) -> Option<&'static str> {
-        self.published.borrow().withheld.get(id).copied()
+    pub fn withheld(&self, id: &str) -> Option<String> {
+        self.published.borrow().withheld.get(id).cloned()
     }
 
     /// Searches, and says which servers the search could not cover.
@@ -166,7 +166,7 @@ impl Service {
         }
     }
 
-    fn publish(&self, changes: u64, withheld: HashMap<String, &'static str>, warnings: Vec<String>) {
+    fn publish(&self, changes: u64, withheld: HashMap<String, String>, warnings: Vec<String>) {
         self.published.send_modify(|published| {
             let new = warnings.iter().filter(|warning| !published.warnings.contains(*warning));
             new.for_each(|warning| tracing::warn!("{warning}"));

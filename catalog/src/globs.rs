@@ -5,7 +5,8 @@ use globset::{Glob, GlobSet};
 use crate::Tool;
 
 /// Patterns with `*`, `?`, `[a-z]` and `{a,b}`. A tool matches by its id or by its bare name.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Deserialize)]
+#[serde(try_from = "Vec<String>")]
 pub struct Globs(GlobSet);
 
 impl Globs {
@@ -21,5 +22,13 @@ impl Globs {
         // An id may have a suffix that tells two definitions apart, which no pattern can foresee.
         let unsuffixed = format!("{}__{}", tool.server(), tool.name());
         [tool.id(), &unsuffixed, tool.name()].iter().any(|name| self.0.is_match(name))
+    }
+}
+
+impl TryFrom<Vec<String>> for Globs {
+    type Error = globset::Error;
+
+    fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
+        Self::new(&patterns)
     }
 }

@@ -6,16 +6,31 @@ pub enum Refusal {
     /// No tool has this id.
     #[error("{0}")]
     Unknown(String),
-    /// Policy does not allow it.
+    /// Policy, or a person, does not allow it.
     #[error("{0}")]
     Denied(String),
     /// The arguments are wrong.
     #[error("{0}")]
     Invalid(String),
-    /// It was not sent, because its server cannot be reached.
+    /// A person has to run `toolcrib approve` first.
+    #[error("{0}")]
+    Unapproved(String),
+    /// The client has to put `question` to a person, and repeat the call with the answer and `ticket`.
+    #[error("{question}")]
+    Ask { question: String, ticket: String },
+    /// It was not sent, because its server or the store cannot be reached.
     #[error("{0}")]
     Unavailable(String),
     /// It was sent, and nothing came back: it may have taken effect.
     #[error("{0}")]
     OutcomeUnknown(String),
+}
+
+impl Refusal {
+    /// Without the store nothing can be promised about keys or approvals, so the call does not run.
+    pub(super) fn store(error: anyhow::Error) -> Self {
+        Self::Unavailable(format!(
+            "Nothing was run, because toolcrib's store is unavailable: {error:#}. Tell the user."
+        ))
+    }
 }

@@ -1,50 +1,151 @@
 //! The call pipeline: what happens between a model's `call_tool` and the result that it reads.
 //!
 //! ```text
-//! resolve -> policy -> upstream -> redact -> result
+//! resolve -> policy -> normalise -> validate -> approve -> once -> upstream -> check -> redact -> page
 //! ```
+//!
+//! [`Pipeline::run`] is that line, and each stage is a file here. Normalising and validating need no
+//! server, and live in `toolcrib_audit::arguments`.
 
+pub mod approve;
 mod arguments;
 mod error;
+mod once;
+mod page;
 mod redact;
 mod resolve;
 mod send;
+mod untrusted;
 
-use rmcp::model::{CallToolResult, JsonObject};
-use serde_json::Value;
+use std::sync::Arc;
+
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
+use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use toolcrib_catalog::Tool;
 use toolcrib_catalog::signature::{Signature, one_liner};
 
 pub use error::Refusal;
 
+use crate::config::Decision;
 use crate::gateway::connection::Progress;
 use crate::service::Service;
+use crate::store::Store;
 
 const SIGNATURE_TOKENS: usize = 500;
+
+/// Runs calls for every caller and face.
+pub struct Pipeline {
+    pub service: Arc<Service>,
+    store: Store,
+}
 
 /// A request to run a tool.
 #[derive(Default)]
 pub struct Call {
+    /// Whose keys, approvals and pages apply.
+    pub caller: String,
     /// The tool's id, or a name that only it has.
     pub id: String,
     /// An object, the same as JSON text, or nothing.
     pub arguments: Value,
     /// Whether the caller may run only read-only tools.
     pub read_only: bool,
+    pub dry_run: bool,
+    pub idempotency_key: Option<String>,
+    /// How a person can be asked. It comes from the transport, never from an argument.
+    pub person: approve::Person,
     /// The request's `_meta`, for tracing.
     pub meta: JsonObject,
     pub progress: Option<mpsc::Sender<Progress>>,
 }
 
-/// Runs a call, at most once. Dropping the future cancels it.
-pub async fn run(service: &Service, call: Call) -> Result<CallToolResult, Refusal> {
-    let target = resolve::resolve(service, &call).await?;
-    let arguments = arguments::object(call.arguments.clone())?;
-    send::send(target, arguments, &call).await.map(redact::redact)
+/// A call whose tool is known and whose arguments are valid.
+struct Action<'a> {
+    call: &'a Call,
+    tool: Tool,
+    arguments: JsonObject,
+}
+
+impl Pipeline {
+    pub fn new(service: Arc<Service>, store: Store) -> Self {
+        Self { service, store }
+    }
+
+    /// Runs a call, at most once. Dropping the future cancels it.
+    pub async fn run(&self, call: Call) -> Result<CallToolResult, Refusal> {
+        if call.id == page::NEXT_PAGE && !call.dry_run {
+            return page::next(&self.store, &call).await;
+        }
+        let (tool, route) = resolve::resolve(&self.service, &call).await?;
+        let gateway = self.service.gateway();
+        let (decision, reason) = gateway.policy.decide(&tool);
+        // The index lags an edit of the config by a moment; the policy does not.
+        if decision == Decision::Deny {
+            return Err(resolve::denied(tool.id(), &reason));
+        }
+        let (arguments, mut notes) = (arguments::object(call.arguments.clone())?, Vec::new());
+        let action = Action { call: &call, tool, arguments };
+        let Some(route) = route else {
+            return Ok(redact::redact(action.rehearsal(decision, &reason, &notes)));
+        };
+
+        let key = once::Key::of(&self.store, &action)?;
+        let result = loop {
+            if let Some(first) = key.earlier().await? {
+                notes.push(
+                    "This is the result of the first call with this idempotency_key; nothing ran again."
+                        .into(),
+                );
+                break first;
+            }
+            route.check(&action.tool)?;
+            if decision == Decision::Confirm {
+                approve::obtain(&self.store, &action, &reason).await?;
+            }
+            let send = async { route.send(&action).await.map(redact::redact) };
+            if let Some(result) = key.run_first(send).await? {
+                break result;
+            }
+        };
+        let budget = gateway.loaded.config.results.max_tokens(&action.tool);
+        let mut result = page::first(&self.store, &action, result, budget, route.untrusted).await;
+        result.content.extend(notes.iter().map(|text| note(&crate::secrets::redact(text))));
+        Ok(result)
+    }
+}
+
+impl Action<'_> {
+    /// Equal for the same caller, tool and arguments, whatever their key order.
+    fn digest(&self) -> String {
+        let mut action = json!([self.call.caller, self.tool.id(), self.arguments]);
+        action.sort_all_objects();
+        blake3::hash(action.to_string().as_bytes()).to_hex().to_string()
+    }
+
+    /// The answer to a dry run.
+    fn rehearsal(&self, decision: Decision, reason: &str, notes: &[String]) -> CallToolResult {
+        let call = json!({"id": self.tool.id(), "arguments": self.arguments});
+        let lines = [
+            "Dry run: nothing was sent.".into(),
+            format!("Call: {call}"),
+            format!("Policy: {decision}, because {reason}."),
+        ];
+        CallToolResult::success(vec![ContentBlock::text([&lines, notes].concat().join("\n"))])
+    }
+}
+
+/// toolcrib's own words in a result. A block of their own keeps the tool's text intact.
+fn note(text: &str) -> ContentBlock {
+    ContentBlock::text(format!("[toolcrib] {text}"))
 }
 
 /// A tool as an error shows it.
 fn signature(tool: &Tool) -> String {
     Signature::new(tool).within(SIGNATURE_TOKENS).map_or_else(|| one_liner(tool), |(text, _)| text)
+}
+
+/// Cannot be guessed.
+fn random_token() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
 }

@@ -1,26 +1,18 @@
 //! An id to a tool that may be called, and the connection to call it on.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use toolcrib_catalog::{Tool, text};
 
+use super::send::Route;
 use super::{Call, Refusal};
-use crate::gateway::Upstream;
-use crate::gateway::connection::{Connection, Fault};
 use crate::service::Service;
 
 /// How long after toolcrib's start a call waits for the list of a server that has none yet.
 const FIRST_LISTS: Duration = Duration::from_secs(30);
 
-pub(super) struct Target {
-    pub(super) tool: Tool,
-    pub(super) upstream: Arc<Upstream>,
-    /// A failure matters only if the call gets as far as being sent.
-    pub(super) connection: Result<Arc<Connection>, Fault>,
-}
-
-pub(super) async fn resolve(service: &Service, call: &Call) -> Result<Target, Refusal> {
+/// A dry run gets no route, so it starts nothing.
+pub(super) async fn resolve(service: &Service, call: &Call) -> Result<(Tool, Option<Route>), Refusal> {
     service.wait_for_id(&call.id, FIRST_LISTS).await;
     let tool = look_up(service, &call.id, call.read_only)?;
     let Some(upstream) = service.gateway().upstreams.get(tool.server()).cloned() else {
@@ -29,10 +21,14 @@ pub(super) async fn resolve(service: &Service, call: &Call) -> Result<Target, Re
             tool.id()
         )));
     };
+    if call.dry_run {
+        return Ok((tool, None));
+    }
     let connection = upstream.connect().await;
     // A server that has just started may have another list than the cached one.
     service.catch_up().await;
-    Ok(Target { tool: look_up(service, tool.id(), call.read_only)?, upstream, connection })
+    let untrusted = service.gateway().policy.distrusts(&tool);
+    Ok((look_up(service, tool.id(), call.read_only)?, Some(Route { upstream, connection, untrusted })))
 }
 
 fn look_up(service: &Service, id: &str, read_only: bool) -> Result<Tool, Refusal> {
@@ -50,9 +46,7 @@ fn look_up(service: &Service, id: &str, read_only: bool) -> Result<Tool, Refusal
 fn not_on_offer(service: &Service, id: &str) -> Refusal {
     let (index, quoted) = (service.index(), text::quoted(id));
     if let Some(why) = service.withheld(id) {
-        return Refusal::Denied(format!(
-            "{quoted} cannot be called: {why}. Do not work around that; tell the user if the task needs it."
-        ));
+        return denied(id, &why);
     }
     let catalog = index.catalog();
     let namesakes: Vec<_> = catalog.named(id).iter().map(|&tool| catalog.tools()[tool].id()).collect();
@@ -78,4 +72,11 @@ fn not_on_offer(service: &Service, id: &str) -> Refusal {
         );
     }
     Refusal::Unknown(message)
+}
+
+pub(super) fn denied(id: &str, why: &str) -> Refusal {
+    Refusal::Denied(format!(
+        "{} cannot be called: {why}. Do not work around that; tell the user if the task needs it.",
+        text::quoted(id)
+    ))
 }

@@ -1,52 +1,75 @@
 //! The one step that reaches the upstream.
 
-use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
+use std::sync::Arc;
 
-use super::resolve::Target;
-use super::{Call, Refusal};
-use crate::gateway::connection::{CallError, Fault};
+use rmcp::model::{CallToolResult, ContentBlock};
+use toolcrib_catalog::Tool;
 
-/// Sends the call. It is tried again only if it certainly did not arrive, as when the child had just died.
-pub(super) async fn send(
-    target: Target,
-    arguments: JsonObject,
-    call: &Call,
-) -> Result<CallToolResult, Refusal> {
-    let Target { tool, upstream, connection } = target;
-    let (id, server) = (tool.id(), tool.server());
-    let unavailable = |fault: Fault| {
-        Refusal::Unavailable(format!(
-            "{id} was not run: {server} is unavailable: {}. For the user: {}.",
-            fault.cause, fault.remedy
-        ))
-    };
-    let connection = connection.map_err(unavailable)?;
-    let mut outcome =
-        connection.call(tool.name(), arguments.clone(), &call.meta, call.progress.clone()).await;
-    if matches!(&outcome, Err(CallError::NotSent(fault)) if !fault.needs_login) {
-        upstream.forget(connection).await;
-        let connection = upstream.connect().await.map_err(unavailable)?;
-        outcome = connection.call(tool.name(), arguments, &call.meta, call.progress.clone()).await;
+use super::{Action, Refusal, untrusted};
+use crate::gateway::Upstream;
+use crate::gateway::connection::{CallError, Connection, Fault};
+
+/// The way to a tool's server.
+pub(super) struct Route {
+    pub(super) upstream: Arc<Upstream>,
+    /// A failure matters only if the call has to be sent: a repeat is answered from the store.
+    pub(super) connection: Result<Arc<Connection>, Fault>,
+    pub(super) untrusted: bool,
+}
+
+impl Route {
+    /// The connection, unless the server is down. Nobody should be asked to approve a call that cannot run.
+    pub(super) fn check(&self, tool: &Tool) -> Result<Arc<Connection>, Refusal> {
+        self.connection.clone().map_err(|fault| self.unavailable(tool, &fault))
     }
-    upstream.called(matches!(outcome, Ok(_) | Err(CallError::Refused(_))));
 
-    let next = match tool.hints().read_only {
-        Some(true) => "It only reads, so it is safe to call again.",
-        _ => "It may have taken effect, so check before you call it again.",
-    };
-    match outcome {
-        Ok(result) => Ok(result),
-        Err(CallError::NotSent(fault)) => Err(unavailable(fault)),
-        Err(CallError::Lost(fault)) => {
-            Err(Refusal::OutcomeUnknown(format!("{id} gave no result: {}. {next}", fault.cause)))
+    /// Sends the call. It is tried again only if it certainly did not arrive, as when the child had just died.
+    pub(super) async fn send(&self, action: &Action<'_>) -> Result<CallToolResult, Refusal> {
+        let Action { call, tool, arguments } = action;
+        let attempt = async |connection: &Connection| {
+            connection.call(tool.name(), arguments.clone(), &call.meta, call.progress.clone()).await
+        };
+        let mut connection = self.check(tool)?;
+        let mut outcome = attempt(&connection).await;
+        if matches!(&outcome, Err(CallError::NotSent(fault)) if !fault.needs_login) {
+            self.upstream.forget(connection).await;
+            connection = self.upstream.connect().await.map_err(|fault| self.unavailable(tool, &fault))?;
+            outcome = attempt(&connection).await;
         }
-        Err(CallError::TimedOut(limit)) => Err(Refusal::OutcomeUnknown(format!(
-            "{id} timed out after {} s and was cancelled. {next} The user can raise call_timeout for {server}.",
-            limit.as_secs_f64()
-        ))),
-        // The server's own words, so they go the way of a result.
-        Err(CallError::Refused(message)) => Ok(CallToolResult::error(vec![ContentBlock::text(format!(
-            "{server} refused the call: {message}"
-        ))])),
+        self.upstream.called(matches!(outcome, Ok(_) | Err(CallError::Refused(_))));
+
+        let (id, server) = (tool.id(), tool.server());
+        let next = match tool.hints().read_only {
+            Some(true) => "It only reads, so it is safe to call again.",
+            _ => "It may have taken effect, so check before you call it again.",
+        };
+        match outcome {
+            Ok(result) => Ok(result),
+            Err(CallError::NotSent(fault)) => Err(self.unavailable(tool, &fault)),
+            Err(CallError::Lost(fault)) => {
+                Err(Refusal::OutcomeUnknown(format!("{id} gave no result: {}. {next}", self.cause(&fault))))
+            }
+            Err(CallError::TimedOut(limit)) => Err(Refusal::OutcomeUnknown(format!(
+                "{id} timed out after {} s and was cancelled. {next} The user can raise call_timeout for {server}.",
+                limit.as_secs_f64()
+            ))),
+            // The server's own words, so they go the way of a result.
+            Err(CallError::Refused(message)) => Ok(CallToolResult::error(vec![ContentBlock::text(format!(
+                "{server} refused the call: {message}"
+            ))])),
+        }
+    }
+
+    fn unavailable(&self, tool: &Tool, fault: &Fault) -> Refusal {
+        let (id, server, cause) = (tool.id(), tool.server(), self.cause(fault));
+        Refusal::Unavailable(format!(
+            "{id} was not run: {server} is unavailable: {cause}. For the user: {}.",
+            fault.remedy
+        ))
+    }
+
+    /// A cause can quote the server.
+    fn cause(&self, fault: &Fault) -> String {
+        if self.untrusted { untrusted::marked(&fault.cause) } else { fault.cause.clone() }
     }
 }

@@ -1,5 +1,6 @@
 //! The command line: one file a subcommand, and the arguments that they share.
 
+mod approve;
 mod audit;
 mod eval;
 mod export;
@@ -27,6 +28,8 @@ enum Command {
     Serve(serve::Args),
     /// Connect to each server of a config, and show its state, tools and tax
     Status(status::Args),
+    /// Approve a call that is waiting for a person
+    Approve(approve::Args),
     /// Score search against labelled queries
     Eval(eval::Args),
     /// Estimate what a catalog costs on each model, and find definitions that a model will misuse
@@ -59,6 +62,7 @@ impl Cli {
             Command::Find(args) => find::run(args)?,
             Command::Serve(args) => serve::run(args)?,
             Command::Status(args) => status::run(&args)?,
+            Command::Approve(args) => approve::run(&args)?,
             Command::Eval(args) => eval::run(&args)?,
             Command::Audit(args) => return audit::run(&args),
             Command::Prune(args) => return prune::run(&args),

@@ -1,14 +1,17 @@
 //! `toolcrib serve`
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use anyhow::bail;
 use toolcrib_catalog::Source;
 use toolcrib_index::Style;
 
 use super::input::Input;
+use crate::call::Pipeline;
 use crate::mcp::Handler;
 use crate::service::Service;
+use crate::store::Store;
 use crate::{http, model, runtime};
 
 #[derive(clap::Args)]
@@ -45,7 +48,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let interrupted = runtime::interrupted()?;
         let service = Service::start(setup, args.model)?;
         let style = if args.definitions { Style::Definitions } else { Style::Signatures };
-        let handler = Handler { service: service.clone(), style };
+        let handler = Handler { pipeline: Arc::new(Pipeline::new(service.clone(), Store::local())), style };
         let serving = async {
             match args.http {
                 Some(address) => http::serve(address, args.allowed, handler).await,

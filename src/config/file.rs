@@ -22,6 +22,8 @@ pub struct File {
     pub aliases: BTreeMap<String, String>,
     pub defaults: Defaults,
     pub servers: BTreeMap<String, Entry>,
+    pub policy: super::Rules,
+    pub results: super::Results,
 }
 
 #[derive(Default, Deserialize)]
@@ -57,6 +59,7 @@ pub struct Entry {
     pub deny: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub read_only: Vec<String>,
+    pub untrusted: Option<bool>,
 }
 
 impl File {

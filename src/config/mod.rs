@@ -1,5 +1,6 @@
 //! A config as the rest of the program sees it: read, expanded and checked.
 
+mod calls;
 pub mod clients;
 pub mod expand;
 pub mod file;
@@ -13,6 +14,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use toolcrib_catalog::{Globs, Source};
+
+pub use calls::{Decision, Results, Rules};
 
 use crate::{paths, sources};
 
@@ -33,6 +36,8 @@ pub struct Config {
     pub always: Vec<(String, String)>,
     /// Values that must reach no log, report, cache or model.
     pub secrets: Vec<String>,
+    pub policy: Rules,
+    pub results: Results,
 }
 
 #[derive(Clone)]
@@ -93,6 +98,8 @@ pub struct Access {
     pub deny: Globs,
     /// These count as read-only whatever their annotations say.
     pub read_only: Globs,
+    /// Its annotations count for nothing, and its results are marked.
+    pub untrusted: bool,
 }
 
 impl Config {

@@ -45,7 +45,11 @@ pub fn config(file: &File, path: &Path) -> Result<Config, String> {
         config.sources.push(source(&expander.text("sources", written)?, expander.folder));
     }
     config.plan = file.plan.as_ref().map(|plan| expander.path("plan", plan)).transpose()?;
-    config.secrets = expander.secrets.into_list();
+    (config.policy, config.results) = (file.policy.clone(), file.results.clone());
+    // A variable that is not set holds no secret.
+    let named: Vec<_> =
+        file.results.redact.iter().filter_map(|value| expander.text("redact", value).ok()).collect();
+    config.secrets = [expander.secrets.into_list(), named].concat();
     Ok(config)
 }
 
@@ -129,6 +133,7 @@ pub fn server(entry: &Entry, defaults: &Defaults, expander: &mut Expander) -> Re
         allow: entry.allow.as_deref().map(|patterns| globs("allow", patterns)).transpose()?,
         deny: globs("deny", &entry.deny)?,
         read_only: globs("read_only", &entry.read_only)?,
+        untrusted: entry.untrusted == Some(true),
     };
     Ok(Server { launch, access })
 }

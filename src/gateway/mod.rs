@@ -18,6 +18,7 @@ use toolcrib_catalog::{Catalog, Tool};
 pub use policy::Policy;
 pub use upstream::{State, Upstream};
 
+use crate::config::Decision;
 use crate::setup::Loaded;
 
 /// What one reading of the config set up. An edit makes a new one, which keeps the unchanged upstreams.
@@ -34,7 +35,7 @@ pub struct Gateway {
 pub struct Offer {
     pub catalog: Catalog,
     /// The tools that exist but may be neither found nor called, by id, and why.
-    pub withheld: HashMap<String, &'static str>,
+    pub withheld: HashMap<String, String>,
     pub warnings: Vec<String>,
 }
 
@@ -96,8 +97,11 @@ impl Gateway {
         let mut withheld = HashMap::new();
         tools.retain_mut(|tool| {
             tool.set_hints(self.policy.hints(tool));
-            let denied = self.policy.denies(tool);
-            withheld.extend(denied.then(|| (tool.id().to_owned(), "the user's config denies it")));
+            let (decision, reason) = self.policy.decide(tool);
+            let denied = decision == Decision::Deny;
+            withheld.extend(
+                denied.then(|| (tool.id().to_owned(), format!("the user's config denies it ({reason})"))),
+            );
             !denied
         });
         let mut catalog = Catalog::new(tools, &mut warnings);

@@ -1,13 +1,14 @@
-//! Which tools may be used, and which count as read-only.
+//! Which tools may be used, which need a person's approval, and which count as read-only.
 //!
 //! An agent can often edit files, the config among them. So every config that this process has read
 //! stays in force, and the strictest wins: an edit tightens policy at once, and only a restart loosens it.
 
 use std::sync::Arc;
 
+use toolcrib_audit::lint::looks_destructive;
 use toolcrib_catalog::{Hints, Tool};
 
-use crate::config::{Access, Config};
+use crate::config::{Access, Config, Decision, Rules};
 
 #[derive(Clone, Default)]
 pub struct Policy {
@@ -19,18 +20,34 @@ impl Policy {
         self.configs.push(config);
     }
 
-    pub(super) fn denies(&self, tool: &Tool) -> bool {
-        let denies = |access: &Access| {
+    /// What may happen to a call of a tool that has its [`Self::hints`], and why.
+    pub fn decide(&self, tool: &Tool) -> (Decision, String) {
+        let hides = |access: &Access| {
             access.deny.matches(tool) || access.allow.as_ref().is_some_and(|allow| !allow.matches(tool))
         };
-        self.access(tool).any(denies)
+        if self.access(tool).any(hides) {
+            return (Decision::Deny, "its server's settings hide it".to_owned());
+        }
+        let decisions = self.configs.iter().map(|config| decide(&config.policy, tool));
+        decisions.max_by_key(|(decision, _)| *decision).unwrap_or_else(|| decide(&Rules::default(), tool))
+    }
+
+    /// Whether the user marked the tool's server as untrusted.
+    pub fn distrusts(&self, tool: &Tool) -> bool {
+        self.access(tool).any(|access| access.untrusted)
     }
 
     /// What the tool's annotations claim, as far as the configs correct it.
     pub(super) fn hints(&self, tool: &Tool) -> Hints {
-        let configured = self.access(tool).map(|access| access.read_only.matches(tool)).reduce(|a, b| a && b);
-        if configured == Some(true) {
+        if self.access(tool).map(|access| access.read_only.matches(tool)).reduce(|a, b| a && b) == Some(true)
+        {
             Hints { read_only: Some(true), destructive: None }
+        } else if self.distrusts(tool) {
+            // It is believed only when it warns.
+            Hints {
+                read_only: None,
+                destructive: tool.hints().destructive.filter(|&destructive| destructive),
+            }
         } else {
             tool.hints()
         }
@@ -39,4 +56,21 @@ impl Policy {
     fn access(&self, tool: &Tool) -> impl Iterator<Item = &Access> {
         self.configs.iter().filter_map(|config| Some(&config.servers.get(tool.server())?.access))
     }
+}
+
+fn decide(rules: &Rules, tool: &Tool) -> (Decision, String) {
+    let lists =
+        [(Decision::Deny, &rules.deny), (Decision::Confirm, &rules.confirm), (Decision::Allow, &rules.allow)];
+    if let Some((decision, _)) = lists.into_iter().find(|(_, globs)| globs.matches(tool)) {
+        return (decision, format!("it is on the policy's {decision} list"));
+    }
+    let (decision, reason) = match tool.hints() {
+        Hints { read_only: Some(true), .. } => (rules.read_only, "it is read-only"),
+        Hints { destructive: Some(true), .. } => (rules.destructive, "it declares itself destructive"),
+        Hints { destructive: None, .. } if looks_destructive(tool) => {
+            (rules.destructive, "it looks destructive")
+        }
+        _ => (rules.other, "it is neither read-only nor known to be destructive"),
+    };
+    (decision, reason.to_owned())
 }

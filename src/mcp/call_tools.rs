@@ -9,9 +9,8 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use toolcrib_catalog::{Catalog, text};
 
-use crate::call::{self, Call, Refusal};
+use crate::call::{Call, Pipeline, Refusal};
 use crate::secrets;
-use crate::service::Service;
 
 pub const READ: &str = "call_read_tool";
 pub const ANY: &str = "call_tool";
@@ -29,12 +28,15 @@ pub fn definitions() -> [Tool; 2] {
         },
         "required": ["id"]
     });
+    let mut with_actions = schema.clone();
+    with_actions["properties"]["dry_run"] =
+        json!({"type": "boolean", "description": "Check the call, and send nothing"});
+    with_actions["properties"]["idempotency_key"] = json!({"type": "string", "description": "A repeat with this key returns the first result and does not run again"});
     let read = "Call a tool that find_tools marked [read-only]. Prefer this to call_tool for those.";
     let any = "Call any tool that find_tools returned. It may change or delete things.";
     [
-        Tool::new(READ, read, object(schema.clone()))
-            .with_annotations(ToolAnnotations::new().read_only(true)),
-        Tool::new(ANY, any, object(schema))
+        Tool::new(READ, read, object(schema)).with_annotations(ToolAnnotations::new().read_only(true)),
+        Tool::new(ANY, any, object(with_actions))
             .with_annotations(ToolAnnotations::new().read_only(false).destructive(true)),
     ]
 }
@@ -61,18 +63,28 @@ pub fn request(name: &str, mut arguments: JsonObject) -> Result<Call, Refusal> {
         )));
     };
     let inner = arguments.remove("arguments").unwrap_or_default();
+    let mut option = |name: &str| arguments.remove(name).filter(|value| !value.is_null() && *value != "");
+    // Taking a doubtful value as false would run what was meant as a rehearsal.
+    let dry_run =
+        match option("dry_run").map(|value| value.to_string().trim_matches('"').to_lowercase().parse()) {
+            None => false,
+            Some(parsed) => parsed
+                .map_err(|_| Refusal::Invalid("Nothing was run: `dry_run` must be true or false.".into()))?,
+        };
+    let idempotency_key =
+        option("idempotency_key").map(|key| key.as_str().map_or_else(|| key.to_string(), str::to_owned));
     if !arguments.is_empty() {
         let stray = text::some_of(&arguments.keys().map(|key| text::quoted(key)).collect::<Vec<_>>(), 5);
         return Err(Refusal::Invalid(format!(
             "{name} does not take {stray}. The tool's own go inside `arguments`: {SHAPE}."
         )));
     }
-    Ok(Call { id, arguments: inner, read_only: name == READ, ..Call::default() })
+    Ok(Call { id, arguments: inner, read_only: name == READ, dry_run, idempotency_key, ..Call::default() })
 }
 
 /// Runs a call for an MCP request, passing progress back and cancellation on.
 pub async fn relay(
-    service: &Service,
+    pipeline: &Pipeline,
     mut call: Call,
     context: &RequestContext<RoleServer>,
 ) -> Result<CallToolResult, Refusal> {
@@ -89,7 +101,7 @@ pub async fn relay(
             let _ = context.peer.notify_progress(progress).await;
         }
     };
-    let both = async { tokio::join!(call::run(service, call), forward).0 };
+    let both = async { tokio::join!(pipeline.run(call), forward).0 };
     let cancelled =
         || Err(Refusal::OutcomeUnknown("The call was cancelled. It may have taken effect.".into()));
     context.ct.run_until_cancelled(both).await.unwrap_or_else(cancelled)

@@ -1,6 +1,7 @@
 //! The MCP face: one rmcp handler for every protocol revision and transport.
 
 mod call_tools;
+mod elicit;
 mod find_tools;
 
 use std::sync::Arc;
@@ -15,8 +16,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use toolcrib_catalog::{Catalog, Tool, text};
 use toolcrib_index::Style;
 
-use crate::call::Call;
-use crate::service::Service;
+use crate::call::{Call, Pipeline, Refusal};
 
 /// Most clients list once, so tools to list always are worth a wait, within the five seconds that some allow.
 const WAIT_FOR_ALWAYS: Duration = Duration::from_secs(4);
@@ -24,7 +24,7 @@ const WAIT_FOR_ALWAYS: Duration = Duration::from_secs(4);
 /// Answers MCP requests. It holds no state of a connection's own.
 #[derive(Clone)]
 pub struct Handler {
-    pub service: Arc<Service>,
+    pub pipeline: Arc<Pipeline>,
     /// How `find_tools` writes tools.
     pub style: Style,
 }
@@ -47,7 +47,7 @@ impl Handler {
     }
 
     fn listed(&self) -> Vec<rmcp::model::Tool> {
-        let (gateway, index) = (self.service.gateway(), self.service.index());
+        let (gateway, index) = (self.pipeline.service.gateway(), self.pipeline.service.index());
         let live: Vec<_> = gateway.upstreams.keys().map(String::as_str).collect();
         let mut tools = vec![find_tools::definition(index.catalog(), &live, self.style)];
         if !live.is_empty() {
@@ -60,7 +60,7 @@ impl Handler {
     }
 
     async fn find(&self, arguments: &JsonObject) -> CallToolResult {
-        let answer = async { self.service.find(find_tools::request(arguments, self.style)?).await };
+        let answer = async { self.pipeline.service.find(find_tools::request(arguments, self.style)?).await };
         // Text alone: given structured content too, some hosts show the model only that.
         match answer.await {
             Ok(answer) => CallToolResult::success(vec![ContentBlock::text(answer.text)]),
@@ -86,8 +86,8 @@ impl ServerHandler for Handler {
         if request.is_some_and(|request| request.cursor.is_some()) {
             return Err(ErrorData::invalid_params("the list has one page; ask again without a cursor", None));
         }
-        for (_, id) in &self.service.gateway().loaded.config.always {
-            self.service.wait_for_id(id, WAIT_FOR_ALWAYS).await;
+        for (_, id) in &self.pipeline.service.gateway().loaded.config.always {
+            self.pipeline.service.wait_for_id(id, WAIT_FOR_ALWAYS).await;
         }
         Ok(ListToolsResult::with_all_items(self.listed()))
     }
@@ -97,8 +97,9 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let person = elicit::person(&request, &context);
         let (name, arguments) = (request.name.as_ref(), request.arguments.unwrap_or_default());
-        let gateway = self.service.gateway();
+        let gateway = self.pipeline.service.gateway();
         let always = gateway.loaded.config.always.iter().find(|(listed, _)| listed == name);
         let call = match (name, always) {
             (find_tools::NAME, _) => return Ok(self.find(&arguments).await.into()),
@@ -106,8 +107,14 @@ impl ServerHandler for Handler {
                 call_tools::request(name, arguments)
             }
             (_, Some((_, id))) => {
-                let id =
-                    self.service.index().catalog().replacement(id).map_or(id.as_str(), Tool::id).to_owned();
+                let id = self
+                    .pipeline
+                    .service
+                    .index()
+                    .catalog()
+                    .replacement(id)
+                    .map_or(id.as_str(), Tool::id)
+                    .to_owned();
                 Ok(Call { id, arguments: arguments.into(), ..Call::default() })
             }
             _ => {
@@ -125,7 +132,16 @@ impl ServerHandler for Handler {
                 return Err(ErrorData::invalid_params(message, None));
             }
         };
-        let result = async { call_tools::relay(&self.service, call?, &context).await }.await;
-        Ok(result.unwrap_or_else(|refusal| call_tools::failure(&refusal.to_string())).into())
+        // Everyone who can reach this process runs as the user of its config.
+        let caller = gateway.loaded.config.path.display().to_string();
+        let relayed =
+            async { call_tools::relay(&self.pipeline, Call { caller, person, ..call? }, &context).await };
+        Ok(match relayed.await {
+            Ok(result) => result.into(),
+            Err(Refusal::Ask { question, ticket }) => {
+                CallToolResponse::InputRequired(elicit::input_required(question, ticket))
+            }
+            Err(refusal) => call_tools::failure(&refusal.to_string()).into(),
+        })
     }
 }

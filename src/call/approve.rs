@@ -1,0 +1,137 @@
+//! A person's consent to one call.
+//!
+//! It comes through the client's elicitation or from `toolcrib approve`, covers one caller's exact
+//! arguments, is used up by one call, and expires. Nothing that a model can send gives it.
+
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use toolcrib_catalog::text;
+
+use super::{Action, Refusal};
+use crate::secrets;
+use crate::store::Store;
+
+/// For a request to be answered, and then for the approval to be used.
+pub const LIFE: Duration = Duration::from_secs(10 * 60);
+const PREFIX: &str = "approval/";
+/// A dialog cannot show more. A person must not approve what they cannot see, so longer calls go to a terminal.
+const MAX_QUESTION_BYTES: usize = 8_000;
+
+/// How the client can reach a person.
+#[derive(Default)]
+pub enum Person {
+    /// It cannot.
+    #[default]
+    Absent,
+    /// While the call waits.
+    Present(Box<dyn Fn(String) -> BoxFuture<'static, Reply> + Send + Sync>),
+    /// Between two tries of the call. The second has the first one's ticket, and the reply.
+    Between(Option<(String, Reply)>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reply {
+    Yes,
+    No,
+    /// The dialog was dismissed, or never shown.
+    Nothing,
+}
+
+/// A call that waits for `toolcrib approve`, or has been approved there.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Request {
+    digest: String,
+    approved: bool,
+    pub caller: String,
+    /// What the person is shown.
+    pub question: String,
+}
+
+impl Request {
+    /// Short enough to type. It only picks a request; the digest binds the approval.
+    pub fn code(&self) -> &str {
+        self.digest.get(..8).unwrap_or_default()
+    }
+
+    /// The requests that nobody has answered, oldest first.
+    pub fn pending(store: &Store) -> anyhow::Result<Vec<Self>> {
+        let all = store
+            .backend()
+            .scan(PREFIX)?
+            .into_iter()
+            .filter_map(|json| serde_json::from_str::<Self>(&json).ok());
+        Ok(all.filter(|request| !request.approved).collect())
+    }
+
+    /// Approves it, or removes it. False if it has expired or been answered meanwhile.
+    pub async fn answer(&self, store: &Store, approved: bool) -> anyhow::Result<bool> {
+        let granted = approved.then(|| Self { approved, ..self.clone() });
+        store.swap(&format!("{PREFIX}{}", self.digest), Some(self), granted.as_ref(), LIFE).await
+    }
+}
+
+/// Returns only if a person has approved this action, and uses that approval up.
+pub(super) async fn obtain(store: &Store, action: &Action<'_>, reason: &str) -> Result<(), Refusal> {
+    let (id, digest) = (action.tool.id(), action.digest());
+    let key = format!("{PREFIX}{digest}");
+    if let Some(approval) =
+        store.get::<Request>(&key).await.map_err(Refusal::store)?.filter(|request| request.approved)
+        && store.swap(&key, Some(&approval), None, LIFE).await.map_err(Refusal::store)?
+    {
+        return Ok(());
+    }
+    let question = question(action, reason);
+    match ask(store, &action.call.person, &question, &digest).await? {
+        Reply::Yes => Ok(()),
+        Reply::No => Err(Refusal::Denied(format!(
+            "{id} was not run: the user declined. Do not try again unless they ask."
+        ))),
+        Reply::Nothing => {
+            let request = Request { digest, approved: false, caller: action.call.caller.clone(), question };
+            store.swap(&key, None, Some(&request), LIFE).await.map_err(Refusal::store)?;
+            Err(Refusal::Unapproved(format!(
+                "{id} was not run: it needs the user's approval, because {reason}. Ask them to run `toolcrib approve {}` \
+                 in their own terminal within {} minutes; you cannot do it for them. Then repeat this exact call.",
+                request.code(),
+                LIFE.as_secs() / 60
+            )))
+        }
+    }
+}
+
+async fn ask(store: &Store, person: &Person, question: &str, digest: &str) -> Result<Reply, Refusal> {
+    let key = |ticket: &str| format!("ticket/{digest}/{}", blake3::hash(ticket.as_bytes()));
+    match person {
+        _ if question.len() > MAX_QUESTION_BYTES => Ok(Reply::Nothing),
+        Person::Absent => Ok(Reply::Nothing),
+        Person::Present(ask) => {
+            Ok(tokio::time::timeout(LIFE, ask(question.to_owned())).await.unwrap_or(Reply::Nothing))
+        }
+        Person::Between(answer) => {
+            // A ticket is stored under the action's digest and removed when used, so that a reply can
+            // be neither replayed nor moved to other arguments.
+            if let Some((ticket, reply)) = answer
+                && store.swap(&key(ticket), Some(&()), None, LIFE).await.map_err(Refusal::store)?
+            {
+                return Ok(*reply);
+            }
+            let ticket = super::random_token();
+            store.swap(&key(&ticket), None, Some(&()), LIFE).await.map_err(Refusal::store)?;
+            Err(Refusal::Ask { question: question.to_owned(), ticket })
+        }
+    }
+}
+
+fn question(action: &Action, reason: &str) -> String {
+    let mut arguments = json!(action.arguments);
+    secrets::redact_json(&mut arguments);
+    let lines: Vec<_> = format!("{arguments:#}").lines().map(text::escaped).collect();
+    format!(
+        "Run {} with these arguments? You are asked because {reason}.\n{}",
+        text::escaped(action.tool.id()),
+        lines.join("\n")
+    )
+}

@@ -1,0 +1,57 @@
+//! `toolcrib approve`
+
+use std::io::IsTerminal;
+
+use anyhow::bail;
+use toolcrib_catalog::text;
+
+use crate::call::approve::{LIFE, Request};
+use crate::store::Store;
+use crate::{runtime, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The code that the agent was given [default: go through every waiting call]
+    code: Option<String>,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    // An agent's shell usually has no terminal. This stops a slip, not an agent that means to get round it.
+    if !std::io::stdin().is_terminal() {
+        bail!("only a person can approve a call; run this yourself, in a terminal");
+    }
+    let store = Store::local();
+    let minutes = LIFE.as_secs() / 60;
+    let mut requests = Request::pending(&store)?;
+    if let Some(code) = &args.code {
+        requests.retain(|request| request.code().eq_ignore_ascii_case(code.trim()));
+        if requests.is_empty() {
+            bail!(
+                "no waiting call has the code {}; a request lasts {minutes} minutes, so have the agent try again",
+                text::quoted(code)
+            );
+        }
+    }
+    if requests.is_empty() {
+        terminal::print("No call is waiting for approval.")?;
+    }
+    for request in requests {
+        terminal::print(&format!(
+            "{}, from {}\n{}\nApprove? [y/N]",
+            request.code(),
+            text::escaped(&request.caller),
+            request.question
+        ))?;
+        let mut answer = String::new();
+        std::io::stdin().read_line(&mut answer)?;
+        let approved = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
+        terminal::print(&match runtime::block_on(request.answer(&store, approved))? {
+            true if approved => {
+                format!("Approved. The agent can make this call once, within {minutes} minutes.")
+            }
+            true => "Not approved.".to_owned(),
+            false => "That request has expired. Have the agent try again.".to_owned(),
+        })?;
+    }
+    Ok(())
+}
