@@ -94,6 +94,7 @@ fn wider_keys(subject: &Subject) -> Vec<u64> {
             keys.push(hash(("batch", &object[first])));
         }
     }
+    keys.extend(subject.profile.alternatives.iter().map(|other| hash((other, object))));
     keys.extend(judge::plain_job(subject).map(|job| hash((action, job.object))));
     let mut keys = scoped(subject, keys);
     keys.extend(judge::successors(subject).map(|name| hash((subject.profile.tool.server(), name))));

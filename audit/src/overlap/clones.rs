@@ -8,15 +8,17 @@ use super::subject::Subject;
 pub(super) fn take(subjects: &mut Vec<Subject>) -> Vec<Vec<usize>> {
     let mut places = HashMap::new();
     let mut sets: Vec<Vec<usize>> = Vec::new();
-    subjects.retain(|subject| {
-        let place = *places.entry((subject.profile.content, system(subject))).or_insert(sets.len());
-        let is_first = place == sets.len();
-        if is_first {
-            sets.push(Vec::new());
+    for subject in std::mem::take(subjects) {
+        let place = *places.entry((subject.profile.content, system(&subject))).or_insert(sets.len());
+        if let Some(first) = subjects.get_mut(place) {
+            first.also_in.push(subject.profile.tool.server());
+            sets[place].push(subject.position);
+        } else {
+            sets.push(vec![subject.position]);
+            subjects.push(subject);
         }
-        sets[place].push(subject.position);
-        is_first
-    });
+    }
+    subjects.iter_mut().for_each(|subject| subject.also_in.sort_unstable());
     sets.retain(|set| set.len() > 1);
     sets
 }

@@ -18,6 +18,8 @@ pub(super) struct Profile<'a> {
     pub name: Vec<String>,
     /// The action that its description opens with.
     pub action: Option<&'static str>,
+    /// The actions on either side of an "or" in its first sentence.
+    pub alternatives: Vec<&'static str>,
     /// The terms of its first sentence.
     pub opening: Bag,
     /// The terms of the start of its description.
@@ -58,6 +60,7 @@ impl<'a> Profile<'a> {
             tool,
             name,
             action: opening_action(sentence),
+            alternatives: alternatives(sentence),
             opening: Bag::of(terms(sentence)),
             mentions: Bag::union([&prose, &identifiers]),
             prose,
@@ -111,6 +114,15 @@ fn opening_action(sentence: &str) -> Option<&'static str> {
         // "List, create or close a tab."
         Some(first) => verbs::action(&singular(first)).and(Some("manage")),
         None => verbs::action(&singular(&word)),
+    }
+}
+
+fn alternatives(sentence: &str) -> Vec<&'static str> {
+    let action = |word: Option<&str>| verbs::action(&singular(&word?.to_lowercase()));
+    let Some((before, after)) = sentence.split_once(" or ") else { return Vec::new() };
+    match action(after.split(' ').next()) {
+        Some(second) => action(before.rsplit(' ').next()).into_iter().chain([second]).collect(),
+        None => Vec::new(),
     }
 }
 

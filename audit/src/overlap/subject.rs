@@ -17,6 +17,8 @@ pub(super) struct Subject<'a> {
     pub position: usize,
     pub profile: &'a Profile<'a>,
     pub server: &'a Server,
+    /// The servers that have a clone of it, sorted.
+    pub also_in: Vec<&'a str>,
     /// The word before its verb, which in a server for several systems says which.
     pub prefix: Option<String>,
     pub commons: Option<Commons>,
@@ -57,7 +59,7 @@ impl<'a> Subject<'a> {
         // `browser_` goes without saying in a browser's server.
         let prefix =
             prefix.filter(|word| !simplify(Job::new("get", vec![word.clone()], false)).object.is_empty());
-        Self { position, profile, server, prefix, commons, job, modes }
+        Self { position, profile, server, also_in: Vec::new(), prefix, commons, job, modes }
     }
 
     pub(super) fn id(&self) -> &str {
@@ -66,6 +68,12 @@ impl<'a> Subject<'a> {
 
     pub(super) fn shares_server(&self, other: &Self) -> bool {
         std::ptr::eq(self.server, other.server)
+    }
+
+    /// Whether a clone of this is another version of `other`, with the same name in the same server.
+    pub(super) fn is_version_of(&self, other: &Self) -> bool {
+        self.profile.tool.name() == other.profile.tool.name()
+            && self.also_in.binary_search(&other.profile.tool.server()).is_ok()
     }
 
     /// Whether `other` has a parameter for all that this requires, but for the choice of a mode.

@@ -66,6 +66,9 @@ impl<'a> Kinship<'a> {
         if a.shares_server(b) {
             return (a.prefix == b.prefix && !products_differ(a, b)).then_some(Link::Server);
         }
+        if a.is_version_of(b) || b.is_version_of(a) {
+            return Some(Link::Server);
+        }
         let commons = a.commons.filter(|_| a.commons == b.commons);
         if !(knows_prefix(a, b) && knows_prefix(b, a)) {
             return None;
@@ -133,9 +136,9 @@ fn products_differ(a: &Subject, b: &Subject) -> bool {
     lacks(a, b) && lacks(b, a)
 }
 
-/// Whether `a` opens with a name of its system that `b`'s server never uses.
+/// Whether `a` opens with a proper noun, or a name of its system, that `b`'s server never uses.
 fn is_foreign(a: &Subject, b: &Subject) -> bool {
-    a.names().any(|name| a.profile.opening.has(name) && !knows(b, name))
+    a.names().chain(&a.profile.proper_nouns).any(|name| a.profile.opening.has(name) && !knows(b, name))
 }
 
 /// A name of `a`'s system that is also `b`'s. A server with no name of its own goes by what the tool says.

@@ -117,6 +117,16 @@ fn a_batch_or_a_variant_is_reported_but_drops_nothing() {
 }
 
 #[test]
+fn a_tool_that_creates_or_updates_covers_one_that_creates() {
+    let tools = [
+        tool("s__create_page", "title!", "Create a page."),
+        tool("s__update_page", "title!", "Create or update a page."),
+        tool("s__create_space", "title!", "Create a space."),
+    ];
+    assert_eq!(verdicts(tools), ["s__create_page Subsumed s__update_page"]);
+}
+
+#[test]
 fn a_deprecated_tool_comes_before_its_successor() {
     let tools = [
         tool("s__zap", "id!", "Removes a row. DEPRECATED: use `purge` instead."),

@@ -3,6 +3,7 @@
 use toolcrib_catalog::text;
 
 use super::{LIKELY, Verdict};
+use crate::overlap::commons::Commons;
 use crate::overlap::profile::Parameter;
 use crate::overlap::subject::Subject;
 use crate::overlap::system::Link;
@@ -17,31 +18,41 @@ pub(in crate::overlap) fn batched<'a>(subject: &Subject<'a>) -> Option<&'a Param
 
 /// Never sure: a batch form often lacks the options of the single one.
 pub(super) fn judge(single: &Subject, batch: &Subject, _: Link) -> Option<Verdict> {
-    if single.job.many || !batch.job.many {
-        return None;
-    }
-    let is_plural = |name: &str| singular(name) != name;
-    let takes_several = batch.profile.required().any(|needed| needed.is_list || is_plural(&needed.name));
-    let said = batch.profile.mentions.has_any(&["batch", "bulk", "multiple"]);
-    let reason = if single.job.is_like(&batch.job)
-        && (takes_several || (said && !batch.profile.tool.has_schema()))
-    {
-        format!("by its name, {} does the same for several at once", batch.id())
-    } else {
-        let items = batched(batch)?;
-        let changes = |subject: &Subject| !verbs::reads(subject.job.action) && subject.job.action != "delete";
-        let for_one = single.profile.opening.has("single") && single.job.object.contains(&items.key);
-        let mut others = batch.profile.required().filter(|other| other.key != items.key);
-        let same_place = others.all(|other| single.profile.parameter(&other.key).is_some());
-        if !(for_one && same_place && changes(single) && changes(batch)) {
-            return None;
+    let reason = match batched(batch) {
+        _ if single.job.many || batched(single).is_some() => return None,
+        _ if is_plural_of(single, batch) => {
+            format!("by its name, {} does the same for several at once", batch.id())
         }
-        format!(
-            "{} is for a single one, and {} takes a list, {}",
-            single.id(),
-            batch.id(),
-            text::quoted(&items.name)
-        )
+        Some(items) if is_one_of(single, batch, items) => {
+            format!("{} does it for each of a list, {}", batch.id(), text::quoted(&items.name))
+        }
+        _ => return None,
     };
     Some(Verdict::new(Relation::Subsumed, LIKELY, reason))
+}
+
+/// A plural in the name is not enough: `delete_rows` may take a filter, and no rows.
+fn is_plural_of(single: &Subject, batch: &Subject) -> bool {
+    let profile = batch.profile;
+    let takes_several = if profile.tool.has_schema() {
+        profile.required().any(|needed| needed.is_list || singular(&needed.name) != needed.name)
+    } else {
+        profile.mentions.has_any(&["batch", "bulk", "multiple"])
+    };
+    batch.job.many && single.job.is_like(&batch.job) && takes_several
+}
+
+/// Whether `single` does to one of `items` what `batch` does to all, under another name.
+fn is_one_of(single: &Subject, batch: &Subject, items: &Parameter) -> bool {
+    let writes = |subject: &Subject| !verbs::reads(subject.job.action) && subject.job.action != "delete";
+    if batch.commons == Some(Commons::Browser) {
+        // A bare verb acts on one element there.
+        return single.job.action == batch.job.action && single.job.object.is_empty() && writes(single);
+    }
+    let for_one = single.profile.opening.has("single") && single.job.object.contains(&items.key);
+    let mut others = batch.profile.required().filter(|other| other.key != items.key);
+    for_one
+        && writes(single)
+        && writes(batch)
+        && others.all(|other| single.profile.parameter(&other.key).is_some())
 }

@@ -1,5 +1,6 @@
 //! The verdict on one pair. Each kind of judgement has a file.
 
+mod alternative;
 mod analog;
 mod batch;
 mod deprecated;
@@ -55,8 +56,14 @@ pub(super) fn pair<'a>(
         (None, Some(verdict)) => Some((b, a, verdict)),
         _ => None,
     };
-    let rules: [Covers; 5] =
-        [deprecated::judge, dispatcher::judge, setter::judge, batch::judge, variant::judge];
+    let rules: [Covers; 6] = [
+        deprecated::judge,
+        dispatcher::judge,
+        setter::judge,
+        batch::judge,
+        variant::judge,
+        alternative::judge,
+    ];
     let (a, b, mut verdict) = rules.into_iter().find_map(either_way).or_else(|| {
         let cosine = vectors.map(|vectors| vectors.cosine(a.position, b.position));
         let verdict = same_job::judge(a, b, link).or_else(|| reworded::judge(a, b, cosine))?;
