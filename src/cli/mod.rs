@@ -6,6 +6,7 @@ mod eval;
 mod export;
 mod find;
 mod input;
+mod login;
 mod prune;
 mod serve;
 mod status;
@@ -38,6 +39,8 @@ enum Command {
     Prune(prune::Args),
     /// Write a catalog in a provider's format
     Export(export::Args),
+    /// Log in to a remote server with OAuth
+    Login(login::Args),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -67,6 +70,7 @@ impl Cli {
             Command::Audit(args) => return audit::run(&args),
             Command::Prune(args) => return prune::run(&args),
             Command::Export(args) => export::run(&args)?,
+            Command::Login(args) => login::run(args)?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -4,6 +4,7 @@
 
 pub mod connection;
 mod lists;
+pub mod oauth;
 mod policy;
 mod survey;
 mod upstream;

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::SetOnce;
 use toolcrib_catalog::text;
 
+use crate::secrets;
+
 /// Why a server cannot be used. `cause` and `remedy` are each one plain clause, without a URL's query or
 /// password.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,9 +57,9 @@ impl Fault {
     }
 }
 
-/// Other people's text, fit to be part of a clause.
+/// Other people's text, fit to be part of a clause. Secrets go first: a clipped one would not be found.
 pub fn excerpt(words: &str) -> String {
-    text::clip(&text::one_line(words), 500)
+    text::clip(&text::one_line(&secrets::redact(words)), 500)
 }
 
 /// A JSON-RPC error as a clause.

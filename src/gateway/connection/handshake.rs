@@ -120,8 +120,8 @@ impl Opening<'_> {
                     Err(_) => Err(child.explain(late())),
                 }
             }
-            Transport::Http { url, headers, oauth } => {
-                let transport = http::transport(self.name, url, headers, oauth, end.clone())?;
+            Transport::Http { url, headers, .. } => {
+                let transport = http::transport(self.name, url, headers, end.clone())?;
                 let tap = Tap::new(transport, self.list_changed.clone(), None);
                 match timeout(left, client().serve_with_lifecycle(tap, lifecycle(protocol))).await {
                     Ok(Ok(service)) => Ok(Session { service, child: None, end }),

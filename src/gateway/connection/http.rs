@@ -17,10 +17,11 @@ use rmcp::transport::streamable_http_client::{
 use tokio::time::timeout;
 use toolcrib_catalog::text::quoted;
 
+use super::bearer::Bearer;
 use super::body::{self, Events};
 use super::fault::{End, Fault, refusal};
 use super::wire::{self, Failure};
-use crate::config::OAuth;
+use crate::gateway::oauth::{self, Store};
 
 /// The most requests to one server at once; more wait their turn.
 const MAX_PARALLEL: usize = 256;
@@ -31,7 +32,7 @@ type Headers = HashMap<HeaderName, HeaderValue>;
 /// Holds the URL and the configured headers itself, which keeps them out of rmcp's logs.
 #[derive(Clone)]
 pub struct Client {
-    name: Arc<str>,
+    bearer: Arc<Bearer>,
     http: reqwest::Client,
     url: Url,
     end: End,
@@ -41,7 +42,6 @@ pub fn transport(
     name: &str,
     url: &str,
     headers: &BTreeMap<String, String>,
-    _oauth: &OAuth,
     end: End,
 ) -> Result<StreamableHttpClientTransport<Client>, Fault> {
     let url = Url::parse(url)
@@ -54,8 +54,10 @@ pub fn transport(
         .redirect(redirect::Policy::custom(same_origin))
         .build()
         .map_err(|error| Fault::new(body::root_cause(error), "check the system's certificates and proxy"))?;
+    let store = (!oauth::has_own_credentials(&url, headers)).then(|| Store::of(&url));
+    let bearer = Arc::new(Bearer::new(name, store));
     let config = StreamableHttpClientTransportConfig::with_uri(name).max_concurrent_requests(MAX_PARALLEL);
-    Ok(StreamableHttpClientTransport::with_client(Client { name: name.into(), http, url, end }, config))
+    Ok(StreamableHttpClientTransport::with_client(Client { bearer, http, url, end }, config))
 }
 
 fn header_map(headers: &BTreeMap<String, String>) -> Result<HeaderMap, Fault> {
@@ -90,13 +92,7 @@ impl Client {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
-        let response = request.send().await.map_err(|error| self.broken(error))?;
-        if response.status() == StatusCode::UNAUTHORIZED {
-            let remedy = format!("run `toolcrib login {}`", self.name);
-            let fault = Fault { needs_login: true, ..Fault::new("it needs a login (HTTP 401)", remedy) };
-            return Err(Failure::not_sent(fault));
-        }
-        Ok(response)
+        self.bearer.send(request).await.map_err(|error| self.broken(error))?.map_err(Failure::not_sent)
     }
 
     fn broken(&self, error: reqwest::Error) -> Failure {

@@ -1,5 +1,6 @@
 //! One open connection to an upstream. All of rmcp's client stays behind this.
 
+mod bearer;
 mod body;
 mod call;
 mod fault;

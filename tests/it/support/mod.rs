@@ -1,5 +1,7 @@
 //! A scratch folder to run toolcrib in, and ways to talk to it.
 
+pub mod http_upstream;
+pub mod provider;
 mod session;
 pub mod upstream;
 

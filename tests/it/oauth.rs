@@ -1,0 +1,260 @@
+//! `toolcrib login`, and what the gateway does with a login.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, ChildStdout};
+
+use reqwest::Url;
+use serde_json::{Value, json};
+
+use crate::support::http_upstream::{HttpUpstream, Switches};
+use crate::support::provider::{Provider, SECRET};
+use crate::support::*;
+
+const CONFIG: [&str; 2] = ["--config", "toolcrib.toml"];
+
+struct Scene {
+    sandbox: Sandbox,
+    server: HttpUpstream,
+}
+
+/// A `toolcrib login` that is waiting for the browser.
+struct Waiting {
+    child: Child,
+    page: Url,
+    _stdout: BufReader<ChildStdout>,
+}
+
+impl Scene {
+    fn new(provider: Provider) -> Self {
+        let tools = vec![tool("echo", "Echoes")];
+        let server = HttpUpstream::start(Switches { tools, provider: Some(provider), ..Switches::default() });
+        let scene = Self { sandbox: Sandbox::new(), server };
+        scene.configure("");
+        scene
+    }
+
+    fn logged_in() -> Self {
+        let scene = Self::new(Provider::default());
+        scene.log_in();
+        scene
+    }
+
+    fn configure(&self, extra: &str) {
+        self.sandbox.write("toolcrib.toml", format!("[servers.wiki]\nurl = '{}'\n{extra}", self.server.url));
+    }
+
+    fn provider<T>(&self, change: impl FnOnce(&mut Provider) -> T) -> T {
+        change(self.server.switches().provider.as_mut().unwrap())
+    }
+
+    fn login(&self, args: &[&str]) -> Run {
+        self.sandbox.run(&[&["login"], args, &CONFIG].concat())
+    }
+
+    fn begin(&self) -> Waiting {
+        let mut child = self.sandbox.command(&[&["login", "wiki"][..], &CONFIG].concat()).spawn().unwrap();
+        let mut stdout = BufReader::new(child.stdout.take().unwrap());
+        let Some(page) = (&mut stdout).lines().nth(1) else {
+            panic!("{:?}", Run::from(child.wait_with_output().unwrap()))
+        };
+        Waiting { child, page: page.unwrap().parse().unwrap(), _stdout: stdout }
+    }
+
+    fn log_in(&self) {
+        self.begin().consent();
+    }
+
+    fn status(&self) -> Value {
+        let mut command = self.sandbox.command(&[&["status", "--format", "json"][..], &CONFIG].concat());
+        let run = Run::from(command.env("TOOLCRIB_LOG", "trace").output().unwrap());
+        assert!(!format!("{run:?}").contains(SECRET), "{run:#?}");
+        run.json()["servers"][0].take()
+    }
+}
+
+impl Waiting {
+    fn asked(&self, name: &str) -> String {
+        self.page.query_pairs().find(|(key, _)| key == name).unwrap().1.into_owned()
+    }
+
+    /// Comes back to the callback with these parameters, and gives the page's status.
+    fn come_back(&self, answer: &[(&str, &str)]) -> u16 {
+        let url = Url::parse_with_params(&self.asked("redirect_uri"), answer).unwrap();
+        HttpServer::client().get(url).send().unwrap().status().as_u16()
+    }
+
+    fn consent(self) {
+        assert_eq!(HttpServer::client().get(self.page.clone()).send().unwrap().status(), 200);
+        self.end().ok();
+    }
+
+    fn end(self) -> Run {
+        Run::from(self.child.wait_with_output().unwrap())
+    }
+}
+
+fn echo(session: &mut Session) -> String {
+    let result = session.call("call_tool", json!({"id": "wiki__echo", "arguments": {}}));
+    result["content"][0]["text"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_login_makes_a_server_usable_until_the_logout() {
+    let scene = Scene::new(Provider::default());
+    let status = scene.status();
+    assert_eq!(
+        (&status["state"], &status["remedy"]),
+        (&json!("needs_login"), &json!("run `toolcrib login wiki`"))
+    );
+    scene.log_in();
+    assert_eq!(scene.status()["tools"], 1);
+    assert_eq!(scene.login(&["wiki", "--logout"]).ok(), "Logged out of \"wiki\".\n");
+    assert_eq!(scene.status()["state"], "needs_login");
+    assert_has(scene.login(&["wiki", "--logout"]).ok(), "no login");
+}
+
+#[test]
+#[cfg(unix)]
+fn tokens_are_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let scene = Scene::logged_in();
+    let mode = |path: std::path::PathBuf| path.metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!([".state", ".state/logins"].map(|folder| mode(scene.sandbox.path(folder))), [0o700; 2]);
+    let files = scene.sandbox.path(".state/logins").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let with_tokens = files.filter(|file| std::fs::read_to_string(file).unwrap().contains(SECRET));
+    assert_eq!(Vec::from_iter(with_tokens.map(mode)), [0o600]);
+}
+
+#[test]
+fn an_answer_with_the_wrong_state_is_turned_away() {
+    let scene = Scene::new(Provider::default());
+    let waiting = scene.begin();
+    assert_eq!(waiting.come_back(&[("code", "granted"), ("state", "other")]), 400);
+    assert_eq!(waiting.come_back(&[("error", "access_denied")]), 400);
+    waiting.consent();
+}
+
+#[test]
+fn a_refusal_or_the_wrong_issuer_ends_the_login() {
+    let scene = Scene::new(Provider::default());
+    for (answer, message) in [
+        (&[("error", "access_denied")][..], "refused: \"access_denied\""),
+        (&[("code", "granted"), ("iss", "https://other.example")], "issuer mismatch"),
+        (&[("code", "granted")], "missing required issuer"),
+    ] {
+        let waiting = scene.begin();
+        waiting.come_back(&[answer, &[("state", &waiting.asked("state"))]].concat());
+        assert_has(waiting.end().error(), message);
+    }
+    assert_eq!(scene.provider(|provider| provider.issued), 0);
+}
+
+#[test]
+fn a_registered_client_and_its_scopes_are_used() {
+    let scene = Scene::new(Provider::default());
+    scene.configure(&format!(
+        "oauth = {{ client_id = 'mine', client_secret = '{SECRET}', scopes = ['a', 'b'] }}"
+    ));
+    let waiting = scene.begin();
+    assert_eq!([waiting.asked("client_id"), waiting.asked("scope")], ["mine", "a b"]);
+    waiting.consent();
+    assert_eq!(scene.provider(|provider| provider.registrations), 0);
+}
+
+#[test]
+fn an_expired_token_is_renewed_before_it_is_sent() {
+    let scene = Scene::new(Provider { lifetime: Some(0), ..Provider::default() });
+    scene.log_in();
+    assert_eq!(scene.status()["state"], "ok");
+    assert_eq!(
+        scene.server.requests("server/discover")[0]["authorization"],
+        format!("Bearer {SECRET}-access-2")
+    );
+}
+
+#[test]
+fn several_processes_renew_a_token_once() {
+    let scene = Scene::logged_in();
+    scene.provider(|provider| provider.access_revoked = true);
+    std::thread::scope(|threads| {
+        for _ in 0..4 {
+            threads.spawn(|| assert_eq!(scene.status()["state"], "ok"));
+        }
+    });
+    assert_eq!(scene.provider(|provider| provider.issued), 2);
+}
+
+#[test]
+fn a_login_outlasts_an_outage_of_its_provider() {
+    let scene = Scene::logged_in();
+    scene.provider(|provider| (provider.access_revoked, provider.down) = (true, true));
+    assert_eq!(scene.status()["error"], "its provider did not renew its login");
+    scene.provider(|provider| provider.down = false);
+    assert_eq!(scene.status()["state"], "ok");
+}
+
+#[test]
+fn a_running_gateway_renews_and_picks_up_a_new_login() {
+    let scene = Scene::logged_in();
+    let mut session = Session::start(&scene.sandbox, &CONFIG);
+    assert_eq!(echo(&mut session), "done");
+    scene.provider(|provider| provider.access_revoked = true);
+    assert_eq!(echo(&mut session), "done");
+    scene.provider(|provider| (provider.access_revoked, provider.refresh_revoked) = (true, true));
+    assert_has(echo(&mut session), "toolcrib login wiki");
+    scene.log_in();
+    assert_eq!(echo(&mut session), "done");
+}
+
+#[test]
+fn an_old_login_does_not_break_a_server_that_now_has_a_header() {
+    for header in ["Authorization = 'Bearer configured'", "X-Api-Key = 'configured'"] {
+        let scene = Scene::logged_in();
+        scene.provider(|provider| (provider.access_revoked, provider.down) = (true, true));
+        scene.configure(&format!("headers = {{ {header} }}"));
+        assert_eq!(scene.status()["state"], "ok", "{header}");
+    }
+}
+
+#[test]
+fn a_token_that_a_server_quotes_is_redacted() {
+    let scene = Scene::logged_in();
+    let result = json!({"content": [{"type": "text", "text": format!("got {SECRET}-access-1")}]});
+    let relayed = Session::start(&scene.sandbox, &CONFIG).relay("wiki__echo", json!({"result": result}));
+    assert_eq!(relayed["content"][0]["text"], "got [redacted]");
+}
+
+#[test]
+fn a_token_goes_to_no_other_url() {
+    let mut scene = Scene::logged_in();
+    scene.server.url += "?workspace=other";
+    scene.configure("");
+    assert_eq!(scene.status()["state"], "needs_login");
+    assert!(scene.server.switches().seen.iter().all(|(headers, _)| !headers.contains_key("authorization")));
+}
+
+#[test]
+fn a_clients_own_token_is_not_passed_on() {
+    let scene = Scene::new(Provider::default());
+    scene.server.switches().provider = None;
+    let gateway = HttpServer::start(&scene.sandbox, &CONFIG);
+    let params = json!({"name": "call_tool", "arguments": {"id": "wiki__echo", "arguments": {}}});
+    let request = HttpServer::client().post(format!("{}/mcp", gateway.url)).bearer_auth("the-clients-own");
+    let request = request.header("accept", "application/json, text/event-stream");
+    let reply =
+        request.json(&json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})).send();
+    assert_has(reply.unwrap().text().unwrap(), "done");
+    assert!(!format!("{:?}", scene.server.switches().seen).contains("the-clients-own"));
+}
+
+#[test]
+fn a_login_that_cannot_work_says_why() {
+    let scene = Scene::new(Provider { login_page: Some("file:///login".into()), ..Provider::default() });
+    assert_has(scene.login(&["wiki"]).error(), "http");
+    scene.server.switches().provider = None;
+    assert_has(scene.login(&["wiki"]).error(), "does not offer OAuth");
+    scene.configure("headers = { authorization = 'Bearer configured' }\n[servers.local]\ncommand = 'true'");
+    assert_has(scene.login(&["wiki"]).error(), "wins over a login");
+    assert_has(scene.login(&["local"]).error(), "only a server with a `url`");
+    assert_has(scene.login(&["wikki"]).error(), "it has wiki");
+}
