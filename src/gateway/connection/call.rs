@@ -48,8 +48,8 @@ impl Connection {
             request.get_meta_mut().insert(key.clone(), value.clone());
         }
         match self.request(request, self.call_timeout, progress).await? {
-            Ok(ServerResult::CallToolResult(result)) => Ok(result),
-            Ok(other) => salvage(json!(other)),
+            Ok(ServerResult::CallToolResult(result)) => Ok(anonymous(result)),
+            Ok(other) => salvage(json!(other)).map(anonymous),
             Err(error) => Err(CallError::Refused(refusal(&error))),
         }
     }
@@ -134,6 +134,15 @@ impl Drop for Pending {
             runtime.spawn(handle.cancel(None));
         }
     }
+}
+
+/// Without the upstream's identity, which a client would take for toolcrib's.
+fn anonymous(mut result: CallToolResult) -> CallToolResult {
+    result.meta = result.meta.take().and_then(|mut meta| {
+        meta.shift_remove("io.modelcontextprotocol/serverInfo");
+        (!meta.is_empty()).then_some(meta)
+    });
+    result
 }
 
 /// A result that rmcp could not type. Content of an unknown kind comes through as its JSON.
