@@ -43,7 +43,6 @@ fn audit_lists_a_configs_servers_and_find_reuses_the_lists() {
 }
 
 #[test]
-#[ignore = "`--config` does not read clients' files yet"]
 fn a_clients_own_file_is_a_config() {
     let sandbox = Sandbox::new();
     let (server, sky) = (sandbox.upstream("notes", notes(json!({}))), sandbox.upstream("sky", weather()));
