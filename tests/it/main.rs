@@ -7,6 +7,7 @@ mod audit;
 mod docs;
 mod eval;
 mod export;
+mod formats;
 mod gateway;
 mod http;
 mod model;

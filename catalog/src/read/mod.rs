@@ -117,6 +117,7 @@ fn read_file(path: &Path, server: Option<&str>) -> Result<Contents, String> {
     if tools.is_empty() && !(found.any_list && warnings.is_empty()) {
         return Ok(Contents::Other(match warnings.first() {
             _ if documents.iter().any(envelope::is_client_config) => IS_A_CONFIG.to_owned(),
+            _ if envelope::is_toml_config(&text) => IS_A_CONFIG.to_owned(),
             Some(first) => format!("it has no usable tool; {first}"),
             None if !specs.is_empty() => "it is OpenAPI with no operation under \"paths\"".to_owned(),
             None => "it holds no tool definitions; expected {\"tools\": [...]}, a list of tools, one a line, or OpenAPI"
