@@ -8,7 +8,6 @@
 //! server, and live in `toolcrib_audit::arguments`.
 
 pub mod approve;
-mod arguments;
 mod error;
 mod once;
 mod page;
@@ -16,6 +15,7 @@ mod redact;
 mod resolve;
 mod send;
 mod untrusted;
+mod validate;
 
 use std::sync::Arc;
 
@@ -38,6 +38,7 @@ const SIGNATURE_TOKENS: usize = 500;
 pub struct Pipeline {
     pub service: Arc<Service>,
     store: Store,
+    checkers: validate::Checkers,
 }
 
 /// A request to run a tool.
@@ -69,7 +70,7 @@ struct Action<'a> {
 
 impl Pipeline {
     pub fn new(service: Arc<Service>, store: Store) -> Self {
-        Self { service, store }
+        Self { checkers: validate::Checkers::default(), service, store }
     }
 
     /// Runs a call, at most once. Dropping the future cancels it.
@@ -84,7 +85,8 @@ impl Pipeline {
         if decision == Decision::Deny {
             return Err(resolve::denied(tool.id(), &reason));
         }
-        let (arguments, mut notes) = (arguments::object(call.arguments.clone())?, Vec::new());
+        let checker = self.checkers.of(&tool);
+        let (arguments, mut notes) = validate::arguments(&checker, &tool, &call)?;
         let action = Action { call: &call, tool, arguments };
         let Some(route) = route else {
             return Ok(redact::redact(action.rehearsal(decision, &reason, &notes)));
@@ -108,6 +110,9 @@ impl Pipeline {
                 break result;
             }
         };
+        if result.is_error != Some(true) {
+            notes.extend(checker.check_result(result.structured_content.as_ref()));
+        }
         let budget = gateway.loaded.config.results.max_tokens(&action.tool);
         let mut result = page::first(&self.store, &action, result, budget, route.untrusted).await;
         result.content.extend(notes.iter().map(|text| note(&crate::secrets::redact(text))));

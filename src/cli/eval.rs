@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use serde_json::{Value, json};
+use toolcrib_audit::calls::{Recording, Score};
 use toolcrib_catalog::text;
 use toolcrib_index::Index;
 use toolcrib_index::eval::{self, Comparison, Labelled, Outcome, Share, Summary};
 
 use super::Format;
 use super::input::Input;
-use crate::{model, sources, terminal};
+use crate::{model, report, sources, terminal};
 
 const MISSES_SHOWN: usize = 20;
 
@@ -31,6 +32,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     against: Option<PathBuf>,
 
+    /// Also score a model's recorded calls for these queries; nothing is run
+    #[arg(long, value_name = "FILE")]
+    calls: Option<PathBuf>,
+
     /// Text with the first misses, or JSON with all of them
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
     format: Format,
@@ -43,8 +48,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let mut queries = sources::read_file(&args.queries, eval::parse_queries)?;
     let parse_outcomes = |text: &str| eval::parse_lines::<Outcome>(text, "what --per-query writes");
     let earlier = args.against.as_deref().map(|path| sources::read_file(path, parse_outcomes)).transpose()?;
+    let recordings =
+        args.calls.as_deref().map(|path| sources::read_file(path, Recording::parse)).transpose()?;
     if let Some(path) = &args.per_query {
-        args.input.refuse_to_overwrite(path, &[&args.queries])?;
+        args.input
+            .refuse_to_overwrite(path, &[&args.queries, args.calls.as_ref().unwrap_or(&args.queries)])?;
     }
     let index = args.input.index(&args.model)?;
     resolve(&mut queries, &index);
@@ -56,9 +64,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 
     let summary = Summary::new(&queries, &outcomes);
     let comparison = earlier.map(|earlier| Comparison::new(&queries, &outcomes, &earlier));
+    let calls = recordings.map(|recordings| Score::new(index.catalog(), &queries, &outcomes, &recordings));
     if args.format == Format::Json {
         let mut report = json!(summary);
         report["against"] = json!(comparison);
+        report["calls"] = json!(calls);
         return terminal::print_json(&report);
     }
     let mode = if index.is_hybrid() { "words and meaning" } else { "words alone" };
@@ -68,6 +78,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     if let Some(comparison) = comparison {
         write_comparison(&mut out, &comparison)?;
     }
+    out.extend(calls.map(|score| format!("\n{}", report::calls::document(&score).to_text())));
     Ok(terminal::print(&out)?)
 }
 

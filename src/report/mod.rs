@@ -1,6 +1,7 @@
 //! Reports for people. Each is laid out once as a [`Document`], which prints as text or Markdown.
 
 pub mod audit;
+pub mod calls;
 mod document;
 pub mod html;
 mod page;

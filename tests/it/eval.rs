@@ -56,3 +56,24 @@ fn mistakes_in_the_query_file_are_named() {
         .concat()
     );
 }
+
+#[test]
+fn recorded_calls_are_scored_in_any_provider_form() {
+    let sandbox = Sandbox::new();
+    let schema = json!({"required": ["to"], "properties": {"to": {"type": "string"}}});
+    sandbox.server("s", [json!({"name": "send", "inputSchema": schema}), tool("read", "")]);
+    let query = |id: &str| json!({"id": id, "query": "send", "relevant": ["send"]}).to_string();
+    sandbox.write("q.jsonl", ["recovers", "gives up", "ignores", "invents"].map(query).join("\n"));
+    let good = json!({"type": "tool_use", "id": "t1", "name": "call_tool", "input": {"id": "s__send", "arguments": {"to": "a"}}});
+    let bad = json!({"id": "c1", "function": {"name": "s__send", "arguments": "{}"}});
+    let recordings = [
+        json!({"id": "recovers", "calls": [{"name": "find_tools"}, bad, good]}),
+        json!({"id": "gives up", "calls": [good, bad]}),
+        json!({"id": "ignores", "calls": [{"name": "read", "error": true}]}),
+        json!({"id": "invents", "calls": [{"name": "s__post"}, good]}),
+        json!({"id": "stray", "calls": []}),
+    ];
+    sandbox.write("calls.jsonl", recordings.map(|line| line.to_string()).join("\n"));
+    let report = sandbox.run(&["eval", "q.jsonl", "tools", "--calls", "calls.jsonl"]).ok();
+    assert_snapshot!(report[report.find("Recorded calls").unwrap()..]);
+}

@@ -12,6 +12,7 @@ mod gateway;
 mod http;
 mod model;
 mod oauth;
+mod pipeline;
 mod probe;
 mod ranking;
 mod remote;

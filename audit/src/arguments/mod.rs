@@ -1,0 +1,125 @@
+//! A call's arguments against its tool's schema: repaired where they have one meaning, and otherwise
+//! refused with words that a model can act on.
+
+mod compile;
+mod explain;
+mod normalise;
+mod shapes;
+#[cfg(test)]
+mod tests;
+
+use jsonschema::Validator;
+use serde_json::{Map, Value};
+use toolcrib_catalog::{Tool, text};
+
+const MAX_PROBLEMS: usize = 20;
+
+/// A tool's schemas, compiled once. One that does not compile checks nothing, so it cannot block its tool.
+pub struct Checker {
+    schema: Value,
+    input: Option<Validator>,
+    output: Option<Validator>,
+}
+
+/// Arguments that can be sent.
+#[derive(Debug)]
+pub struct Checked {
+    /// As given, but for the repairs.
+    pub arguments: Map<String, Value>,
+    /// What was changed.
+    pub repairs: Vec<String>,
+}
+
+/// Everything that is wrong with a call, one a line, each with its field and what would work.
+#[derive(Debug, thiserror::Error)]
+#[error("- {}", .0.join("\n- "))]
+pub struct Problems(Vec<String>);
+
+impl Checker {
+    /// Compiles `tool`'s schemas. Nothing is fetched.
+    pub fn new(tool: &Tool) -> Self {
+        let schema = tool.schema();
+        let output = tool.output_schema().as_ref().and_then(compile::validator);
+        Self { input: compile::validator(&schema), output, schema }
+    }
+
+    /// Takes an object, that object as JSON text, or nothing. Valid arguments never become invalid.
+    pub fn check(&self, arguments: Value) -> Result<Checked, Problems> {
+        let mut repairs = Vec::new();
+        let given = object(arguments, &mut repairs).map_err(|problem| Problems(vec![problem]))?;
+        let mut repaired = given.clone();
+        let changes = normalise::repair(&self.schema, &mut repaired);
+        let mut problems = self.problems(&repaired);
+        let arguments = if problems.is_empty() {
+            repairs.extend(changes);
+            repaired
+        } else if !changes.is_empty() && self.problems(&given).is_empty() {
+            given
+        } else {
+            if problems.len() > MAX_PROBLEMS {
+                let more = problems.split_off(MAX_PROBLEMS).len();
+                problems.push(format!("and {} more", text::thousands(more)));
+            }
+            return Err(Problems(problems));
+        };
+        Ok(Checked { arguments: if let Value::Object(map) = arguments { map } else { Map::new() }, repairs })
+    }
+
+    /// A note if a result breaks the tool's `outputSchema`. It quotes neither, since it stands outside the
+    /// markers of an untrusted server.
+    pub fn check_result(&self, structured: Option<&Value>) -> Option<String> {
+        let validator = self.output.as_ref()?;
+        let Some(structured) = structured else {
+            return Some(
+                "The tool declares an outputSchema, but its result has no structured content.".into(),
+            );
+        };
+        let error = validator.validate(structured).err()?;
+        Some(format!(
+            "The result does not match the tool's outputSchema (it fails `{}`), so check it.",
+            error.kind().keyword()
+        ))
+    }
+
+    fn problems(&self, arguments: &Value) -> Vec<String> {
+        let errors: Vec<_> =
+            self.input.iter().flat_map(|input| input.iter_errors(arguments)).take(1_000).collect();
+        explain::lines(&self.schema, &errors)
+    }
+}
+
+/// Some models cannot write a free-form object, and send its JSON as a string.
+fn object(arguments: Value, repairs: &mut Vec<String>) -> Result<Value, String> {
+    let parsed = match arguments {
+        Value::String(json) if json.trim().is_empty() => Value::Null,
+        Value::String(json) => {
+            repairs.push("`arguments` was read as JSON".into());
+            serde_json::from_str(&json)
+                .map_err(|error| format!("`arguments` is not valid JSON ({error}); send an object"))?
+        }
+        other => other,
+    };
+    match parsed {
+        Value::Null => Ok(Map::new().into()),
+        Value::Object(_) => Ok(parsed),
+        _ => Err("`arguments` must be an object that maps parameter names to values".into()),
+    }
+}
+
+/// A field as messages name it: `filter.rules[0].op`.
+fn field(path: &[String]) -> String {
+    let mut name = String::new();
+    for step in path {
+        name += &match step.parse::<usize>() {
+            Ok(index) => format!("[{index}]"),
+            Err(_) if name.is_empty() => step.clone(),
+            Err(_) => format!(".{step}"),
+        };
+    }
+    format!("`{}`", if name.is_empty() { "arguments".into() } else { text::escaped(&text::clip(&name, 120)) })
+}
+
+/// A value as messages show it.
+fn shown(value: &Value) -> String {
+    text::escaped(&text::clip(&value.to_string(), 60))
+}

@@ -1,0 +1,46 @@
+//! Arguments checked against the tool's schema, before anything is sent.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rmcp::model::JsonObject;
+use toolcrib_audit::arguments::Checker;
+use toolcrib_catalog::{Tool, text};
+
+use super::{Call, Refusal};
+
+/// The compiled schemas of each tool that has been called, with the definition that they are from.
+#[derive(Default)]
+pub(super) struct Checkers(Mutex<HashMap<String, (String, Arc<Checker>)>>);
+
+impl Checkers {
+    pub(super) fn of(&self, tool: &Tool) -> Arc<Checker> {
+        let compiled = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, checker)) =
+            compiled().get(tool.id()).filter(|(definition, _)| definition == tool.json())
+        {
+            return checker.clone();
+        }
+        let checker = Arc::new(tokio::task::block_in_place(|| Checker::new(tool)));
+        compiled().insert(tool.id().to_owned(), (tool.json().to_owned(), checker.clone()));
+        checker
+    }
+}
+
+/// The arguments to send, and a note of what was repaired in them.
+pub(super) fn arguments(
+    checker: &Checker,
+    tool: &Tool,
+    call: &Call,
+) -> Result<(JsonObject, Vec<String>), Refusal> {
+    let checked = checker.check(call.arguments.clone()).map_err(|problems| {
+        Refusal::Invalid(format!(
+            "{} was not run. Fix these and call it again:\n{problems}\n\n{}",
+            tool.id(),
+            super::signature(tool)
+        ))
+    })?;
+    let repairs =
+        (!checked.repairs.is_empty()).then(|| format!("Repaired: {}.", text::some_of(&checked.repairs, 10)));
+    Ok((checked.arguments, Vec::from_iter(repairs)))
+}

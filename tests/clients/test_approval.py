@@ -1,0 +1,100 @@
+"""A person approves a call: through the official client's elicitation, or at a terminal."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+import sys
+
+import pytest
+from mcp.types import ElicitResult
+
+from harness import LEGACY, TOOLCRIB, text_of
+
+pytestmark = pytest.mark.anyio
+
+SERVER = """
+import sys
+from mcp.server import MCPServer
+
+server = MCPServer("db")
+
+@server.tool()
+def delete(key: str) -> str:
+    with open(sys.argv[1], "a") as log:
+        log.write(key)
+    return f"deleted {key}"
+
+server.run()
+"""
+
+
+@pytest.fixture
+def deleted(tmp_path):
+    (log := tmp_path / "deleted").touch()
+    return log
+
+
+@pytest.fixture
+def config(tmp_path, deleted):
+    path = tmp_path / "toolcrib.toml"
+    args = json.dumps(["-c", SERVER, str(deleted)])
+    path.write_text(f"[servers.db]\ncommand = {json.dumps(sys.executable)}\nargs = {args}\n")
+    return path
+
+
+async def delete(client, key):
+    return await client.call_tool("call_tool", {"id": "db__delete", "arguments": {"key": key}})
+
+
+def answer_at_a_terminal(env, code, answer):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer)
+    try:
+        return subprocess.check_output([TOOLCRIB, "approve", code], stdin=terminal, env=env, text=True, timeout=60)
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
+
+
+async def test_elicitation_asks_each_time(connect, config, deleted, version, transport):
+    answers = [
+        ElicitResult(action="accept", content={"approve": True}),
+        ElicitResult(action="decline"),
+        ElicitResult(action="accept", content={"approve": False}),
+        ElicitResult(action="cancel"),
+    ]
+    questions = []
+
+    async def person(context, params):
+        questions.append(params.message)
+        return answers[len(questions) - 1]
+
+    async with connect("--config", config, "--lexical", elicitation_callback=person) as client:
+        texts = [text_of(await delete(client, "a")) for _ in answers]
+
+    if (version, transport) == (LEGACY, "http"):
+        # Without a session, the old protocol has no way to carry the answer back.
+        assert all("toolcrib approve" in text for text in texts)
+        assert deleted.read_text() == ""
+        return
+    assert texts[0] == "deleted a"
+    assert "declined" in texts[1] and "declined" in texts[2]
+    assert "toolcrib approve" in texts[3]
+    assert all("db__delete" in question and '"key": "a"' in question for question in questions)
+    assert deleted.read_text() == "a"
+
+
+async def test_a_terminal_approves_those_arguments_once(connect, config, deleted, env):
+    async with connect("--config", config, "--lexical") as client:
+        code = re.search(r"toolcrib approve (\w+)", text_of(await delete(client, "a")))[1]
+        assert "Not approved" in answer_at_a_terminal(env, code, b"\n")
+        assert (await delete(client, "a")).is_error
+
+        shown = answer_at_a_terminal(env, code, b"y\n")
+        assert '"key": "a"' in shown and "Approved" in shown
+        assert (await delete(client, "b")).is_error
+        assert text_of(await delete(client, "a")) == "deleted a"
+        assert (await delete(client, "a")).is_error
+    assert deleted.read_text() == "a"

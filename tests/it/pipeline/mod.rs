@@ -1,0 +1,6 @@
+//! The stages of a call, other than checking its arguments.
+
+mod approvals;
+mod keys;
+mod policy;
+mod results;
