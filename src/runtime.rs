@@ -27,7 +27,9 @@ pub fn interrupted() -> std::io::Result<impl Future<Output = ()>> {
 
 /// Runs `work` on a new runtime.
 pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = tokio::runtime::Runtime::new()?;
+    // A relayed call passes through many layers of futures, which unoptimised outgrow the default stack.
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build()?;
     let result = runtime.block_on(work);
     // A read of stdin may still be blocking a thread.
     runtime.shutdown_background();

@@ -101,7 +101,9 @@ impl Gateway {
             let (decision, reason) = self.policy.decide(tool);
             let denied = decision == Decision::Deny;
             withheld.extend(
-                denied.then(|| (tool.id().to_owned(), format!("the user's config denies it ({reason})"))),
+                denied.then(|| {
+                    (tool.id().to_owned(), format!("the user's config denies it, because {reason}"))
+                }),
             );
             !denied
         });

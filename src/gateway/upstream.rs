@@ -134,6 +134,11 @@ impl Upstream {
                         self.failed(fault);
                     }
                     self.state.send_modify(|state| state.connection = None);
+                    // A call that met the same fault knows whether it was sent, unless closing cuts it short.
+                    let deadline = Instant::now() + FIRST_BACKOFF;
+                    while Arc::strong_count(&connection) > 1 && Instant::now() < deadline {
+                        sleep(Duration::from_millis(5)).await;
+                    }
                     connection.close().await;
                 }
                 Some(Err(fault)) => self.failed(fault),

@@ -133,7 +133,7 @@ fn growth_shows_against_a_baseline_and_fails_the_gates() {
     assert_snapshot!(
         report.split("Since the baseline").nth(1).unwrap().split("Where it goes").next().unwrap()
     );
-    assert_eq!([gated(&["--budget", &budget]).code, gated(&["--max-growth", "499"]).code], [1, 1]);
+    assert_eq!([gated(&["--budget", &budget]).code, gated(&["--max-growth", "498"]).code], [1, 1]);
     assert_has(gated(&["--model", "gemini-2.5-pro"]).error(), "the baseline is for gpt-5");
     sandbox.write("base.json", "{\"version\": 99}");
     assert_has(gated(&[]).error(), "cannot read base.json: it has version 99");

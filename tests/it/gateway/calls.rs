@@ -16,7 +16,7 @@ fn a_client_that_lists_once_can_call_what_it_finds() {
     let sandbox = Sandbox::new();
     let mut session = sandbox.gateway(&sandbox.upstream("notes", notes(json!({}))).toml());
     assert_eq!(names(&listed(&mut session)), ["find_tools", "call_read_tool", "call_tool"]);
-    let answer = session.find("delete a note");
+    let answer = session.find("edit a note");
     let id = answer.lines().find_map(|line| line.split_once('(')).unwrap().0;
     assert_eq!(text(&session.relay(id, json!({"n": 1}))), r#"{"n":1}"#);
 }
@@ -76,7 +76,7 @@ fn calls_run_in_parallel() {
     let server = sandbox.upstream("notes", notes_that(json!([{"await": sandbox.path("go")}])));
     let mut session = sandbox.gateway(&server.toml());
     for number in 0..20 {
-        begin(&mut session, &number.to_string(), "notes__delete_note", json!({"n": number}));
+        begin(&mut session, &number.to_string(), "notes__edit_note", json!({"n": number}));
     }
     eventually(|| server.calls().len() == 20);
     assert!(offers(&mut session, "notes__get_note"));
@@ -93,9 +93,9 @@ fn progress_comes_in_order_under_the_clients_token_and_before_the_result() {
     for protocol in [REVISIONS[0], REVISIONS[4]] {
         let sandbox = Sandbox::new();
         let steps: Vec<_> = (1..=100).map(|step| json!({"progress": [step, 100]})).collect();
-        let file = notes(json!({"protocol": protocol, "scripts": {"delete_note": steps}}));
+        let file = notes(json!({"protocol": protocol, "scripts": {"edit_note": steps}}));
         let mut session = sandbox.gateway(&sandbox.upstream("notes", file).toml());
-        begin(&mut session, "mine", "notes__delete_note", json!({}));
+        begin(&mut session, "mine", "notes__edit_note", json!({}));
         for step in 1..=100 {
             let update = session.receive()["params"].take();
             assert_eq!(update["progressToken"], "mine");
@@ -113,7 +113,7 @@ fn a_cancelled_call_is_cancelled_upstream_and_gets_no_reply() {
     let sandbox = Sandbox::new();
     let server = sandbox.upstream("notes", notes_that(json!(["hang"])));
     let mut session = sandbox.gateway(&server.toml());
-    begin(&mut session, "unwanted", "notes__delete_note", json!({}));
+    begin(&mut session, "unwanted", "notes__edit_note", json!({}));
     eventually(|| server.calls().len() == 1);
     session.send(
         &json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "unwanted"}}),
@@ -130,7 +130,7 @@ fn a_call_that_times_out_is_cancelled_and_not_repeated() {
     let sandbox = Sandbox::new();
     let server = sandbox.upstream("notes", notes_that(json!(["hang"])));
     let mut session = sandbox.gateway(&(server.toml() + "call_timeout = 0.3"));
-    let result = session.relay("notes__delete_note", json!({}));
+    let result = session.relay("notes__edit_note", json!({}));
     for part in ["timed out after 0.3 s", "may have taken effect", "call_timeout"] {
         assert_has(error_text(&result), part);
     }
@@ -144,7 +144,7 @@ fn progress_extends_the_timeout() {
     let steps = (1..=25).flat_map(|step| [json!({"sleep": 100}), json!({"progress": [step, 25]})]);
     let server = sandbox.upstream("notes", notes_that(steps.collect()));
     let mut session = sandbox.gateway(&(server.toml() + "call_timeout = 2"));
-    assert_eq!(text(&session.relay("notes__delete_note", json!({}))), "{}");
+    assert_eq!(text(&session.relay("notes__edit_note", json!({}))), "{}");
 }
 
 #[test]
@@ -152,26 +152,26 @@ fn a_call_that_its_server_died_on_is_never_repeated() {
     let sandbox = Sandbox::new();
     let server = sandbox.upstream("notes", notes_that(json!([{"stderr": "Error: disk full\n"}, "crash"])));
     let mut session = sandbox.gateway(&server.toml());
-    let result = session.relay("notes__delete_note", json!({}));
+    let result = session.relay("notes__edit_note", json!({}));
     for part in ["exited with code 3", "disk full", "may have taken effect"] {
         assert_has(error_text(&result), part);
     }
     text(&session.relay("notes__get_note", json!({})));
-    assert_eq!(names(&server.calls()), ["delete_note", "get_note"]);
+    assert_eq!(names(&server.calls()), ["edit_note", "get_note"]);
 }
 
 #[test]
 fn chosen_tools_are_listed_under_their_id_or_an_alias() {
     let sandbox = Sandbox::new();
     let (server, sky) = (sandbox.upstream("notes", notes(json!({}))), sandbox.upstream("sky", weather()));
-    let chosen = "always = ['notes__delete_note']\naliases.forecast = 'sky__get_forecast'\n";
+    let chosen = "always = ['notes__edit_note']\naliases.forecast = 'sky__get_forecast'\n";
     let mut session = sandbox.gateway(&[chosen, &server.toml(), &sky.toml()].concat());
     let tools = listed(&mut session);
-    assert_eq!(names(&tools[3..]), ["notes__delete_note", "forecast"]);
+    assert_eq!(names(&tools[3..]), ["notes__edit_note", "forecast"]);
     assert_eq!(tools[4]["description"], "Get the weather forecast");
     assert_eq!(tools[4]["annotations"]["readOnlyHint"], true);
 
     assert_eq!(text(&session.call("forecast", json!({"city": "Oslo"}))), r#"{"city":"Oslo"}"#);
-    text(&session.call("notes__delete_note", json!({})));
-    assert_eq!(names(&[sky.calls(), server.calls()].concat()), ["get_forecast", "delete_note"]);
+    text(&session.call("notes__edit_note", json!({})));
+    assert_eq!(names(&[sky.calls(), server.calls()].concat()), ["get_forecast", "edit_note"]);
 }

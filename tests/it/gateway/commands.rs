@@ -37,8 +37,8 @@ fn audit_lists_a_configs_servers_and_find_reuses_the_lists() {
     let server = sandbox.upstream("notes", notes(json!({})));
     sandbox.write(CONFIG, server.toml());
     assert_eq!(sandbox.run(&["audit", "--config", CONFIG, "--format", "json"]).json()["tool_count"], 2);
-    let found = sandbox.run(&["find", "delete a note", "--config", CONFIG, "--format", "json"]).json();
-    assert_eq!(ids(&found["tools"])[0], "notes__delete_note");
+    let found = sandbox.run(&["find", "edit a note", "--config", CONFIG, "--format", "json"]).json();
+    assert_eq!(ids(&found["tools"])[0], "notes__edit_note");
     assert_eq!((server.starts(), server.running().len()), (1, 0));
 }
 

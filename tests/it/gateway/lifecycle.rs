@@ -13,7 +13,7 @@ fn a_child_gets_a_minimal_environment_and_what_is_configured() {
     let sandbox = Sandbox::new().env("CLOUD_PASSWORD", "not-for-children").env("MY_REGION", "north");
     let server = sandbox.upstream("notes", notes_that(json!(["environment"])));
     let mut session = sandbox.gateway(&(server.toml() + "env.REGION = '${MY_REGION}'"));
-    let result = session.relay("notes__delete_note", json!({}));
+    let result = session.relay("notes__edit_note", json!({}));
     let env: Map<String, Value> = serde_json::from_str(text(&result)).unwrap();
     assert_eq!(env["REGION"], "north");
     assert!(env.contains_key("PATH"));
@@ -41,7 +41,7 @@ fn a_child_is_not_idle_during_a_long_call() {
     let sandbox = Sandbox::new();
     let server = sandbox.upstream("notes", notes_that(json!([{"sleep": 800}])));
     let mut session = sandbox.gateway(&(server.toml() + "idle_timeout = 0.2"));
-    assert_eq!(text(&session.relay("notes__delete_note", json!({}))), "{}");
+    assert_eq!(text(&session.relay("notes__edit_note", json!({}))), "{}");
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn a_child_that_keeps_dying_is_restarted_with_backoff() {
     assert!(offers(&mut session, "notes__get_note"));
     server.set(notes(json!({"start": ["crash"]})));
     let crashed = Instant::now();
-    error_text(&session.relay("notes__delete_note", json!({})));
+    error_text(&session.relay("notes__edit_note", json!({})));
     eventually(|| server.starts() >= 4);
     // A slow machine can only add to this.
     assert!(crashed.elapsed() >= Duration::from_millis(750));
@@ -100,7 +100,7 @@ fn sessions_that_are_never_closed_share_one_child() {
 /// both the end of its input and SIGTERM, and one does the same behind a shell.
 #[cfg(unix)]
 fn with_awkward_children(sandbox: &Sandbox) -> (Session, [Upstream; 3]) {
-    let stubborn = notes(json!({"quirks": ["stubborn"], "scripts": {"delete_note": ["hang"]}}));
+    let stubborn = notes(json!({"quirks": ["stubborn"], "scripts": {"edit_note": ["hang"]}}));
     let hung = sandbox.upstream("hung", notes(json!({"start": ["hang"]})));
     let [busy, wrapped] = ["busy", "wrapped"].map(|name| sandbox.upstream(name, stubborn.clone()));
     let program = json!(Upstream::program());
@@ -108,7 +108,7 @@ fn with_awkward_children(sandbox: &Sandbox) -> (Session, [Upstream; 3]) {
     let mut session = sandbox
         .gateway(&(hung.toml() + &busy.toml() + &wrapped.toml().replace(&program.to_string(), &shell)));
     text(&session.relay("wrapped__get_note", json!({})));
-    begin(&mut session, "endless", "busy__delete_note", json!({}));
+    begin(&mut session, "endless", "busy__edit_note", json!({}));
     let servers = [hung, busy, wrapped];
     eventually(|| servers[1].calls().len() == 1 && servers.iter().all(|server| server.running().len() == 1));
     (session, servers)

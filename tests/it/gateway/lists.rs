@@ -31,7 +31,7 @@ fn every_page_is_read() {
     let sandbox = Sandbox::new();
     let paged = sandbox.upstream("notes", notes(json!({"quirks": ["page_by_one"]})));
     let mut session = sandbox.gateway(&paged.toml());
-    assert!(offers(&mut session, "notes__get_note") && offers(&mut session, "notes__delete_note"));
+    assert!(offers(&mut session, "notes__get_note") && offers(&mut session, "notes__edit_note"));
     assert_eq!(paged.events("list").len(), 2);
 }
 
@@ -63,9 +63,9 @@ fn an_announced_change_is_in_the_very_next_search() {
         let mut file = notes(json!({"protocol": protocol, "scripts": {"get_note": ["notify"]}}));
         let server = sandbox.upstream("notes", file.clone());
         let mut session = sandbox.gateway(&server.toml());
-        assert!(offers(&mut session, "notes__delete_note"));
+        assert!(offers(&mut session, "notes__edit_note"));
 
-        let mut old = "notes__delete_note".to_owned();
+        let mut old = "notes__edit_note".to_owned();
         for name in ["archive_note", "pin_note", "share_note"] {
             file["tools"][1] = tool(name, "Do something to a note");
             server.set(file.clone());
@@ -80,11 +80,11 @@ fn an_announced_change_is_in_the_very_next_search() {
 #[test]
 fn tools_that_a_restarted_server_lacks_are_gone() {
     let sandbox = Sandbox::new();
-    let server = sandbox.upstream("notes", notes(json!({"scripts": {"delete_note": ["crash"]}})));
+    let server = sandbox.upstream("notes", notes(json!({"scripts": {"edit_note": ["crash"]}})));
     let mut session = sandbox.gateway(&server.toml());
     assert!(offers(&mut session, "notes__get_note"));
     server.set(weather());
-    error_text(&session.relay("notes__delete_note", json!({})));
+    error_text(&session.relay("notes__edit_note", json!({})));
     eventually(|| offers(&mut session, "notes__get_forecast"));
     assert!(!offers(&mut session, "notes__get_note"));
 }
@@ -145,13 +145,13 @@ fn identical_servers_both_survive_and_get_their_own_calls() {
     let sandbox = Sandbox::new();
     let [staging, live] = ["staging", "live"].map(|name| sandbox.upstream(name, notes(json!({}))));
     let mut session = sandbox.gateway(&(staging.toml() + &live.toml()));
-    text(&session.relay("staging__delete_note", json!({})));
+    text(&session.relay("staging__edit_note", json!({})));
     assert_eq!((staging.calls().len(), live.calls().len()), (1, 0));
-    assert!(offers(&mut session, "live__delete_note") && offers(&mut session, "staging__delete_note"));
+    assert!(offers(&mut session, "live__edit_note") && offers(&mut session, "staging__edit_note"));
 
-    let ambiguous = session.relay("delete_note", json!({}));
-    assert_has(error_text(&ambiguous), "live__delete_note");
-    assert_has(error_text(&ambiguous), "staging__delete_note");
+    let ambiguous = session.relay("edit_note", json!({}));
+    assert_has(error_text(&ambiguous), "live__edit_note");
+    assert_has(error_text(&ambiguous), "staging__edit_note");
     assert_eq!((staging.calls().len(), live.calls().len()), (1, 0));
 }
 

@@ -16,13 +16,13 @@ const REVISIONS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11
 
 /// A server with a tool that reads and one that says nothing of itself, and any other keys of its file.
 fn notes(mut file: Value) -> Value {
-    file["tools"] = json!([read_only("get_note", "Read a note"), tool("delete_note", "Delete a note")]);
+    file["tools"] = json!([read_only("get_note", "Read a note"), tool("edit_note", "Edit a note")]);
     file
 }
 
-/// The same server, where `delete_note` takes these steps.
+/// The same server, where `edit_note` takes these steps.
 fn notes_that(steps: Value) -> Value {
-    notes(json!({"scripts": {"delete_note": steps}}))
+    notes(json!({"scripts": {"edit_note": steps}}))
 }
 
 fn weather() -> Value {

@@ -18,7 +18,7 @@ fn call_read_tool_runs_only_what_is_known_to_be_read_only() {
     file["tools"].as_array_mut().unwrap().push(write);
     let server = sandbox.upstream("notes", file);
     let mut session = sandbox.gateway(&server.toml());
-    for id in ["notes__get_lock", "notes__delete_note", "delete_note"] {
+    for id in ["notes__get_lock", "notes__edit_note", "edit_note"] {
         assert_has(error_text(&read(&mut session, id)), "Use call_tool");
     }
     assert!(server.calls().is_empty());
@@ -30,8 +30,8 @@ fn the_config_can_mark_a_tool_read_only() {
     let sandbox = Sandbox::new();
     let server = sandbox.upstream("notes", notes(json!({})));
     let mut session = sandbox.gateway(&(server.toml() + "read_only = ['delete_*']"));
-    text(&read(&mut session, "notes__delete_note"));
-    assert_has(session.find("notes__delete_note"), "read-only");
+    text(&read(&mut session, "notes__edit_note"));
+    assert_has(session.find("notes__edit_note"), "read-only");
 }
 
 #[test]
@@ -52,14 +52,14 @@ fn a_denied_tool_is_not_found_listed_suggested_or_called() {
         let sandbox = Sandbox::new();
         let server = sandbox.upstream("notes", notes(json!({})));
         let mut session =
-            sandbox.gateway(&format!("aliases.wipe = 'notes__delete_note'\n{}{rule}", server.toml()));
+            sandbox.gateway(&format!("aliases.wipe = 'notes__edit_note'\n{}{rule}", server.toml()));
         assert!(offers(&mut session, "notes__get_note"));
-        assert!(!session.find("delete a note").contains("delete_note"));
+        assert!(!session.find("edit a note").contains("edit_note"));
         assert_eq!(listed(&mut session).len(), 3);
 
-        assert_has(error_text(&session.relay("notes__delete_note", json!({}))), "denies");
+        assert_has(error_text(&session.relay("notes__edit_note", json!({}))), "denies");
         assert_has(error_text(&session.call("wipe", json!({}))), "denies");
-        assert!(!error_text(&session.relay("delete_note", json!({}))).contains("notes__delete_note"));
+        assert!(!error_text(&session.relay("edit_note", json!({}))).contains("notes__edit_note"));
         assert!(server.calls().is_empty(), "{rule}");
     }
 }
@@ -127,10 +127,10 @@ fn an_edit_tightens_policy_but_only_a_restart_loosens_it() {
     sandbox.write(CONFIG, &looser);
     eventually(|| offers(&mut session, "sky__get_forecast"));
     assert_has(error_text(&session.relay("notes__get_note", json!({}))), "denies");
-    error_text(&read(&mut session, "notes__delete_note"));
+    error_text(&read(&mut session, "notes__edit_note"));
     assert!(server.calls().is_empty());
 
     let mut restarted = sandbox.gateway(&looser);
     text(&restarted.relay("notes__get_note", json!({})));
-    text(&read(&mut restarted, "notes__delete_note"));
+    text(&read(&mut restarted, "notes__edit_note"));
 }

@@ -9,7 +9,7 @@ use crate::support::{Sandbox, assert_has};
 fn relayed(steps: Value) -> Value {
     let sandbox = Sandbox::new();
     let server = sandbox.upstream("notes", notes_that(steps));
-    sandbox.gateway(&server.toml()).relay("notes__delete_note", json!({}))
+    sandbox.gateway(&server.toml()).relay("notes__edit_note", json!({}))
 }
 
 #[test]

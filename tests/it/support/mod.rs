@@ -149,7 +149,7 @@ pub fn ids(list: &Value) -> Vec<String> {
 /// Waits for something that happens in the background. The limit only keeps a failure from hanging.
 #[track_caller]
 pub fn eventually(mut done: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
+    let deadline = Instant::now() + Duration::from_secs(60);
     while !done() {
         assert!(Instant::now() < deadline, "it never happened");
         std::thread::sleep(Duration::from_millis(25));
