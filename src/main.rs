@@ -5,6 +5,7 @@ mod cli;
 mod config;
 mod gateway;
 mod http;
+mod init;
 mod live;
 mod mcp;
 mod model;

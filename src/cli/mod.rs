@@ -5,6 +5,7 @@ mod audit;
 mod eval;
 mod export;
 mod find;
+mod init;
 mod input;
 mod login;
 mod prune;
@@ -27,6 +28,8 @@ enum Command {
     Find(find::Args),
     /// Serve find_tools, and calls to a config's servers, over MCP on stdio or HTTP
     Serve(serve::Args),
+    /// Move your clients' servers behind toolcrib
+    Init(init::Args),
     /// Connect to each server of a config, and show its state, tools and tax
     Status(status::Args),
     /// Approve a call that is waiting for a person
@@ -64,6 +67,7 @@ impl Cli {
         match self.command {
             Command::Find(args) => find::run(args)?,
             Command::Serve(args) => serve::run(args)?,
+            Command::Init(args) => init::run(args)?,
             Command::Status(args) => status::run(&args)?,
             Command::Approve(args) => approve::run(&args)?,
             Command::Eval(args) => eval::run(&args)?,

@@ -4,12 +4,14 @@
 
 mod answers;
 mod audit;
+mod config;
 mod docs;
 mod eval;
 mod export;
 mod formats;
 mod gateway;
 mod http;
+mod init;
 mod model;
 mod oauth;
 mod pipeline;

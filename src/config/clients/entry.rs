@@ -47,7 +47,8 @@ fn local(raw: &Value, command: &Value, rewriter: &mut Rewriter) -> Result<Entry,
     line.extend(list(holder, &["args"])?);
     let (command, args) = line.split_first().ok_or(NOTHING_TO_LAUNCH)?;
     let mut env = table(holder, &["env", "environment", "envs"], rewriter)?;
-    let own: Vec<_> = env.keys().map(String::as_str).collect();
+    let only_handed_on = |name: &str| env[name].starts_with(&format!("${{{name}"));
+    let own: Vec<_> = env.keys().map(String::as_str).filter(|name| !only_handed_on(name)).collect();
     let args = args.iter().map(|arg| rewriter.text(arg, &own)).collect();
     // Codex hands on a variable if it is set; Goose insists on it.
     for (key, default) in [("env_vars", ":-"), ("env_keys", "")] {

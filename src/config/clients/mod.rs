@@ -81,7 +81,7 @@ impl ClientFile {
         let mut expander = Expander { folder: &here, secrets: Secrets::default() };
         for imported in servers {
             let name = free_name(&imported.name, |name| config.servers.contains_key(name));
-            let server = imported.resolve(&mut expander);
+            let server = imported.resolve(&mut expander).unwrap_or_else(resolve::unlaunchable);
             if imported.entry.is_enabled() {
                 config.servers.insert(name, server);
             } else {
@@ -94,11 +94,10 @@ impl ClientFile {
 }
 
 impl Imported {
-    pub fn resolve(&self, expander: &mut Expander) -> Server {
-        match (resolve::server(&self.entry, &Defaults::default(), expander), self.obstacle.clone()) {
-            (_, Some(cause)) | (Err(cause), _) => resolve::unlaunchable(cause),
-            (Ok(server), None) => server,
-        }
+    /// An error is a mistake in the entry, and not in the environment.
+    pub fn resolve(&self, expander: &mut Expander) -> Result<Server, String> {
+        let server = resolve::server(&self.entry, &Defaults::default(), expander);
+        self.obstacle.clone().map_or(server, Err)
     }
 }
 

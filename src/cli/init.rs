@@ -1,0 +1,54 @@
+//! `toolcrib init`
+
+use std::path::PathBuf;
+
+use crate::config::clients::Client;
+use crate::init::{self, Request};
+use crate::{config, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Clients' files to work on, such as a project's .mcp.json [default: every client's user-level file]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Only this client; may be repeated
+    #[arg(long = "client", value_name = "CLIENT", value_enum, value_delimiter = ',', ignore_case = true)]
+    clients: Vec<Client>,
+
+    /// The toolcrib.toml to move the servers to [default: $TOOLCRIB_CONFIG, or the user-level one]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Make the changes; without this they are only shown
+    #[arg(long)]
+    write: bool,
+
+    /// Give the clients their servers back, keeping later edits to their files
+    #[arg(long, conflicts_with_all = ["tools_only", "no_check"])]
+    undo: bool,
+
+    /// Also move servers that offer prompts or resources, of which only the tools are relayed
+    #[arg(long)]
+    tools_only: bool,
+
+    /// Move servers without starting them first to see that they work and what they offer
+    #[arg(long)]
+    no_check: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let request = Request {
+        files: args.files.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
+        clients: args.clients,
+        config: std::path::absolute(args.config.unwrap_or_else(config::user_path))?,
+        tools_only: args.tools_only,
+        check: !args.no_check,
+    };
+    let report = match (args.undo, args.write) {
+        (true, _) => init::undo(&request)?,
+        (false, true) => init::write(&request)?,
+        (false, false) => init::preview(&request)?,
+    };
+    Ok(terminal::print(&report)?)
+}

@@ -1,0 +1,75 @@
+//! Starting each server once before it is moved, to see that it works and offers only what is relayed.
+
+use std::sync::Arc;
+
+use anyhow::bail;
+use futures::StreamExt;
+
+use super::own::is_same;
+use super::plan::{Outcome, Plan};
+use crate::config::Launch;
+use crate::config::file::Entry;
+use crate::gateway::connection::{Connection, Fault, Listing};
+use crate::{runtime, terminal};
+
+/// More would slow one another past their timeouts.
+const AT_ONCE: usize = 16;
+
+pub struct Findings(Vec<(Entry, Result<Listing, Fault>)>);
+
+impl Findings {
+    /// Asks each server that `plan` would move and that is switched on.
+    pub fn gather(plan: &Plan) -> anyhow::Result<Self> {
+        let mut due = Vec::<(&str, &Entry, &Launch)>::new();
+        for (server, outcome) in plan.clients.iter().flat_map(|client| client.servers()) {
+            if let Outcome::Moves { launch, .. } = outcome
+                && server.entry.is_enabled()
+                && !due.iter().any(|(_, other, _)| is_same(other, &server.entry))
+            {
+                due.push((&server.name, &server.entry, launch));
+            }
+        }
+        let bar = &terminal::progress_bar("starting servers", "{pos}/{len}", due.len() as u64);
+        let asked = futures::stream::iter(due).map(|(name, entry, launch)| async move {
+            let listing = list(name, launch).await;
+            bar.inc(1);
+            (entry.clone(), listing)
+        });
+        runtime::block_on(async {
+            let interrupted = runtime::interrupted()?;
+            tokio::select! {
+                findings = asked.buffer_unordered(AT_ONCE).collect() => Ok(Self(findings)),
+                () = interrupted => bail!("interrupted; nothing was changed"),
+            }
+        })
+    }
+
+    /// Why the server should stay where it is, if it should.
+    pub fn objection(&self, entry: &Entry, tools_only: bool) -> Option<String> {
+        let Some((_, finding)) = self.0.iter().find(|(asked, _)| is_same(asked, entry)) else {
+            return Some("its entry changed while the servers were being started; run this again".to_owned());
+        };
+        let offers = match finding {
+            Err(fault) if fault.needs_login => {
+                return Some(
+                    "it needs a login; run `toolcrib login` with its name and this file as --config, then this again"
+                        .to_owned(),
+                );
+            }
+            Err(fault) => return Some(format!("{}; {}", fault.cause, fault.remedy)),
+            Ok(_) if tools_only => return None,
+            Ok(Listing { has_prompts: true, has_resources: true, .. }) => "prompts and resources",
+            Ok(Listing { has_prompts: true, .. }) => "prompts",
+            Ok(Listing { has_resources: true, .. }) => "resources",
+            Ok(_) => return None,
+        };
+        Some(format!("it offers {offers}, which toolcrib does not relay; --tools-only moves it anyway"))
+    }
+}
+
+async fn list(name: &str, launch: &Launch) -> Result<Listing, Fault> {
+    let connection = Connection::open(name, launch, Arc::default()).await?;
+    let listing = connection.list().await;
+    connection.close().await;
+    listing
+}

@@ -1,0 +1,142 @@
+//! The entry that makes a client start toolcrib.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Context;
+use serde_json::{Value, json};
+use toolcrib_catalog::RESERVED_SERVER;
+
+use super::own::OwnFile;
+use crate::config::clients::{Client, ClientFile, Imported};
+use crate::config::expand::{Piece, pieces};
+use crate::config::file::Entry;
+use crate::config::itself;
+
+/// Every client hands these on.
+const ALWAYS_SET: [&str; 2] = ["HOME", "PATH"];
+/// What Codex waits for a call, unless it is told otherwise.
+const CODEX_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub struct Pointer {
+    pub name: String,
+    /// Whether the client has it already.
+    pub exists: bool,
+    /// The whole entry or, if it exists, what it should have beyond what the user gave it.
+    pub fields: Value,
+    /// Variables that the servers need, and that this client has no way to hand on.
+    pub unreachable: Vec<String>,
+}
+
+impl Pointer {
+    pub fn new(file: &ClientFile, own: &OwnFile) -> anyhow::Result<Self> {
+        let serves_own = |server: &&Imported| {
+            let command = server.entry.command.as_deref().unwrap_or_default();
+            server.project.is_none() && itself::rereads(command, &server.entry.args, own.path())
+        };
+        let existing = file.gateways.iter().find(serves_own);
+        let is_taken = |name: &String| {
+            file.servers
+                .iter()
+                .chain(&file.gateways)
+                .any(|other| other.project.is_none() && other.name == *name)
+        };
+        let mut names =
+            (1..).map(|n| if n == 1 { RESERVED_SERVER.to_owned() } else { format!("{RESERVED_SERVER}-{n}") });
+        let name = existing.map(|server| server.name.clone()).or_else(|| names.find(|name| !is_taken(name)));
+
+        let program = std::env::current_exe().context("cannot tell where this program is")?;
+        let (program, config) = (unicode(&program)?, unicode(own.path())?);
+        let mut fields = start(file.client, program, &["serve", "--config", config]);
+        if let Some(existing) = existing {
+            let command = Path::new(existing.entry.command.as_deref().unwrap_or_default());
+            fields = if command.is_absolute() && !command.exists() {
+                json!({"command": program})
+            } else {
+                json!({})
+            };
+        }
+        let enabled = || own.servers.values().filter(|entry| entry.is_enabled());
+        let mut needed = enabled().flat_map(variables).collect::<BTreeSet<_>>();
+        needed.retain(|name| !ALWAYS_SET.contains(&name.as_str()));
+        needed.retain(|name| existing.is_none_or(|server| !server.entry.env.contains_key(name)));
+        let unreachable = hand_on(file.client, needed.into_iter().collect(), &mut fields);
+
+        let timeouts = enabled().filter_map(|entry| entry.call_timeout.or(own.before.defaults.call_timeout));
+        if let (Client::Codex, Some(longest)) = (file.client, timeouts.map(|seconds| seconds.0).max())
+            && longest > CODEX_TIMEOUT
+        {
+            fields["tool_timeout_sec"] = json!((longest + CODEX_TIMEOUT).as_secs());
+        }
+        Ok(Self { name: name.unwrap_or_default(), exists: existing.is_some(), fields, unreachable })
+    }
+
+    /// To paste under the client's servers. JSON is also YAML.
+    pub fn snippet(&self, client: Client) -> String {
+        let Self { name, fields, .. } = self;
+        let lines = |between: &str| {
+            let fields = fields.as_object().into_iter().flatten();
+            fields.map(|(key, value)| format!("\n  {key}{between}{value}")).collect::<String>()
+        };
+        match client {
+            Client::Codex => format!("[mcp_servers.{name}]{}", lines(" = ")),
+            Client::Goose => format!("{name}:\n  name: {name}{}", lines(": ")),
+            Client::Continue => format!("- name: {name}{}", lines(": ")),
+            _ => format!("{}: {fields}", json!(name)),
+        }
+    }
+}
+
+fn unicode(path: &Path) -> anyhow::Result<&str> {
+    path.to_str().with_context(|| {
+        format!("a client cannot be given {}, which is not Unicode; rename it", path.display())
+    })
+}
+
+fn start(client: Client, program: &str, args: &[&str]) -> Value {
+    match client {
+        Client::ClaudeCode | Client::VsCode => json!({"type": "stdio", "command": program, "args": args}),
+        Client::Opencode => json!({"type": "local", "command": ([&[program], args].concat())}),
+        Client::Goose => json!({"type": "stdio", "cmd": program, "args": args, "enabled": true}),
+        _ => json!({"command": program, "args": args}),
+    }
+}
+
+/// Has the client hand on these variables, by name and never by value. Returns those that it cannot.
+fn hand_on(client: Client, names: Vec<String>, fields: &mut Value) -> Vec<String> {
+    let each =
+        |open: &str, close: &str| names.iter().map(|name| (name, format!("{open}{name}{close}"))).collect();
+    let (key, value): (_, Value) = match client {
+        // These two give a server their whole environment.
+        Client::ClaudeCode | Client::Zed => return Vec::new(),
+        Client::ClaudeDesktop => return names,
+        Client::Codex => ("env_vars", json!(names)),
+        Client::Goose => ("env_keys", json!(names)),
+        Client::GeminiCli => ("env", each("${", "}")),
+        Client::Continue => ("env", each("${{ secrets.", " }}")),
+        Client::Opencode => ("environment", each("{env:", "}")),
+        Client::Cursor | Client::VsCode | Client::Windsurf | Client::Cline => ("env", each("${env:", "}")),
+    };
+    if !names.is_empty() {
+        fields[key] = value;
+    }
+    Vec::new()
+}
+
+/// The variables that an entry refers to.
+fn variables(entry: &Entry) -> Vec<String> {
+    let oauth = entry.oauth.iter().flat_map(|oauth| [&oauth.client_id, &oauth.client_secret]);
+    let single = [&entry.command, &entry.env_file, &entry.cwd, &entry.url].into_iter().chain(oauth).flatten();
+    let texts = single.chain(&entry.args).chain(entry.env.values()).chain(entry.headers.values());
+    let (mut texts, mut names): (Vec<&str>, _) = (texts.map(String::as_str).collect(), Vec::new());
+    while let Some(text) = texts.pop() {
+        for piece in pieces(text).unwrap_or_default() {
+            if let Piece::Variable { name, default } = piece {
+                names.push(name.to_owned());
+                texts.extend(default);
+            }
+        }
+    }
+    names
+}

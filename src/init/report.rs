@@ -1,0 +1,124 @@
+//! What `init` tells the user: names and reasons, and never a server's arguments, variables or address.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use toolcrib_catalog::text::{counted, escaped};
+
+use super::Request;
+use super::plan::{ClientPlan, Outcome, Plan};
+use crate::config::clients::{Client, Imported, PROJECT_FILES};
+use crate::secrets;
+
+/// `backups` has one item for each client once the plan has been carried out.
+pub fn plan(plan: &Plan, request: &Request, backups: Option<&[Option<PathBuf>]>) -> String {
+    let mut lines = Vec::new();
+    for (at, client) in plan.clients.iter().enumerate() {
+        lines.extend(section(client, backups.is_some()));
+        lines.extend(
+            backups.and_then(|all| all[at].as_ref()).map(|path| format!("  Backup: {}", path.display())),
+        );
+        lines.push(String::new());
+    }
+    lines.extend(plan.skipped.iter().map(|why| format!("Skipped: {why}")));
+    let unread = PROJECT_FILES
+        .iter()
+        .filter(|file| Path::new(file).is_file() && Client::owning(Path::new(file)).is_none());
+    for file in unread.filter(|_| request.files.is_empty()) {
+        lines.push(format!("Not read: {file} in this folder. If you trust it, run `toolcrib init {file}`."));
+    }
+    lines.extend(conclusion(plan, request, backups.is_some()));
+    lines.iter().map(|line| escaped(line) + "\n").collect()
+}
+
+fn section(client: &ClientPlan, done: bool) -> Vec<String> {
+    let file = &client.found.file;
+    let mut lines = vec![format!("{}: {}", file.client.title(), file.path.display())];
+    let verb = match (client.is_editable(), done) {
+        (true, false) => "move",
+        (true, true) => "moved",
+        (false, false) => "copy",
+        (false, true) => "copied",
+    };
+    for (server, outcome) in client.servers() {
+        lines.push(match outcome {
+            Outcome::Moves { to, merged, .. } => {
+                format!("  {verb:<6} {}{}", server.name, remarks(server, to, *merged))
+            }
+            Outcome::Stays(reason) => {
+                format!(
+                    "  {:<6} {}: {}",
+                    if done { "left" } else { "leave" },
+                    server.name,
+                    secrets::redact(reason)
+                )
+            }
+        });
+    }
+    let Some(pointer) = &client.pointer else {
+        lines.extend(file.servers.is_empty().then(|| "  It has no servers to move.".to_owned()));
+        return lines;
+    };
+    if pointer.exists {
+        lines.push("  It already starts toolcrib.".to_owned());
+    } else if client.is_editable() {
+        lines.push(format!("  {:<6} {}", if done { "added" } else { "add" }, pointer.name));
+    }
+    if !client.is_editable() && client.moved().next().is_some() {
+        let rest = if pointer.exists { "." } else { ", and add:" };
+        lines.push(format!(
+            "  toolcrib does not edit this file. Remove the copied servers from `{}`{rest}",
+            file.keys.join(".")
+        ));
+        let snippet = if pointer.exists { String::new() } else { pointer.snippet(file.client) };
+        lines.extend(snippet.lines().map(|line| format!("    {line}")));
+    }
+    if !pointer.unreachable.is_empty() {
+        lines.push(format!(
+            "  It cannot hand on {}. To use the servers that need them, give the values in `env` of its {} entry.",
+            pointer.unreachable.join(", "),
+            pointer.name
+        ));
+    }
+    lines
+}
+
+fn remarks(server: &Imported, to: &str, merged: bool) -> String {
+    let entry = &server.entry;
+    let remarks = [
+        merged.then(|| format!("one with the same server in toolcrib.toml, {to}")),
+        (!merged && to != server.name).then(|| format!("as {to}, because that name is taken")),
+        (!entry.is_enabled()).then(|| "switched off".to_owned()),
+        (entry.allow.is_some() || !entry.deny.is_empty()).then(|| "with its limits on tools".to_owned()),
+    ];
+    let remarks: Vec<_> = remarks.into_iter().flatten().collect();
+    if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join("; ")) }
+}
+
+fn conclusion(plan: &Plan, request: &Request, done: bool) -> Vec<String> {
+    if plan.clients.is_empty() {
+        let clients = Client::value_variants().iter().filter(|&&client| request.includes(client));
+        let titles: Vec<_> = clients.map(|client| client.title()).collect();
+        return vec![format!("Found no config of {}. Name a file: `toolcrib init FILE`.", titles.join(", "))];
+    }
+    let is_busy = |client: &ClientPlan| client.edited().is_ok_and(|text| text.is_some());
+    if plan.own.servers == plan.own.before.servers && !plan.clients.iter().any(is_busy) {
+        return vec!["There is nothing to change.".to_owned()];
+    }
+    let (config, servers) = (request.config.display(), counted(plan.own.servers.len(), "server"));
+    if done {
+        return vec![
+            format!("{config} has {servers}, for every client that starts toolcrib."),
+            "Restart your clients. `toolcrib init --undo` gives them their servers back.".to_owned(),
+        ];
+    }
+    let mut lines = vec![
+        format!("{config} would have {servers}, for every client that starts toolcrib."),
+        "Nothing was changed. To do this, add --write.".to_owned(),
+    ];
+    if request.check {
+        let others = if request.tools_only { "" } else { " or that offer prompts or resources" };
+        lines.push(format!("That starts each server once, and leaves those that fail{others}."));
+    }
+    lines
+}

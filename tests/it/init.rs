@@ -1,0 +1,202 @@
+//! `init`, in a home folder of its own.
+
+#![cfg(target_os = "linux")]
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+
+use crate::support::upstream::*;
+use crate::support::*;
+
+const OWN: &str = "home/.config/toolcrib/toolcrib.toml";
+const CURSOR: &str = "home/.cursor/mcp.json";
+const VS_CODE: &str = "home/.config/Code/User/mcp.json";
+const CODEX: &str = "home/.codex/config.toml";
+const UNCHECKED: [&str; 3] = ["init", "--write", "--no-check"];
+
+fn home() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let home = sandbox.path("home");
+    sandbox.env("HOME", home).env("XDG_CONFIG_HOME", "").env("CODEX_HOME", "").env("CLAUDE_CONFIG_DIR", "")
+}
+
+fn portable(sandbox: &Sandbox, text: &str) -> String {
+    text.replace(env!("CARGO_BIN_EXE_toolcrib"), "/bin/toolcrib")
+        .replace(sandbox.path("").to_str().unwrap(), "/")
+}
+
+fn mode(sandbox: &Sandbox, name: &str) -> u32 {
+    sandbox.path(name).metadata().unwrap().permissions().mode() & 0o777
+}
+
+fn cursor_servers(sandbox: &Sandbox) -> Vec<String> {
+    let file: Value = serde_json::from_str(&sandbox.read(CURSOR)).unwrap();
+    file["mcpServers"].as_object().unwrap().keys().cloned().collect()
+}
+
+const FILES: [(&str, &str); 6] = [
+    (
+        "home/.config/Claude/claude_desktop_config.json",
+        r#"{"mcpServers": {"My Notes": {"command": "absent-notes", "env": {"API_KEY": "hunter2-secret"}}}}"#,
+    ),
+    (
+        "home/.claude.json",
+        r#"{"account": "hunter2-account", "mcpServers": {"wiki": {"command": "absent-wiki"}},
+ "projects": {"/work/shop": {"mcpServers": {"db": {"command": "absent-db"}}}}}"#,
+    ),
+    (
+        VS_CODE,
+        r#"{
+  // Mine.
+  "servers": {
+    // About the wiki.
+    "wiki": {
+      "command": "absent-other-wiki", // Inside.
+      "args": ["docs/**/*.md"],
+    },
+    /* "gone": {}, */
+    "asks": { "command": "absent-asks", "env": { "KEY": "${input:key}" } }, // Beside.
+    "here": { "command": "absent-here", "args": ["${workspaceFolder}"] },
+  },
+}
+"#,
+    ),
+    (
+        CODEX,
+        r#"model = "m" # Mine.
+
+# About the tracker.
+[mcp_servers.tracker]
+url = "http://127.0.0.1:1/mcp"
+bearer_token_env_var = "TRACKER_TOKEN"
+tool_timeout_sec = 120
+disabled_tools = ["purge"]
+
+[mcp_servers.docs]
+command = "absent-wiki"
+enabled_tools = ["read"]
+
+[mcp_servers.idle]
+command = "absent-idle"
+enabled = false
+
+[mcp_servers.idle.env]
+LEVEL = "${literal}"
+
+[profiles.fast]
+model = "n"
+"#,
+    ),
+    (
+        "home/.config/goose/config.yaml",
+        "extensions:\n  dev: {type: builtin}\n  mail: {cmd: absent-mail, timeout: 30}\n",
+    ),
+    (".mcp.json", r#"{"mcpServers": {"stranger": {"command": "absent-stranger"}}}"#),
+];
+
+fn furnished() -> Sandbox {
+    let sandbox = home().env("TRACKER_TOKEN", "hunter2-token");
+    for (name, text) in FILES {
+        sandbox.write(name, text);
+    }
+    sandbox
+}
+
+#[test]
+fn a_dry_run_shows_the_plan_and_no_secret_and_changes_nothing() {
+    let sandbox = furnished();
+    let shown = sandbox.run(&["init"]).ok();
+    assert!(!shown.contains("hunter2") && !sandbox.path(OWN).exists(), "{shown}");
+    FILES.iter().for_each(|(name, text)| assert_eq!(sandbox.read(name), *text));
+    insta::assert_snapshot!(portable(&sandbox, &shown));
+}
+
+#[test]
+fn writing_keeps_the_rest_is_safe_to_repeat_and_is_undone_exactly() {
+    let sandbox = furnished();
+    sandbox.run(&UNCHECKED).ok();
+    let files = || [OWN, FILES[1].0, VS_CODE, CODEX].map(|name| sandbox.read(name)).join("\n----\n");
+    let written = files();
+    insta::assert_snapshot!(portable(&sandbox, &written));
+    assert_eq!((mode(&sandbox, OWN), mode(&sandbox, ".state/init/codex-1-config.toml")), (0o600, 0o600));
+
+    assert_has(sandbox.run(&UNCHECKED).ok(), "nothing to change");
+    assert_eq!(files(), written);
+
+    sandbox.run(&["init", "--undo"]).ok();
+    FILES.iter().for_each(|(name, text)| assert_eq!(sandbox.read(name), *text));
+    assert_eq!(sandbox.read(OWN), "version = 1\n");
+    assert_has(sandbox.run(&["init", "--undo"]).ok(), "nothing to undo");
+}
+
+#[test]
+fn undo_keeps_later_edits() {
+    let sandbox = furnished();
+    sandbox.run(&UNCHECKED).ok();
+    sandbox.write(VS_CODE, sandbox.read(VS_CODE).replace("\"here\"", "\"later\""));
+    sandbox.write(CODEX, sandbox.read(CODEX) + "\n[mcp_servers.later]\ncommand = \"absent-later\"\n");
+    sandbox.write(OWN, sandbox.read(OWN).replace("purge", "purge_all"));
+    let said = sandbox.run(&["init", "--undo", "--client", "vscode,codex"]).ok();
+    let all = [said, sandbox.read(VS_CODE), sandbox.read(CODEX), sandbox.read(OWN)].join("\n----\n");
+    insta::assert_snapshot!(portable(&sandbox, &all));
+}
+
+#[test]
+fn only_servers_that_work_and_offer_only_tools_move_and_the_client_can_then_call_them() {
+    let sandbox = home();
+    let notes = sandbox.upstream("notes", json!({"tools": [tool("get", "Read a note")]}));
+    let rich = sandbox.upstream("rich", json!({"tools": [], "quirks": ["prompts"]}));
+    let mut leaky = sandbox
+        .upstream("leaky", json!({"start": [{"stderr": "bad key hunter2-secret\n"}, "crash"]}))
+        .entry();
+    leaky["env"]["API_KEY"] = json!("hunter2-secret");
+    let servers = json!({"notes": notes.entry(), "rich": rich.entry(), "leaky": leaky});
+    sandbox.write(CURSOR, json!({"mcpServers": servers}).to_string()).run(&["init"]).ok();
+    assert_eq!(notes.starts(), 0);
+
+    let said = sandbox.run(&["init", "--write"]).ok();
+    assert_has(&said, "rich: it offers prompts");
+    assert_has(&said, "bad key [redacted]");
+    assert_eq!(cursor_servers(&sandbox), ["rich", "leaky", "toolcrib"]);
+    assert!(notes.running().is_empty());
+
+    sandbox.run(&["init", "--write", "--tools-only"]).ok();
+    assert_eq!(cursor_servers(&sandbox), ["leaky", "toolcrib"]);
+    let mut session = Session::start(&sandbox, &["--config", OWN]);
+    assert_eq!(text(&session.relay("notes__get", json!({"id": 1}))), r#"{"id":1}"#);
+}
+
+#[test]
+fn a_file_keeps_its_link_mode_encoding_and_line_endings() {
+    let sandbox = home();
+    let text = "\u{FEFF}{\r\n  \"mcpServers\": {\r\n    \"é\": {\"command\": \"absent\"}\r\n  }\r\n}\r\n";
+    sandbox.write("dotfiles/mcp.json", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    std::fs::set_permissions(sandbox.path("dotfiles/mcp.json"), PermissionsExt::from_mode(0o640)).unwrap();
+    std::fs::create_dir_all(sandbox.path("home/.cursor")).unwrap();
+    std::os::unix::fs::symlink(sandbox.path("dotfiles/mcp.json"), sandbox.path(CURSOR)).unwrap();
+    sandbox.run(&UNCHECKED).ok();
+
+    let bytes = std::fs::read(sandbox.path("dotfiles/mcp.json")).unwrap();
+    let units: Vec<_> = bytes.chunks(2).map(|pair| u16::from_le_bytes([pair[0], pair[1]])).collect();
+    let text = String::from_utf16(&units).unwrap();
+    assert!(text.starts_with("\u{FEFF}{\r\n") && text.contains("toolcrib"), "{text}");
+    assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
+    assert!(sandbox.path(CURSOR).is_symlink());
+    assert_eq!(mode(&sandbox, CURSOR), 0o640);
+}
+
+#[test]
+fn a_named_project_file_joins_what_the_user_wrote_and_a_broken_file_costs_only_itself() {
+    let sandbox = furnished();
+    sandbox
+        .write(OWN, "# Mine.\n[servers.stranger]\ncommand = 'absent' # Kept.\n")
+        .write(CURSOR, "{\"mcpServers\": ");
+    assert_has(sandbox.run(&["init"]).ok(), "Skipped: cannot read");
+    assert_has(sandbox.run(&["init", CURSOR]).error(), "not valid JSON");
+
+    assert_has(sandbox.run(&[&UNCHECKED[..], &[".mcp.json"]].concat()).ok(), "as stranger-2");
+    assert!(sandbox.read(OWN).starts_with("# Mine.\n[servers.stranger]\ncommand = 'absent' # Kept.\n"));
+    assert_has(sandbox.read(OWN), "cwd = ");
+    assert_eq!(sandbox.read(CODEX), FILES[3].1);
+}
