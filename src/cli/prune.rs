@@ -116,7 +116,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         ReportFormat::Text => document().to_text(),
         ReportFormat::Markdown => document().to_markdown(),
         ReportFormat::Json => serde_json::to_string_pretty(&pruning)?,
-        ReportFormat::Html => bail!("prune has no HTML report; use --format markdown"),
+        ReportFormat::Html => report::html::prune(&pruning, &catalog)?,
     };
     super::conclude(&report, unplanned(&pruning).filter(|_| args.check).as_slice())
 }

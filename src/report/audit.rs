@@ -21,6 +21,9 @@ pub fn document(audit: &Audit, all: bool, each_finding: bool) -> Document {
     }
     places(&mut doc, audit, first, all);
     findings(&mut doc, audit, each_finding);
+    if audit.tool_count > 1 {
+        doc.line("`toolcrib prune` finds the tools and servers that do the same job.");
+    }
     doc
 }
 

@@ -81,7 +81,12 @@ fn covered_servers(doc: &mut Document, servers: &[CoveredServer], all: bool) {
         ]
     };
     let shown = servers.iter().take(if all { usize::MAX } else { FEW });
-    doc.table(&["server", "covered by", "tools", "tokens", "you would lose"], shown.map(row));
+    doc.table(&["server", "covered by", "tools", "tokens", "you would lose"], shown.clone().map(row));
+    let listed: HashSet<_> = shown.clone().map(|server| &server.server).collect();
+    for server in shown.filter(|server| listed.contains(&server.by)) {
+        let (server, by) = (Cell::foreign(&server.server), Cell::foreign(&server.by));
+        doc.item(["Remove ".into(), server, " or ".into(), by, ", not both.".into()]);
+    }
 }
 
 fn dearest_groups(doc: &mut Document, pruning: &Pruning) {

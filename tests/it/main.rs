@@ -16,6 +16,7 @@ mod model;
 mod oauth;
 mod pipeline;
 mod probe;
+mod prune;
 mod ranking;
 mod remote;
 mod serve;

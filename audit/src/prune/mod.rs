@@ -25,7 +25,7 @@ pub use plan::Plan;
 pub use report::{Dropped, Group, Held, NamedFamily, NamedPair, Pruning};
 pub use servers::CoveredServer;
 
-use crate::overlap::{self, DROP_CONFIDENCE};
+use crate::overlap::{self, DROP_CONFIDENCE, Overlaps};
 use crate::tax::Model;
 use choice::Choice;
 use coverage::Coverage;
@@ -65,8 +65,25 @@ pub fn run(
     progress: &(dyn Fn(usize, usize) + Sync),
     warnings: &mut Vec<String>,
 ) -> Pruning {
+    let judge = |some: &Catalog, positions: Option<&[usize]>| {
+        let selected = vectors.zip(positions).map(|(vectors, positions)| vectors.select(positions));
+        overlap::find(some, selected.as_ref().or(vectors), progress)
+    };
+    decide(catalog, &judge, model, options, warnings)
+}
+
+/// Judges a catalog: the whole, or the tools at some positions of it.
+type Judge<'a> = dyn Fn(&Catalog, Option<&[usize]>) -> Overlaps + 'a;
+
+fn decide(
+    catalog: &Catalog,
+    judge: &Judge,
+    model: &Model,
+    options: &Options,
+    warnings: &mut Vec<String>,
+) -> Pruning {
     let planned = planned(catalog, options, warnings);
-    let found = overlap::find(catalog, vectors, progress);
+    let found = judge(catalog, None);
     let mut coverage = Coverage::new(found.pairs, &found.clones, found.stateful);
     // The judge weighs words by how rare they are, so it may see more in what is left.
     for _ in 0..MOST_LOOKS {
@@ -76,8 +93,7 @@ pub fn run(
             break;
         }
         let left = Catalog::new(kept.iter().map(|&tool| catalog.tools()[tool].clone()).collect(), warnings);
-        let again = overlap::find(&left, vectors.map(|vectors| vectors.select(&kept)).as_ref(), progress);
-        if !coverage.learn(again, &kept, options.threshold) {
+        if !coverage.learn(judge(&left, Some(&kept)), &kept, options.threshold) {
             break;
         }
     }

@@ -1,5 +1,6 @@
 //! Servers that another server mostly covers. Removing one is the decision that users really make.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
@@ -28,7 +29,7 @@ pub struct CoveredServer {
     pub lost: Vec<String>,
 }
 
-/// The dearest first.
+/// Those with nothing to lose first, then the dearest.
 pub(super) fn covered(choice: &Choice, members: &[Vec<usize>], tokens: &[usize]) -> Vec<CoveredServer> {
     let (tools, coverage) = (choice.catalog.tools(), choice.coverage);
     let present: HashSet<_> = (0..tools.len()).map(|at| (coverage.class(at), tools[at].server())).collect();
@@ -74,6 +75,6 @@ pub(super) fn covered(choice: &Choice, members: &[Vec<usize>], tokens: &[usize])
     let staying: HashSet<_> = found.iter().filter(|(_, entry)| stays(entry)).map(|(&name, _)| name).collect();
     let going = found.into_iter().filter(|(name, _)| !staying.contains(name));
     let mut servers: Vec<_> = going.map(|(_, (entry, _))| entry).collect();
-    servers.sort_by(|a, b| b.tokens.cmp(&a.tokens).then_with(|| a.server.cmp(&b.server)));
+    servers.sort_by_cached_key(|entry| (!entry.lost.is_empty(), Reverse(entry.tokens), entry.server.clone()));
     servers
 }

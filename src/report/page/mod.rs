@@ -30,6 +30,17 @@ pub const AUDIT: View = View {
     ],
 };
 
+/// Draws a `toolcrib_audit::prune::Pruning`, with the `tools` of its pairs.
+pub const PRUNE: View = View {
+    title: "Overlapping tools",
+    function: "pruneView",
+    scripts: &[
+        include_str!("prune/compare.js"),
+        include_str!("prune/pairs.js"),
+        include_str!("prune/view.js"),
+    ],
+};
+
 impl View {
     /// The whole page, showing `data`.
     pub fn render(&self, data: &impl Serialize) -> serde_json::Result<String> {

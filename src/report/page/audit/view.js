@@ -62,7 +62,9 @@ function auditView(container, audit) {
       `With find_tools, ${counted(steps, "step")} include ${whole(searches)} more for searching, and each answer stays `,
       "in the conversation. The break-even is the size of catalog above which that takes fewer tokens. ",
       audit.models.some((tax) => tax.session.all_listed.uncached_cost !== null) &&
-        "Costs are in the currency of the prices given.",
+        "Costs are in the currency of the prices given. ",
+      el("code", {}, "toolcrib prune"),
+      " finds the tools and servers that do the same job.",
     ),
   );
   choose(0);

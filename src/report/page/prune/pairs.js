@@ -1,0 +1,91 @@
+// The table of pairs: what became of each, and why.
+
+/** For each outcome: its label, and the kind of badge. @type {Record<Outcome["kind"], [string, string]>} */
+const outcomeLabels = {
+  drop: ["dropped", "good"],
+  held: ["held back", "warning"],
+  unsure: ["under threshold", "warning"],
+  confusable: ["confusable", "error"],
+  analog: ["other system", "note"],
+  moot: ["settled", "note"],
+};
+
+/** @type {Record<Hold, string>} */
+const holds = {
+  keep: "it matches --keep",
+  plan: "the plan keeps it",
+  preferred: "its server is preferred",
+  instance: "its server is one of several instances",
+  deprecated: "the other is deprecated",
+  stateful: "tools that work on their server's state go only with the whole server",
+};
+
+/** @type {(pruning: Pruning) => Outcome[]} */
+function outcomes({ pairs, drops, groups, held, threshold }) {
+  const dropped = new Map(drops.map((drop) => [drop.id, drop]));
+  const spared = new Map(held.map((tool) => [tool.id, tool]));
+  const reasons = new Map(groups.map((group) => [group.keep, group.why]));
+  return pairs.map((pair) => {
+    const turned = dropped.get(pair.b)?.replacement === pair.a || spared.get(pair.b)?.covered_by === pair.a;
+    const [left, right] = turned ? [pair.b, pair.a] : [pair.a, pair.b];
+    /** @type {(kind: Outcome["kind"], note: string, tokens?: number) => Outcome} */
+    const outcome = (kind, note, tokens = 0) => ({ pair, left, right, kind, note, tokens });
+    const [drop, hold] = [dropped.get(left), spared.get(left) ?? spared.get(right)];
+    if (drop?.replacement === right) {
+      const lost = drop.lost_parameters.length ? ` Parameters lost: ${drop.lost_parameters.join(", ")}.` : "";
+      return outcome("drop", `${right} is kept because ${reasons.get(right)}.${lost}`, drop.tokens);
+    }
+    const gone = drop ?? dropped.get(right);
+    if (gone) return outcome("moot", `${gone.id} is dropped for ${gone.replacement}.`);
+    if (pair.confusable) return outcome("confusable", "Both stay. Say in each description which system it works on.");
+    if (pair.relation === "analog") return outcome("analog", "Both stay: they work on different systems.");
+    if (pair.confidence < threshold) return outcome("unsure", "Both stay: the confidence is under --threshold.");
+    return outcome("held", hold ? `${hold.id} stays: ${holds[hold.why]}.` : "Both stay.");
+  });
+}
+
+/** @param {Pruning} pruning */
+function pairTable(pruning) {
+  const tools = new Map(pruning.tools.map((tool) => [tool.id, tool]));
+  const order = Object.keys(outcomeLabels);
+  const rows = outcomes(pruning).sort((x, y) => order.indexOf(x.kind) - order.indexOf(y.kind) || y.tokens - x.tokens);
+  const table = dataTable({
+    label: "Pairs",
+    /** @type {Column<Outcome>[]} */
+    columns: [
+      { title: "Tool", key: (row) => row.left, cell: (row) => el("code", {}, visible(row.left)) },
+      { title: "Overlaps with", key: (row) => row.right, cell: (row) => el("code", {}, visible(row.right)) },
+      { title: "Relation", key: (row) => row.pair.relation, cell: (row) => el("span", { class: "word" }, row.pair.relation), minor: true },
+      { ...numberColumn("Confidence", (row) => row.pair.confidence, (sure) => sure.toFixed(2)), minor: true },
+      { ...numberColumn("Saves", (row) => row.tokens, (tokens) => (tokens ? whole(tokens) : "")), minor: true },
+      {
+        title: "Outcome",
+        key: (row) => order.indexOf(row.kind),
+        cell: ({ kind }) => badge(outcomeLabels[kind][1], outcomeLabels[kind][0]),
+      },
+    ],
+    details(row) {
+      const [left, right] = [tools.get(row.left), tools.get(row.right)];
+      return [
+        el("p", {}, el("b", {}, visible(row.note))),
+        el("ul", { class: "reasons" }, row.pair.reasons.map((reason) => el("li", {}, visible(reason)))),
+        left && right && sideBySide(left, right, row.kind === "drop"),
+      ];
+    },
+  });
+
+  const search = el("input", { type: "search", placeholder: "Filter by tool or server", "aria-label": "Filter" });
+  const kinds = [...groupBy(rows, (row) => row.kind).values()];
+  const choices = kinds.map((same) => [same[0].kind, `${outcomeLabels[same[0].kind][0]} (${whole(same.length)})`]);
+  const kind = dropdown("Outcome", [["", "Every outcome"], ...choices], draw);
+  function draw() {
+    const words = search.value.toLowerCase().split(/\s+/);
+    const matches = (/** @type {string} */ ids) => words.every((word) => ids.includes(word));
+    const wanted = rows.filter((row) => [row.kind, ""].includes(kind.value));
+    table.show(wanted.filter((row) => matches(`${row.left} ${row.right}`.toLowerCase())));
+  }
+  search.addEventListener("input", draw);
+  draw();
+  const note = "Open a pair to see the two side by side, with their differences marked.";
+  return section("Overlapping pairs", note, el("div", { class: "controls" }, search, kind), table.element);
+}

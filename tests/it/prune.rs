@@ -1,0 +1,232 @@
+//! `toolcrib prune`, and its plans in the other commands.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const PLAN: &str =
+    "version = 1\n[tools]\nold__open_bug = { action = \"drop\", replacement = \"new__file_ticket\" }\n";
+
+fn ticket_tools(names: &[&str]) -> Vec<Value> {
+    let tool = |name: &&str| {
+        let schema = json!({"type": "object", "properties": {format!("{name}_key"): {"type": "string"}}});
+        json!({"name": name, "description": format!("{} in Acme.", name.replace('_', " ")), "inputSchema": schema})
+    };
+    names.iter().map(tool).collect()
+}
+
+/// `acme-old` is `acme` with one tool of its own, and two fewer.
+fn forked() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let shared = ["create_ticket", "list_boards", "delete_label"];
+    sandbox.server("acme", ticket_tools(&[&shared[..], &["send_invoice", "rotate_password"]].concat()));
+    sandbox.server("acme-old", ticket_tools(&[&shared[..], &["print_poster"]].concat()));
+    sandbox
+}
+
+/// Two tools that only a plan can connect.
+fn planned() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.server("old", [tool("open_bug", "Opens a bug."), tool("water_plants", "Waters the plants.")]);
+    sandbox.server("new", [tool("file_ticket", "Files a ticket.")]).write("plan.toml", PLAN);
+    sandbox
+}
+
+fn prune(sandbox: &Sandbox, flags: &[&str]) -> Run {
+    sandbox.run(&[&["prune", "tools"], flags].concat())
+}
+
+fn dropped(sandbox: &Sandbox, flags: &[&str]) -> Vec<String> {
+    ids(&prune(sandbox, &[flags, &["--format", "json"]].concat()).json()["drops"])
+}
+
+#[test]
+fn reports_and_the_plan_read_well() {
+    let sandbox = forked();
+    insta::assert_snapshot!("prune_text", prune(&sandbox, &["--plan", "plan.toml"]).ok());
+    insta::assert_snapshot!("prune_markdown", prune(&sandbox, &["--all", "--format", "md"]).ok());
+    insta::assert_snapshot!("prune_plan", sandbox.read("plan.toml"));
+    assert_has(sandbox.run(&["audit", "tools"]).ok(), "`toolcrib prune`");
+}
+
+#[test]
+fn prefer_keep_and_threshold_override() {
+    let sandbox = forked();
+    assert_eq!(dropped(&sandbox, &["--prefer", "ACME-old"])[0], "acme__create_ticket");
+    let kept = dropped(&sandbox, &["--keep", "acme-old__create*"]);
+    assert_eq!(kept, ["acme-old__delete_label", "acme-old__list_boards", "acme__create_ticket"]);
+    assert_has(prune(&sandbox, &["--prefer", "acne"]).error(), "the nearest are acme");
+    assert_has(prune(&sandbox, &["--keep", "acme"]).stderr, "matches no tool");
+    assert_has(prune(&sandbox, &["--threshold", "85"]).error(), "from 0 to 1");
+
+    let at =
+        |threshold| sandbox.run(&["prune", EXAMPLES, "--threshold", threshold, "--format", "json"]).json();
+    assert!(ids(&at("0.5")["drops"]).len() > ids(&at("1")["drops"]).len());
+}
+
+#[test]
+fn the_output_is_the_input_less_the_drops_and_needs_no_pruning() {
+    let sandbox = Sandbox::new();
+    let report = sandbox.run(&["prune", EXAMPLES, "--out", "out/", "--format", "json"]).json();
+    let listed = |source| ids(&sandbox.run(&["audit", source, "--format", "json"]).json()["tools"]);
+    let (mut all, mut parts) = (listed(EXAMPLES), [listed("out"), ids(&report["drops"])].concat());
+    all.sort();
+    parts.sort();
+    assert_eq!(parts, all);
+    assert!(!ids(&report["drops"]).is_empty());
+    assert_eq!(sandbox.run(&["prune", "out", "--format", "json"]).json()["drops"], json!([]));
+
+    let saved = |source| sandbox.run(&["audit", source, "--format", "json"]).json()["total_tokens"].as_u64();
+    assert_eq!(report["tokens_saved"], saved(EXAMPLES).unwrap() - saved("out").unwrap());
+}
+
+#[test]
+fn neither_order_nor_threads_change_the_report() {
+    let files = std::fs::read_dir(EXAMPLES).unwrap().map(|file| file.unwrap().path().display().to_string());
+    let mut files: Vec<_> = files.collect();
+    files.sort_by(|a, b| b.cmp(a));
+    let args: Vec<_> =
+        ["prune", "--format", "json"].into_iter().chain(files.iter().map(|f| &f[..])).collect();
+    let reversed = Sandbox::new().env("RAYON_NUM_THREADS", "1").run(&args).ok();
+    assert_eq!(
+        reversed,
+        Sandbox::new().env("RAYON_NUM_THREADS", "5").run(&[&args[..3], &[EXAMPLES]].concat()).ok()
+    );
+}
+
+#[test]
+fn five_thousand_copies_are_one_group() {
+    let copy =
+        |n| json!({"server": format!("acme{n}"), "tools": ticket_tools(&["create_ticket"])}).to_string();
+    let sandbox = Sandbox::new();
+    sandbox.write("tools/all.jsonl", Vec::from_iter((0..5_000).map(copy)).join("\n"));
+    let report = prune(&sandbox, &["--format", "json"]).json();
+    assert_eq!(["groups", "pairs"].map(|list| report[list].as_array().unwrap().len()), [1, 4_999]);
+}
+
+#[test]
+fn the_output_keeps_definitions_and_servers_and_records_drops() {
+    let definition = r#"{"type":"function","function":{"z":1.50,"name":"ping","parameters":{"b":1,"a":2}}}"#;
+    let sandbox = planned();
+    sandbox.write("a.json", definition).write("b.json", r#"{"server": "own", "name": "pong"}"#);
+    prune(&sandbox, &["a.json", "given=b.json", "--plan", "plan.toml", "--out", "out.json"]).ok();
+    assert_has(sandbox.read("out.json"), &definition.replace("1.50", "1.5"));
+    let servers: Value = serde_json::from_str(&sandbox.read("out.json")).unwrap();
+    assert_eq!(servers[3]["dropped"], json!([{"id": "old__open_bug", "replacement": "new__file_ticket"}]));
+    assert_has(sandbox.run(&["find", "pong", "out.json"]).ok(), "given__pong(");
+}
+
+#[test]
+fn no_input_is_written_over_or_into() {
+    let sandbox = planned();
+    let before = sandbox.read("tools/old.json");
+    assert_has(prune(&sandbox, &["--out", "tools/old.json"]).error(), "is an input");
+    for inside in ["tools", "tools/deep/out.json", "elsewhere/../tools/out.json"] {
+        assert_has(prune(&sandbox, &["--out", inside]).error(), "inside the source");
+    }
+    assert_has(prune(&sandbox, &["--out", "p.toml", "--plan", "./p.toml"]).error(), "its own file");
+    assert_has(prune(&sandbox, &["--plan", "tools/old.json"]).error(), "a plan is the TOML file");
+    assert_eq!(sandbox.read("tools/old.json"), before);
+}
+
+#[test]
+fn a_review_survives_and_check_fails_only_on_news() {
+    let sandbox = forked();
+    let check = || prune(&sandbox, &["--plan", "plan.toml", "--check"]);
+    assert_has(check().error(), "cannot read plan.toml");
+    assert_eq!(prune(&sandbox, &["--check"]).code, 1);
+    prune(&sandbox, &["--plan", "plan.toml"]).ok();
+    let reviewed = sandbox
+        .read("plan.toml")
+        .replacen("= \"drop\"", "= \"keep\"", 1)
+        .replace("\n[tools]", "# Ours.\n[tools]");
+    let reviewed = reviewed.replace('\n', "\r\n");
+    sandbox.write("plan.toml", &reviewed);
+    check().ok();
+    assert_eq!(
+        dropped(&sandbox, &["--plan", "plan.toml"]),
+        ["acme-old__delete_label", "acme-old__list_boards"]
+    );
+    assert_eq!(sandbox.read("plan.toml"), reviewed);
+
+    sandbox.server("acme-fork", ticket_tools(&["list_boards", "send_invoice"]));
+    let failed = check();
+    assert_eq!((failed.code, sandbox.read("plan.toml")), (1, reviewed.clone()));
+    assert_has(failed.stderr, "acme-fork__send_invoice");
+    prune(&sandbox, &["--plan", "plan.toml"]).ok();
+    assert!(sandbox.read("plan.toml").starts_with(&reviewed));
+    check().ok();
+}
+
+#[test]
+fn a_plan_that_cannot_be_meant_is_refused() {
+    let sandbox = planned();
+    for (from, to, message) in [
+        ("replacement", "replacment", "unknown field `replacment`"),
+        ("[tools]", "[tool]", "unknown field `tool`"),
+        ("\"drop\"", "\"remove\"", "neither \"drop\" nor \"keep\""),
+        (", replacement = \"new__file_ticket\"", "", "add a `replacement`"),
+        ("version = 1", "version = 2", "upgrade toolcrib"),
+        ("version = 1", "", "version = 1"),
+    ] {
+        sandbox.write("plan.toml", PLAN.replace(from, to));
+        assert_has(sandbox.run(&["audit", "tools", "--plan", "plan.toml"]).error(), message);
+        assert_has(prune(&sandbox, &["--plan", "plan.toml"]).error(), "cannot read plan.toml");
+        assert_eq!(sandbox.read("plan.toml"), PLAN.replace(from, to));
+    }
+}
+
+#[test]
+fn a_stale_plan_loses_no_job() {
+    let sandbox = planned();
+    for (drops, left, warning) in [
+        (&[("open_bug", "gone")][..], 3, "is not in the catalog: open_bug"),
+        (&[("gone", "open_bug")], 3, "that the catalog lacks"),
+        (&[("open_bug", "open_bug")], 3, "both drops and names"),
+        (&[("open_bug", "file_ticket"), ("file_ticket", "open_bug")], 3, "both drops and names"),
+        (&[("open_bug", "file_ticket"), ("file_ticket", "water_plants")], 2, "replacement: new__file_ticket"),
+    ] {
+        let lines =
+            drops.iter().map(|(id, by)| format!("[tools.{id}]\naction = 'drop'\nreplacement = '{by}'\n"));
+        sandbox.write("plan.toml", format!("version = 1\n{}", String::from_iter(lines)));
+        let run = sandbox.run(&["audit", "tools", "--plan", "plan.toml", "--format", "json"]);
+        assert_has(&run.stderr, warning);
+        assert_eq!(run.json()["tool_count"], left);
+    }
+}
+
+#[test]
+fn a_dropped_tool_leads_to_its_replacement() {
+    let sandbox = planned();
+    for query in ["old__open_bug", "open_bug", "call open_bug on the plants"] {
+        let answer = sandbox.find(query, &["--plan", "plan.toml"]);
+        assert_eq!(answer["tools"][0]["id"], "new__file_ticket");
+        assert_has(answer["answer"].as_str().unwrap(), "open_bug is replaced by new__file_ticket");
+    }
+    let exported = sandbox.run(&["export", "tools", "--plan", "plan.toml", "--to", "mcp"]).ok();
+    assert!(exported.contains("file_ticket") && !exported.contains("open_bug"));
+}
+
+#[test]
+fn a_replacement_counts_for_the_tool_that_it_replaces() {
+    let sandbox = planned();
+    let query = |text| json!({"id": text, "query": text, "relevant": ["open_bug"]}).to_string();
+    sandbox.write("queries.jsonl", [query("ticket"), query("bug")].join("\n"));
+    let scored = sandbox.run(&["eval", "queries.jsonl", "tools", "--plan", "plan.toml", "--format", "json"]);
+    assert_eq!(scored.stderr, "");
+    assert_eq!(ids(&scored.json()["misses"]), ["bug"]);
+    let report = prune(&sandbox, &["--plan", "plan.toml", "--queries", "queries.jsonl"]).ok();
+    assert_has(report, "Recall@5 goes from 100.0% to 50.0%. Of 2 labelled, 0 got better and 1 worse: bug.");
+}
+
+#[test]
+fn serve_applies_the_plan_on_every_reload() {
+    let sandbox = planned();
+    let mut session = Session::start(&sandbox, &["tools", "--plan", "plan.toml"]);
+    assert_has(session.find("open_bug"), "is replaced by");
+    sandbox.server("more", [tool("cherry", "")]);
+    eventually(|| session.find("cherry").contains("more__cherry"));
+    assert_has(session.find("open_bug"), "is replaced by");
+    sandbox.write("plan.toml", PLAN.replace("drop", "keep") + "\n");
+    eventually(|| session.find("open_bug").contains("old__open_bug("));
+}
