@@ -1,5 +1,7 @@
 //! One tool: its identity, and its definition as it arrived.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::dialect::Definition;
@@ -146,6 +148,15 @@ impl Tool {
         let mut definition = self.definition();
         definition.sort_all_objects();
         blake3::hash(format!("{}\n{definition}", self.server).as_bytes()).to_hex().to_string()
+    }
+
+    /// Gives the id back the suffix that it once had, if that is one of `suffixes`.
+    pub(crate) fn with_suffix_among(mut self, suffixes: &BTreeSet<&str>) -> Self {
+        let hash = if suffixes.is_empty() { String::new() } else { self.fingerprint() };
+        if let Some(suffix) = (6..=hash.len()).find_map(|length| suffixes.get(&hash[..length])) {
+            self.add_id_suffix(suffix);
+        }
+        self
     }
 
     pub(crate) fn add_id_suffix(&mut self, suffix: &str) {

@@ -105,9 +105,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         tracing::info!("wrote {} with {} to review", path.display(), counted(new, "new drop"));
     }
     if let Some(path) = out {
-        let (pruned, mut warnings) = (pruning.apply(catalog.clone()), Vec::new());
-        write(&path, &prune::catalog_json(&pruned, &mut warnings)?)?;
-        sources::warn(&warnings);
+        let pruned = pruning.apply(catalog.clone());
+        write(&path, &prune::catalog_json(&pruned)?)?;
         tracing::info!("wrote {} with {}", path.display(), sources::size(&pruned));
     }
 

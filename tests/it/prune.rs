@@ -117,6 +117,19 @@ fn the_output_keeps_definitions_and_servers_and_records_drops() {
 }
 
 #[test]
+fn an_id_keeps_its_suffix_when_the_tool_that_it_clashed_with_is_gone() {
+    let sandbox = Sandbox::new();
+    sandbox.server("s", [tool("ping", "Checks a host."), tool("ping", "Rings a bell.")]);
+    let both = sandbox.found("ping");
+    sandbox.write(
+        "plan.toml",
+        PLAN.replace("old__open_bug", &format!("'{}'", both[0])).replace("new__file_ticket", &both[1]),
+    );
+    prune(&sandbox, &["--plan", "plan.toml", "--out", "out.json"]).ok();
+    assert_eq!(ids(&sandbox.run(&["audit", "out.json", "--format", "json"]).json()["tools"]), both[1..]);
+}
+
+#[test]
 fn no_input_is_written_over_or_into() {
     let sandbox = planned();
     let before = sandbox.read("tools/old.json");

@@ -3,7 +3,7 @@
 //! Tools are visited from the best standing to the worst, and each is kept unless a kept tool covers it. So no
 //! drop rests on another drop. Broader tools come first, so no kept tool is left that could go too.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use toolcrib_catalog::Catalog;
@@ -39,6 +39,8 @@ pub enum Hold {
     Deprecated,
     /// One of the two works on its own server's state, so it goes only with its whole server.
     Stateful,
+    /// The other is covered in its turn, so a drop could end in a chain.
+    Chain,
 }
 
 impl<'a> Choice<'a> {
@@ -99,7 +101,8 @@ impl<'a> Choice<'a> {
         let covers = covers.filter(|&other| self.is_kept(tool) && (outranks(other) || broader(other)));
         let other = covers.min_by_key(|&other| &self.standings[other])?;
         let stateful = [tool, other].iter().any(|&either| self.coverage.stateful[either]);
-        Some((other, self.objection(tool, other).or(stateful.then_some(Hold::Stateful))?))
+        let otherwise = if stateful { Hold::Stateful } else { Hold::Chain };
+        Some((other, self.objection(tool, other).unwrap_or(otherwise)))
     }
 
     fn kept_in(&self, class: usize) -> impl Iterator<Item = usize> {
@@ -144,15 +147,30 @@ impl<'a> Choice<'a> {
         }
         let mut servers: Vec<_> = self.catalog.servers().map(|(_, tools)| tools).collect();
         servers.sort_by_key(|tools| self.standings[tools[0]].of_server());
-        for tools in servers.into_iter().rev() {
-            let left: Vec<_> = tools.iter().copied().filter(|&tool| self.is_kept(tool)).collect();
+        let mut gone = HashSet::<usize>::new();
+        for &tools in servers.iter().rev() {
+            let left = self.kept_of(tools);
             let resting = left.iter().filter_map(|tool| dependants.get(tool)).flatten();
             let moving: Vec<_> = left.iter().chain(resting).copied().collect();
             for (tool, replacement) in self.move_to_one_server(&moving).unwrap_or_default() {
                 self.replacements[tool] = Some(replacement);
                 dependants.entry(replacement).or_default().push(tool);
             }
+            if self.kept_of(tools).is_empty() {
+                gone.extend(tools);
+            }
         }
+        // Where only the drops that rest on a server keep it, a second run would drop it and make a chain.
+        let covered = servers.iter().map(|tools| self.kept_of(tools));
+        let covered = covered.filter(|left| self.move_to_one_server(left).is_some()).flatten();
+        let resting: Vec<_> = covered.filter_map(|tool| dependants.remove(&tool)).flatten().collect();
+        for tool in resting.into_iter().filter(|tool| !gone.contains(tool)) {
+            self.replacements[tool] = None;
+        }
+    }
+
+    fn kept_of(&self, tools: &[usize]) -> Vec<usize> {
+        tools.iter().copied().filter(|&tool| self.is_kept(tool)).collect()
     }
 
     /// Replacements for all of `tools` on one server, which is not that of the first.

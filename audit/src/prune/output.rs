@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use toolcrib_catalog::{Catalog, Tool, text};
+use toolcrib_catalog::{Catalog, Tool};
 
 #[derive(Default, Serialize)]
 struct Server<'a> {
@@ -13,31 +13,25 @@ struct Server<'a> {
     tools: Vec<Box<RawValue>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     dropped: Vec<Value>,
+    /// So that a tool keeps its id when the one that it clashed with is gone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    id_suffixes: Vec<&'a str>,
 }
 
 /// A JSON list of servers, each with the definitions that it keeps and the ids that it lost. Reading it gives
-/// the same servers and ids; any id that cannot survive adds to `warnings`.
-pub fn catalog_json(pruned: &Catalog, warnings: &mut Vec<String>) -> serde_json::Result<String> {
+/// the same servers and ids.
+pub fn catalog_json(pruned: &Catalog) -> serde_json::Result<String> {
     let mut servers = BTreeMap::<&str, Server>::new();
     for tool in pruned.tools() {
-        servers.entry(tool.server()).or_default().tools.push(definition(tool)?);
+        let server = servers.entry(tool.server()).or_default();
+        server.tools.push(definition(tool)?);
+        server.id_suffixes.extend(tool.id().strip_prefix(&format!("{}__{}~", tool.server(), tool.name())));
     }
     let mut dropped: Vec<_> = pruned.replaced().collect();
     dropped.sort_by_key(|(tool, _)| tool.id());
     for (tool, replacement) in dropped {
         let record = json!({"id": tool.id(), "replacement": pruned.tools()[replacement].id()});
         servers.entry(tool.server()).or_default().dropped.push(record);
-    }
-    let suffixed =
-        pruned.tools().iter().filter(|tool| tool.id() != format!("{}__{}", tool.server(), tool.name()));
-    let suffixed: Vec<_> = suffixed.collect();
-    let again = suffixed.iter().filter_map(|tool| Tool::new(tool.server(), &tool.definition()).ok());
-    let again = Catalog::new(again.collect(), &mut Vec::new());
-    let renamed: Vec<_> =
-        suffixed.iter().map(|tool| tool.id()).filter(|id| again.get(id).is_none()).collect();
-    if !renamed.is_empty() {
-        let ids = text::some_of(&renamed, 3);
-        warnings.push(format!("these ids no longer clash, so they lose their suffix in the output: {ids}"));
     }
     let servers: Vec<_> = servers.into_iter().map(|(server, rest)| Server { server, ..rest }).collect();
     Ok(serde_json::to_string_pretty(&servers)? + "\n")

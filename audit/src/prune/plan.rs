@@ -152,9 +152,14 @@ impl Plan {
             }
             add(&drop.id, "drop", &drop.replacement, comment);
         }
-        // Without these, a later --check would need the same flags.
-        for held in pruning.held.iter().filter(|held| matches!(held.why, Hold::Keep | Hold::Preferred)) {
-            add(&held.id, "keep", &held.covered_by, "Spared by --keep or --prefer.".to_owned());
+        // Without these, a later --check would propose to drop them.
+        for held in &pruning.held {
+            let why = match held.why {
+                Hold::Keep | Hold::Preferred => "Spared by --keep or --prefer.",
+                Hold::Chain => "Its replacement is covered in its turn.",
+                _ => continue,
+            };
+            add(&held.id, "keep", &held.covered_by, why.to_owned());
         }
         let text = document.to_string();
         Ok(if self.text.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text })

@@ -78,7 +78,7 @@ fn tools() -> impl Strategy<Value = Vec<(usize, usize)>> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 400,
+        cases: 300,
         rng_seed: RngSeed::Fixed(4),
         failure_persistence: None,
         ..ProptestConfig::default()

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 
 use crate::dialect::Definition;
-use crate::text;
+use crate::{schema, text};
 
 /// Keys under which MCP clients list servers to launch.
 const CONFIG_KEYS: [&str; 5] = ["mcpServers", "mcp_servers", "context_servers", "servers", "mcp"];
@@ -43,6 +43,8 @@ pub(super) struct Found<'a> {
     pub entries: Vec<Entry<'a>>,
     /// Whether there was a list of tools, be it empty.
     pub any_list: bool,
+    /// The suffixes that ids had in the catalog that this one was pruned from.
+    pub id_suffixes: BTreeSet<&'a str>,
     /// Tools that a provider defines and runs.
     hosted: Vec<&'a str>,
     pub warnings: Vec<String>,
@@ -105,6 +107,7 @@ impl<'a> Found<'a> {
         }
         if opened {
             self.any_list = true;
+            self.id_suffixes.extend(schema::list(value, "id_suffixes").iter().filter_map(Value::as_str));
             self.more_pages = value["nextCursor"].as_str().is_some_and(|cursor| !cursor.is_empty());
             self.hosted.extend(hosted_keys(value));
             return true;

@@ -110,7 +110,7 @@ fn read_file(path: &Path, server: Option<&str>) -> Result<Contents, String> {
     for (number, Entry { group, definition }) in (1..).zip(found.entries.drain(..).chain(operations)) {
         let own_server = definition["server"].as_str().or(group).filter(|name| !name.is_empty());
         match Tool::new(server.or(own_server).unwrap_or(&stem), &definition) {
-            Ok(tool) => tools.push(tool),
+            Ok(tool) => tools.push(tool.with_suffix_among(&found.id_suffixes)),
             Err(why) => warnings.push(format!("skipped tool {number}: {why}")),
         }
     }

@@ -17,6 +17,7 @@ const holds = {
   preferred: "its server is preferred",
   instance: "its server is one of several instances",
   deprecated: "the other is deprecated",
+  chain: "the other is covered in its turn",
   stateful: "tools that work on their server's state go only with the whole server",
 };
 
