@@ -18,6 +18,7 @@ mod setup;
 mod sources;
 mod store;
 mod terminal;
+mod usage;
 
 use std::process::ExitCode;
 

@@ -1,8 +1,9 @@
 //! What a command works on: definition files, a config and a prune plan, read together.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use toolcrib_audit::lock::Lock;
 use toolcrib_audit::prune::Plan;
 use toolcrib_catalog::{Catalog, Source};
 
@@ -25,6 +26,8 @@ pub struct Loaded {
     /// The tools of the definition files.
     pub files: Catalog,
     pub plan: Option<Plan>,
+    /// The lock beside the config, or why it cannot be read.
+    pub lock: Result<Option<Lock>, String>,
 }
 
 impl Setup {
@@ -38,13 +41,21 @@ impl Setup {
         let config = self.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
         secrets::add(&config.secrets);
         let files = sources::load(&[&self.sources[..], &config.sources].concat())?;
-        Ok(Loaded { config: Arc::new(config), files, plan: None })
+        let lock = self.config.as_ref().map_or(Ok(None), |_| read_lock(&config.lock_path()));
+        Ok(Loaded { config: Arc::new(config), files, lock, plan: None })
     }
 
     /// Everything that [`Self::load`] reads, given the config as it was last read.
     pub fn paths(&self, config: &Config) -> Vec<PathBuf> {
         let files =
             self.sources.iter().chain(&config.sources).flat_map(|source| source.files().unwrap_or_default());
-        files.chain([&self.config, &self.plan, &config.plan].into_iter().flatten().cloned()).collect()
+        let lock = self.config.as_ref().map(|_| config.lock_path()).filter(|lock| lock.exists());
+        files.chain([&self.config, &lock, &self.plan, &config.plan].into_iter().flatten().cloned()).collect()
     }
+}
+
+/// The lock at `path`, if there is one. An error is kept as text: it must not stop a server, or an edit.
+pub fn read_lock(path: &Path) -> Result<Option<Lock>, String> {
+    let lock = path.exists().then(|| sources::read_file(path, Lock::parse));
+    lock.transpose().map_err(|error| format!("{error:#}"))
 }

@@ -4,10 +4,12 @@ pub mod arguments;
 mod baseline;
 pub mod calls;
 pub mod lint;
+pub mod lock;
 pub mod overlap;
 pub mod prune;
 mod report;
 pub mod tax;
+pub mod usage;
 
 pub use baseline::{Baseline, Change, Changes};
 pub use report::{Audit, ModelTax, RuleCount, ServerTax, ToolTax};

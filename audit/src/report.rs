@@ -8,6 +8,7 @@ use toolcrib_catalog::{Catalog, Tool, text};
 use crate::baseline::Changes;
 use crate::lint::{Finding, Rule};
 use crate::tax::{Model, Parts, Session, SessionCost, TABLE_DATE};
+use crate::usage::Usage;
 
 /// The version of the JSON form.
 pub const REPORT_VERSION: u32 = 1;
@@ -39,6 +40,9 @@ pub struct Audit {
     pub findings: Vec<Finding>,
     /// The difference from an earlier report, if one was given.
     pub baseline: Option<Changes>,
+    /// What agents did with the catalog, if that was logged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
 }
 
 /// The whole catalog on one model.
@@ -167,6 +171,7 @@ impl Audit {
             rules: count_by_rule(&findings),
             findings,
             baseline: None,
+            usage: None,
         }
     }
 }

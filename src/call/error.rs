@@ -1,5 +1,8 @@
 //! Why a call gave no result.
 
+use rmcp::model::CallToolResult;
+use toolcrib_audit::usage::Outcome;
+
 /// Each text is a prompt: it says what was wrong, whether anything ran, and what would work.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Refusal {
@@ -33,4 +36,19 @@ impl Refusal {
             "Nothing was run, because toolcrib's store is unavailable: {error:#}. Tell the user."
         ))
     }
+}
+
+/// How a call ended, for the usage log. One that asks a person has not: the client repeats it.
+pub(super) fn outcome(result: &Result<CallToolResult, Refusal>) -> Option<Outcome> {
+    Some(match result {
+        Ok(result) if result.is_error == Some(true) => Outcome::ToolError,
+        Ok(_) => Outcome::Ok,
+        Err(Refusal::Unknown(_)) => Outcome::UnknownTool,
+        Err(Refusal::Denied(_)) => Outcome::Denied,
+        Err(Refusal::Invalid(_)) => Outcome::Invalid,
+        Err(Refusal::Unapproved(_)) => Outcome::Unapproved,
+        Err(Refusal::Unavailable(_)) => Outcome::Unavailable,
+        Err(Refusal::OutcomeUnknown(_)) => Outcome::NoAnswer,
+        Err(Refusal::Ask { .. }) => return None,
+    })
 }

@@ -31,12 +31,14 @@ use crate::config::Decision;
 use crate::gateway::connection::Progress;
 use crate::service::Service;
 use crate::store::Store;
+use crate::usage::Recorder;
 
 const SIGNATURE_TOKENS: usize = 500;
 
 /// Runs calls for every caller and face.
 pub struct Pipeline {
     pub service: Arc<Service>,
+    pub usage: Recorder,
     store: Store,
     checkers: validate::Checkers,
 }
@@ -70,11 +72,22 @@ struct Action<'a> {
 
 impl Pipeline {
     pub fn new(service: Arc<Service>, store: Store) -> Self {
-        Self { checkers: validate::Checkers::default(), service, store }
+        let usage = Recorder::new(service.clone(), store.clone());
+        Self { checkers: validate::Checkers::default(), service, usage, store }
     }
 
     /// Runs a call, at most once. Dropping the future cancels it.
     pub async fn run(&self, call: Call) -> Result<CallToolResult, Refusal> {
+        let is_use = !call.dry_run && call.id != page::NEXT_PAGE;
+        let (caller, id) = (call.caller.clone(), call.id.clone());
+        let result = self.stages(call).await;
+        if let Some(outcome) = error::outcome(&result).filter(|_| is_use) {
+            self.usage.called(&caller, &id, outcome);
+        }
+        result
+    }
+
+    async fn stages(&self, call: Call) -> Result<CallToolResult, Refusal> {
         if call.id == page::NEXT_PAGE && !call.dry_run {
             return page::next(&self.store, &call).await;
         }

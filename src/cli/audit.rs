@@ -6,12 +6,16 @@ use std::process::ExitCode;
 use anyhow::{Context, anyhow, bail};
 use toolcrib_audit::lint::{self, Finding, RULES, Rule, Severity};
 use toolcrib_audit::tax::{DEFAULT_MODELS, Model, Price, Session};
+use toolcrib_audit::usage::Usage;
 use toolcrib_audit::{Audit, Baseline};
 use toolcrib_catalog::text::{self, counted, thousands};
 use toolcrib_catalog::{Catalog, Globs};
 
 use super::ReportFormat;
 use super::input::Input;
+use crate::config::Config;
+use crate::store::Store;
+use crate::usage::log;
 use crate::{mcp, report, sources, terminal};
 
 #[derive(clap::Args)]
@@ -123,6 +127,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         &mcp::listed_in_place_of(&catalog),
         args.lint.findings(&catalog)?,
     );
+    audit.usage = usage(&args.input, &catalog, &audit, &models).unwrap_or_else(|error| {
+        tracing::warn!("usage is left out: {error:#}");
+        None
+    });
     if let Some(baseline) = baseline {
         let theirs = || baseline.models().collect::<Vec<_>>().join(", ");
         audit.baseline =
@@ -139,6 +147,16 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         ReportFormat::Html => report::html::audit(&audit)?,
     };
     super::conclude(&report, &args.gates.failures(&audit))
+}
+
+/// What agents did with the config's tools, if that is logged.
+fn usage(input: &Input, catalog: &Catalog, audit: &Audit, models: &[Model]) -> anyhow::Result<Option<Usage>> {
+    let config = input.setup()?.config.as_deref().map(Config::load).transpose()?;
+    let (Some(config), Some(model)) = (config.filter(Config::logs_usage), models.first()) else {
+        return Ok(None);
+    };
+    let always: Vec<_> = config.always.iter().filter_map(|(_, id)| Some(catalog.get(id)?.id())).collect();
+    Ok(Usage::new(&log::read(&Store::local(), &config)?, audit, model, &always))
 }
 
 impl TaxArgs {

@@ -7,10 +7,12 @@ mod export;
 mod find;
 mod init;
 mod input;
+mod lock;
 mod login;
 mod prune;
 mod serve;
 mod status;
+mod usage;
 
 use std::process::ExitCode;
 
@@ -34,6 +36,10 @@ enum Command {
     Status(status::Args),
     /// Approve a call that is waiting for a person
     Approve(approve::Args),
+    /// Pin the tools' definitions, and show what changed since
+    Lock(lock::Args),
+    /// Print or delete the local log of searches and calls
+    Usage(usage::Args),
     /// Score search against labelled queries
     Eval(eval::Args),
     /// Estimate what a catalog costs on each model, and find definitions that a model will misuse
@@ -70,6 +76,8 @@ impl Cli {
             Command::Init(args) => init::run(args)?,
             Command::Status(args) => status::run(&args)?,
             Command::Approve(args) => approve::run(&args)?,
+            Command::Lock(args) => return lock::run(&args),
+            Command::Usage(args) => usage::run(&args)?,
             Command::Eval(args) => eval::run(&args)?,
             Command::Audit(args) => return audit::run(&args),
             Command::Prune(args) => return prune::run(&args),

@@ -48,7 +48,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let interrupted = runtime::interrupted()?;
         let service = Service::start(setup, args.model)?;
         let style = if args.definitions { Style::Definitions } else { Style::Signatures };
-        let handler = Handler { pipeline: Arc::new(Pipeline::new(service.clone(), Store::local())), style };
+        let pipeline = Arc::new(Pipeline::new(service.clone(), Store::local()));
+        let handler = Handler { pipeline: pipeline.clone(), style };
         let serving = async {
             match args.http {
                 Some(address) => http::serve(address, args.allowed, handler).await,
@@ -59,7 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             served = serving => served,
             () = interrupted => Ok(()),
         };
-        service.gateway().shut_down().await;
+        tokio::join!(pipeline.usage.flush(), async { service.gateway().shut_down().await });
         served
     })
 }

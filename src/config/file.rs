@@ -24,6 +24,8 @@ pub struct File {
     pub servers: BTreeMap<String, Entry>,
     pub policy: super::Rules,
     pub results: super::Results,
+    pub lock: super::Pinning,
+    pub usage: super::Logging,
 }
 
 #[derive(Default, Deserialize)]

@@ -5,6 +5,7 @@ pub mod clients;
 pub mod expand;
 pub mod file;
 pub mod itself;
+mod records;
 mod resolve;
 pub mod secrets;
 pub mod syntax;
@@ -16,6 +17,7 @@ use std::time::Duration;
 use toolcrib_catalog::{Globs, Source};
 
 pub use calls::{Decision, Results, Rules};
+pub use records::{Logging, Pinning};
 
 use crate::{paths, sources};
 
@@ -38,6 +40,8 @@ pub struct Config {
     pub secrets: Vec<String>,
     pub policy: Rules,
     pub results: Results,
+    pub lock: Pinning,
+    pub usage: Logging,
 }
 
 #[derive(Clone)]

@@ -5,6 +5,7 @@
 pub mod connection;
 mod lists;
 pub mod oauth;
+pub mod pins;
 mod policy;
 mod survey;
 mod upstream;
@@ -91,12 +92,13 @@ impl Gateway {
         }
     }
 
-    /// The catalog as it is now: the files' tools and the servers', less those denied or pruned.
+    /// The catalog as it is now: the files' tools and the servers', less those denied, unpinned or pruned.
     pub fn offer(&self) -> Offer {
         let mut warnings = Vec::new();
         let mut tools = self.tools(&mut warnings);
         let mut withheld = HashMap::new();
         tools.retain_mut(|tool| {
+            self.restore_warning(tool);
             tool.set_hints(self.policy.hints(tool));
             let (decision, reason) = self.policy.decide(tool);
             let denied = decision == Decision::Deny;
@@ -107,6 +109,7 @@ impl Gateway {
             );
             !denied
         });
+        self.hold_to_lock(&mut tools, &mut withheld, &mut warnings);
         let mut catalog = Catalog::new(tools, &mut warnings);
         if let Some(plan) = &self.loaded.plan {
             catalog = plan.apply(catalog, &mut warnings);

@@ -20,6 +20,11 @@ impl Policy {
         self.configs.push(config);
     }
 
+    /// Every config that this process has read.
+    pub(super) fn configs(&self) -> &[Arc<Config>] {
+        &self.configs
+    }
+
     /// What may happen to a call of a tool that has its [`Self::hints`], and why.
     pub fn decide(&self, tool: &Tool) -> (Decision, String) {
         let hides = |access: &Access| {

@@ -59,8 +59,9 @@ impl Handler {
         tools
     }
 
-    async fn find(&self, arguments: &JsonObject) -> CallToolResult {
-        let answer = async { self.pipeline.service.find(find_tools::request(arguments, self.style)?).await };
+    async fn find(&self, caller: &str, arguments: &JsonObject) -> CallToolResult {
+        let answer =
+            async { self.pipeline.usage.find(caller, find_tools::request(arguments, self.style)?).await };
         // Text alone: given structured content too, some hosts show the model only that.
         match answer.await {
             Ok(answer) => CallToolResult::success(vec![ContentBlock::text(answer.text)]),
@@ -101,8 +102,10 @@ impl ServerHandler for Handler {
         let (name, arguments) = (request.name.as_ref(), request.arguments.unwrap_or_default());
         let gateway = self.pipeline.service.gateway();
         let always = gateway.loaded.config.always.iter().find(|(listed, _)| listed == name);
+        // Everyone who can reach this process runs as the user of its config.
+        let caller = gateway.loaded.config.path.display().to_string();
         let call = match (name, always) {
-            (find_tools::NAME, _) => return Ok(self.find(&arguments).await.into()),
+            (find_tools::NAME, _) => return Ok(self.find(&caller, &arguments).await.into()),
             (call_tools::READ | call_tools::ANY, _) if !gateway.upstreams.is_empty() => {
                 call_tools::request(name, arguments)
             }
@@ -132,8 +135,6 @@ impl ServerHandler for Handler {
                 return Err(ErrorData::invalid_params(message, None));
             }
         };
-        // Everyone who can reach this process runs as the user of its config.
-        let caller = gateway.loaded.config.path.display().to_string();
         let relayed =
             async { call_tools::relay(&self.pipeline, Call { caller, person, ..call? }, &context).await };
         Ok(match relayed.await {

@@ -20,6 +20,9 @@ pub fn document(audit: &Audit, all: bool, each_finding: bool) -> Document {
         baseline(&mut doc, changes, if all { usize::MAX } else { 2 * FEW });
     }
     places(&mut doc, audit, first, all);
+    if let Some(usage) = &audit.usage {
+        super::usage::section(&mut doc, usage, all);
+    }
     findings(&mut doc, audit, each_finding);
     if audit.tool_count > 1 {
         doc.line("`toolcrib prune` finds the tools and servers that do the same job.");

@@ -6,5 +6,6 @@ mod document;
 pub mod html;
 mod page;
 pub mod prune;
+mod usage;
 
 pub use document::{Cell, Document};

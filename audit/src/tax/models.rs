@@ -128,7 +128,7 @@ impl Model {
     }
 
     /// Its tokens for each o200k token.
-    pub(super) fn scale(&self) -> f64 {
+    pub(crate) fn scale(&self) -> f64 {
         match self.rule {
             Rule::Claude(scale) => scale,
             Rule::OpenAi | Rule::OpenAiCl100k => 1.0,

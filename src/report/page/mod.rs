@@ -26,6 +26,7 @@ pub const AUDIT: View = View {
     scripts: &[
         include_str!("audit/summary.js"),
         include_str!("audit/tools.js"),
+        include_str!("audit/usage.js"),
         include_str!("audit/view.js"),
     ],
 };

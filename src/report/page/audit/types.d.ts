@@ -9,6 +9,7 @@ interface Audit {
   rules: RuleCount[];
   findings: Finding[];
   baseline: Changes | null;
+  usage?: Usage;
 }
 
 type Parts = Record<"description" | "parameter_prose" | "enums" | "structure", number>;
@@ -71,4 +72,32 @@ interface Changes {
   before: number;
   after: number;
   tools: { id: string; change: "grew" | "shrank" | "came" | "went"; before: number; after: number }[];
+}
+
+interface Usage {
+  days: number;
+  sessions: number;
+  searches: number;
+  calls: number;
+  saving: { all_listed: number; with_search: number; saved: number };
+  never_called: { tool_count: number; tokens: number };
+  never_found: { tool_count: number; tokens: number };
+  empty_searches: Miss[];
+  unknown_ids: Miss[];
+  tools: ToolUse[];
+}
+
+interface Miss {
+  text: string;
+  count: number;
+}
+
+interface ToolUse {
+  id: string;
+  tokens: number;
+  found: number;
+  calls: number;
+  found_not_called: number;
+  called_wrongly: number;
+  not_recovered: number;
 }

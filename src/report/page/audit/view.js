@@ -53,6 +53,7 @@ function auditView(container, audit) {
       map.element,
     ),
     section("What they are spent on", null, parts),
+    audit.usage && usageSection(audit.usage, audit.models[0].model),
     rulesSection(audit, showTools),
     tools.element,
     el(

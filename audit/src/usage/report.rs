@@ -1,0 +1,174 @@
+//! The usage section of an audit, as data.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use serde::Serialize;
+use toolcrib_index::Match;
+
+use super::session::{self, Session};
+use super::{Deed, Event, Outcome};
+use crate::Audit;
+use crate::tax::Model;
+
+const DAY: u64 = 24 * 60 * 60;
+
+/// What agents did with a catalog. Token figures are for the audit's first model and today's catalog.
+#[derive(Debug, Serialize)]
+pub struct Usage {
+    /// From the first event to the last, rounded up.
+    pub days: usize,
+    /// Runs of one caller's events in one process, with no pause of half an hour.
+    pub sessions: usize,
+    /// How many there were.
+    pub searches: usize,
+    /// How many there were, whatever their outcome.
+    pub calls: usize,
+    /// What `find_tools` saved on those.
+    pub saving: Saving,
+    /// The tools that nobody tried to call.
+    pub never_called: Unused,
+    /// Those of them that no answer showed either.
+    pub never_found: Unused,
+    /// The queries that found nothing, the commonest first.
+    pub empty_searches: Vec<Miss>,
+    /// The ids that were called but do not exist, the commonest first.
+    pub unknown_ids: Vec<Miss>,
+    /// Every tool: those with most failures first, then the dearest.
+    pub tools: Vec<ToolUse>,
+}
+
+/// Input tokens that went to tools, taking each search and each call as one request to the model.
+#[derive(Debug, Serialize)]
+pub struct Saving {
+    /// The whole tax for each call of a tool that exists.
+    pub all_listed: usize,
+    /// For each search and call, the listed tools and the session's earlier answers.
+    pub with_search: usize,
+    /// The difference, which is negative if searching cost more.
+    pub saved: i64,
+}
+
+/// Some tools, and their tax.
+#[derive(Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct Unused {
+    pub tool_count: usize,
+    pub tokens: usize,
+}
+
+/// Something that agents asked for in vain, and how often.
+#[derive(Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct Miss {
+    pub text: String,
+    pub count: usize,
+}
+
+/// One tool's record.
+#[derive(Debug, Default, Serialize)]
+pub struct ToolUse {
+    /// Its id.
+    pub id: String,
+    /// Its tax.
+    pub tokens: usize,
+    /// The answers that showed it.
+    pub found: usize,
+    /// Attempts to call it.
+    pub calls: usize,
+    /// The searches that put it first and led to no call, with no later call of it in the session.
+    pub found_not_called: usize,
+    /// The calls that were stopped for their arguments.
+    pub called_wrongly: usize,
+    /// The sessions in which no success followed its last error.
+    pub not_recovered: usize,
+}
+
+impl ToolUse {
+    /// Of all three kinds.
+    pub fn failures(&self) -> usize {
+        self.found_not_called + self.called_wrongly + self.not_recovered
+    }
+}
+
+impl Usage {
+    /// `model` is the audit's first, and `always` are the ids of the tools listed beside `find_tools`.
+    /// Without events there is nothing to say.
+    pub fn new(events: &[Event], audit: &Audit, model: &Model, always: &[&str]) -> Option<Self> {
+        let times = || events.iter().map(|event| event.at);
+        let days = (times().max()? - times().min()?).div_ceil(DAY).max(1) as usize;
+        let sessions = session::split(events);
+        let tools = by_tool(events, &sessions, audit);
+        let unused = |is_unused: fn(&ToolUse) -> bool| {
+            let unused = || tools.iter().filter(|tool| is_unused(tool));
+            Unused { tool_count: unused().count(), tokens: unused().map(|tool| tool.tokens).sum() }
+        };
+        let (mut searches, mut empty, mut unknown) = (0, Vec::new(), Vec::new());
+        for event in events {
+            match &event.deed {
+                Deed::Search(search) => {
+                    searches += 1;
+                    empty.extend((search.verdict == Match::None).then_some(&search.query));
+                }
+                Deed::Call { id, outcome, .. } => {
+                    unknown.extend((*outcome == Outcome::UnknownTool).then_some(id))
+                }
+            }
+        }
+        let calls = events.len() - searches;
+
+        let always = tools.iter().filter(|tool| always.contains(&tool.id.as_str())).map(|tool| tool.tokens);
+        let listed = audit.models.first()?.session.with_search.listed_tokens + always.sum::<usize>();
+        let answers = sessions.iter().map(Session::answer_tokens_sent).sum::<usize>() as f64 * model.scale();
+        let all_listed = (calls - unknown.len()) * audit.total_tokens;
+        let with_search = events.len() * listed + answers.round() as usize;
+        Some(Self {
+            days,
+            sessions: sessions.len(),
+            searches,
+            calls,
+            saving: Saving { all_listed, with_search, saved: all_listed as i64 - with_search as i64 },
+            never_called: unused(|tool| tool.calls == 0),
+            never_found: unused(|tool| tool.calls == 0 && tool.found == 0),
+            empty_searches: commonest(empty),
+            unknown_ids: commonest(unknown),
+            tools,
+        })
+    }
+}
+
+/// Events of tools that have left the catalog count for no tool.
+fn by_tool(events: &[Event], sessions: &[Session], audit: &Audit) -> Vec<ToolUse> {
+    let mut uses = HashMap::<&str, ToolUse>::new();
+    for event in events {
+        match &event.deed {
+            Deed::Search(search) => search.shown.iter().for_each(|id| uses.entry(id).or_default().found += 1),
+            Deed::Call { id, outcome, .. } => {
+                let tool = uses.entry(id).or_default();
+                tool.calls += 1;
+                tool.called_wrongly += usize::from(*outcome == Outcome::Invalid);
+            }
+        }
+    }
+    for session in sessions {
+        session.passed_over().into_iter().for_each(|id| uses.entry(id).or_default().found_not_called += 1);
+        session.unrecovered().for_each(|id| uses.entry(id).or_default().not_recovered += 1);
+    }
+    let tools = audit.tools.iter().map(|tool| ToolUse {
+        id: tool.id.clone(),
+        tokens: tool.tokens,
+        ..uses.remove(tool.id.as_str()).unwrap_or_default()
+    });
+    let mut tools: Vec<_> = tools.collect();
+    tools.sort_by_key(|tool| Reverse(tool.failures()));
+    tools
+}
+
+fn commonest(texts: Vec<&String>) -> Vec<Miss> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    texts.into_iter().for_each(|text| *counts.entry(text).or_default() += 1);
+    let mut misses: Vec<_> =
+        counts.into_iter().map(|(text, count)| Miss { text: text.clone(), count }).collect();
+    misses.sort_by_key(|miss| Reverse(miss.count));
+    misses
+}

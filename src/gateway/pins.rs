@@ -1,0 +1,101 @@
+//! Holding the catalog to its lock.
+//!
+//! As with policy, every strict config that this process has read stays in force, with its own `ignore`.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use toolcrib_audit::lock::{self, Drift, Kind};
+use toolcrib_catalog::{Hints, Tool, text};
+
+use super::Gateway;
+use crate::secrets;
+
+impl Gateway {
+    /// Keeps a pinned warning in force while the server leaves it out, since that raises no alarm.
+    pub(super) fn restore_warning(&self, tool: &mut Tool) {
+        let hints = tool.hints();
+        if hints.destructive.is_none() && matches!(&self.loaded.lock, Ok(Some(lock)) if lock.warned_of(tool))
+        {
+            tool.set_hints(Hints { destructive: Some(true), ..hints });
+        }
+    }
+
+    /// Warns of the tools that are not as they were pinned and, in strict mode, moves them to `withheld`.
+    pub(super) fn hold_to_lock(
+        &self,
+        tools: &mut Vec<Tool>,
+        withheld: &mut HashMap<String, String>,
+        warnings: &mut Vec<String>,
+    ) {
+        let config = &self.loaded.config;
+        let strict: Vec<_> = self.policy.configs().iter().filter(|config| config.lock.strict).collect();
+        let command = format!("toolcrib lock --config {}", word(&config.path.to_string_lossy(), "FILE"));
+        let lock = match &self.loaded.lock {
+            Ok(Some(lock)) => lock,
+            unusable if strict.is_empty() => return warnings.extend(unusable.as_ref().err().cloned()),
+            unusable => {
+                let missing =
+                    || format!("there is no {}; `{command}` makes it", config.lock_path().display());
+                let cause = unusable.as_ref().err().cloned().unwrap_or_else(missing);
+                warnings.push(format!("the lock is strict, so every tool is withheld: {cause}"));
+                let why =
+                    format!("the user's lock is strict but missing or damaged, which `{command}` shows them");
+                return withheld.extend(tools.drain(..).map(|tool| (tool.id().to_owned(), why.clone())));
+            }
+        };
+
+        let current = without_secrets(tools);
+        let rules = if strict.is_empty() { vec![config] } else { strict.clone() };
+        let drifts =
+            rules.iter().flat_map(|config| lock.compare(&current, &config.lock.ignore, &BTreeSet::new()));
+        let drifts: BTreeMap<_, _> = drifts
+            .filter(|drift| drift.change != Kind::Removed)
+            .map(|drift| (lock::key(&drift.tool), drift))
+            .collect();
+        if drifts.is_empty() {
+            return;
+        }
+        let ids: Vec<_> = drifts.values().map(|drift| &drift.id).collect();
+        let fate = if strict.is_empty() { "still served" } else { "withheld" };
+        warnings.push(format!(
+            "new or changed since the lock, and {fate}: {}; `{command} --check` shows how",
+            text::some_of(&ids, 5)
+        ));
+        if !strict.is_empty() {
+            tools.retain(|tool| {
+                let drift = drifts.get(&lock::key(tool));
+                withheld.extend(drift.map(|drift| (tool.id().to_owned(), why(drift, &command))));
+                drift.is_none()
+            });
+        }
+    }
+}
+
+/// Tools as a lock has them. A live server's list is redacted on arrival, but a file's is not.
+pub fn without_secrets(tools: &[Tool]) -> Vec<Tool> {
+    let redacted = |tool: &Tool| {
+        if let Cow::Borrowed(_) = secrets::redact(tool.json()) {
+            return Some(tool.clone());
+        }
+        let mut definition = tool.definition();
+        secrets::redact_json(&mut definition);
+        Tool::new(tool.server(), &definition).ok()
+    };
+    tools.iter().filter_map(redacted).collect()
+}
+
+/// It quotes nothing of the definition, which nobody has reviewed.
+fn why(drift: &Drift, command: &str) -> String {
+    let what = if drift.change == Kind::New { "it is new" } else { "its definition has changed" };
+    format!(
+        "{what} since the user pinned their tools. They can review it with `{command} --check`, and accept it \
+         with `--accept {}` in place of `--check`",
+        word(&drift.id, "ID")
+    )
+}
+
+/// `text` if it is safe to paste into any shell, or else a placeholder.
+fn word<'a>(text: &'a str, placeholder: &'a str) -> &'a str {
+    if text.chars().all(|c| c.is_alphanumeric() || "_-./:".contains(c)) { text } else { placeholder }
+}

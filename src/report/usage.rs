@@ -1,0 +1,76 @@
+//! The usage section of an audit: a few lines, unless everything is asked for.
+
+use toolcrib_audit::usage::{Miss, ToolUse, Unused, Usage};
+use toolcrib_catalog::text::{self, counted, thousands};
+
+use super::{Cell, Document};
+
+/// How many of a list the summary shows.
+const FEW: usize = 3;
+
+pub fn section(doc: &mut Document, usage: &Usage, all: bool) {
+    let most = if all { usize::MAX } else { FEW };
+    let searches =
+        format!("{} search{}", thousands(usage.searches), if usage.searches == 1 { "" } else { "es" });
+    doc.heading(format!(
+        "Use over {}: {searches} and {} in {}",
+        counted(usage.days, "day"),
+        counted(usage.calls, "call"),
+        counted(usage.sessions, "session")
+    ));
+    let saving = &usage.saving;
+    doc.item([format!(
+        "{} about {} tokens: {} against {} with all listed, at one request for each search and call.",
+        if saving.saved < 0 { "Searching cost" } else { "Saved" },
+        thousands(saving.all_listed.abs_diff(saving.with_search)),
+        thousands(saving.with_search),
+        thousands(saving.all_listed),
+    )
+    .into()]);
+    let tax = |unused: &Unused| {
+        format!("{}, {} tokens", counted(unused.tool_count, "tool"), thousands(unused.tokens))
+    };
+    doc.item([format!(
+        "Never called: {}. Never found either: {}.",
+        tax(&usage.never_called),
+        tax(&usage.never_found)
+    )
+    .into()]);
+    misses(doc, "Found nothing: ", &usage.empty_searches, most);
+    misses(doc, "No such tool: ", &usage.unknown_ids, most);
+
+    let row = |tool: &ToolUse| {
+        let counts = [
+            tool.tokens,
+            tool.found,
+            tool.calls,
+            tool.found_not_called,
+            tool.called_wrongly,
+            tool.not_recovered,
+        ];
+        std::iter::once(Cell::foreign(&tool.id)).chain(counts.map(Cell::count)).collect()
+    };
+    doc.table(
+        &["tool", "tokens", "found", "calls", "found, not called", "called wrongly", "not recovered"],
+        usage.tools.iter().filter(|tool| all || tool.failures() > 0).take(most).map(row),
+    );
+}
+
+fn misses(doc: &mut Document, label: &str, misses: &[Miss], most: usize) {
+    if misses.is_empty() {
+        return;
+    }
+    let mut runs = vec![Cell::from(label)];
+    for (at, miss) in misses.iter().take(most).enumerate() {
+        runs.extend((at > 0).then(|| ", ".into()));
+        runs.extend([
+            Cell::foreign(&text::quoted(&miss.text)),
+            format!(" ({})", thousands(miss.count)).into(),
+        ]);
+    }
+    runs.extend(
+        (misses.len() > most).then(|| format!(" and {} more", thousands(misses.len() - most)).into()),
+    );
+    runs.push(".".into());
+    doc.item(runs);
+}

@@ -1,0 +1,109 @@
+//! The local log of searches and calls, and the link from a call to the search that led to it.
+
+pub mod log;
+mod writer;
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use toolcrib_audit::usage::{Deed, Event, Outcome, Search};
+use toolcrib_catalog::text;
+use toolcrib_index::{Answer, Request};
+
+use crate::secrets;
+use crate::service::Service;
+use crate::store::{self, Store};
+
+/// A search leads to a call only if it is this recent, and among the caller's last so many.
+const RECENT: (Duration, usize) = (Duration::from_mins(30), 64);
+const MAX_TEXT_CHARS: usize = 300;
+
+/// Takes note of what agents do. No method but [`Self::flush`] waits for the store.
+pub struct Recorder {
+    service: Arc<Service>,
+    writer: writer::Writer,
+    process: String,
+    searches: AtomicU64,
+    /// By caller.
+    recent: Mutex<HashMap<String, Trail>>,
+}
+
+/// Searches and their times, the latest first.
+type Trail = VecDeque<(Instant, Arc<Search>)>;
+
+impl Recorder {
+    pub fn new(service: Arc<Service>, store: Store) -> Self {
+        let process = uuid::Uuid::new_v4().simple().to_string()[..12].to_owned();
+        let (searches, recent) = Default::default();
+        Self { service, writer: writer::Writer::start(store), process, searches, recent }
+    }
+
+    /// [`Service::find`], on the record.
+    pub async fn find(&self, caller: &str, request: Request) -> anyhow::Result<Answer> {
+        let answer = self.service.find(request.clone()).await?;
+        if self.is_on() {
+            let search = self.search(&request, &answer);
+            let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+            let trail = recent.entry(caller.to_owned()).or_default();
+            trail.push_front((Instant::now(), Arc::new(search.clone())));
+            trail.truncate(RECENT.1);
+            self.record(caller, Deed::Search(search));
+        }
+        Ok(answer)
+    }
+
+    /// Records a call of the tool with this id or name, and returns the search that led to it.
+    pub fn called(&self, caller: &str, id: &str, outcome: Outcome) -> Option<Arc<Search>> {
+        if !self.is_on() {
+            return None;
+        }
+        let id = self.service.index().catalog().get(id).map_or_else(|| tidy(id), |tool| tool.id().to_owned());
+        let search = self.led_to(caller, &id);
+        self.record(caller, Deed::Call { id, outcome, search: search.as_ref().map(|search| search.number) });
+        search
+    }
+
+    /// The caller's latest recent search that showed this tool.
+    pub fn led_to(&self, caller: &str, id: &str) -> Option<Arc<Search>> {
+        let recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let trail = recent.get(caller)?.iter().take_while(|(at, _)| at.elapsed() < RECENT.0);
+        trail.map(|(_, search)| search).find(|search| search.shown.iter().any(|shown| shown == id)).cloned()
+    }
+
+    /// Waits, briefly, until all that was recorded is in the store.
+    pub async fn flush(&self) {
+        self.writer.flush().await;
+    }
+
+    fn is_on(&self) -> bool {
+        self.service.gateway().loaded.config.logs_usage()
+    }
+
+    fn search(&self, request: &Request, answer: &Answer) -> Search {
+        let index = self.service.index();
+        let tools = answer.entries.iter().filter_map(|entry| index.catalog().tools().get(entry.hit.tool));
+        // The index may have been replaced since it answered, and then a position means another tool.
+        let shown = tools.map(|tool| tool.id().to_owned()).filter(|id| answer.text.contains(id));
+        Search {
+            number: self.searches.fetch_add(1, Ordering::Relaxed) + 1,
+            query: tidy(&request.query),
+            offset: request.offset,
+            verdict: answer.ranking.verdict,
+            shown: shown.collect(),
+            tokens: answer.tokens,
+        }
+    }
+
+    fn record(&self, caller: &str, deed: Deed) {
+        let event =
+            Event { at: store::now(), process: self.process.clone(), caller: caller.to_owned(), deed };
+        self.writer.send(self.service.gateway().loaded.config.clone(), event);
+    }
+}
+
+/// An agent's text as it is kept. It is redacted first, so that the cut leaves no half of a secret.
+fn tidy(text: &str) -> String {
+    text::one_line(&text::clip(&secrets::redact(text), MAX_TEXT_CHARS))
+}
