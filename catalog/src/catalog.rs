@@ -51,6 +51,20 @@ impl Catalog {
                 None => kept.push(tool),
             }
         }
+        Self::with_replaced(kept, replaced)
+    }
+
+    /// The tools that `keep` accepts, and their positions here. A pruned tool is remembered only if both it
+    /// and its replacement are accepted.
+    pub fn subset(&self, keep: impl Fn(&Tool) -> bool) -> (Self, Vec<usize>) {
+        let positions: Vec<_> = (0..self.tools.len()).filter(|&at| keep(&self.tools[at])).collect();
+        let replaced = self.replaced().filter(|&(tool, heir)| keep(tool) && keep(&self.tools[heir]));
+        let replaced = replaced.map(|(tool, heir)| (tool.clone(), self.tools[heir].id().to_owned()));
+        let kept = positions.iter().map(|&at| self.tools[at].clone());
+        (Self::with_replaced(kept.collect(), replaced.collect()), positions)
+    }
+
+    fn with_replaced(kept: Vec<Tool>, replaced: Vec<(Tool, String)>) -> Self {
         let mut catalog = Self::new(kept, &mut Vec::new());
         for (tool, id) in replaced {
             let position = catalog.by_id[&id];

@@ -83,6 +83,13 @@ impl Index {
         Self { dense: Some((model, Arc::new(vectors))), ..self.clone() }
     }
 
+    /// An index of only the tools that `keep` accepts. Nothing of the others shows in it, not even in a score.
+    pub fn subset(&self, keep: impl Fn(&Tool) -> bool) -> Result<Self, IndexError> {
+        let (catalog, positions) = self.catalog.subset(keep);
+        let dense = self.dense.as_ref().map(|(model, all)| (model.clone(), Arc::new(all.select(&positions))));
+        Ok(Self { dense, ..Self::build(Arc::new(catalog))? })
+    }
+
     /// What is indexed.
     pub fn catalog(&self) -> &Arc<Catalog> {
         &self.catalog
