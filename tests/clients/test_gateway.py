@@ -29,7 +29,7 @@ def real_servers(work, tmp_path):
         "git": {"command": "mcp-server-git", "args": ["--repository", str(work)]},
         "time": {"command": "mcp-server-time", "args": ["--local-timezone", "UTC"]},
     }
-    return write_config(tmp_path, servers)
+    return write_config(tmp_path, servers, policy={"allow": ["filesystem__write_file"]})
 
 
 async def use(client, query, tool_id, arguments, through="call_tool", **options):

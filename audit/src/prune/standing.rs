@@ -79,7 +79,7 @@ impl<'a> Standing<'a> {
         let reasons = [
             (self.pin == Pin::Keep, "it matches --keep"),
             (self.preference < other.preference, "its server is preferred"),
-            (self.deprecated < other.deprecated, "it is not deprecated"),
+            (other.deprecated && !self.deprecated, "it is not deprecated"),
             (self.twin < other.twin, "its server is one of several instances"),
             (self.depth < other.depth, "no broader tool covers it"),
             (self.server_size < other.server_size, "its server has more tools"),

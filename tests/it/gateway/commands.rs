@@ -13,7 +13,7 @@ fn status_shows_each_servers_state_and_the_remedy() {
     let working = sandbox.upstream("notes", notes(json!({"protocol": "2026-07-28"})));
     let crash = json!({"start": [{"stderr": "Error: NOTES_DB is not set\n"}, "crash"]});
     let config = [
-        working.toml() + "deny = ['delete_*']",
+        working.toml() + "deny = ['edit_*']",
         sandbox.upstream("sky", weather()).toml(),
         sandbox.upstream("broken", crash).toml(),
         sandbox.upstream("mute", json!({"start": ["hang"]})).toml() + "start_timeout = 0.3",

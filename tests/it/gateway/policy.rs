@@ -29,7 +29,7 @@ fn call_read_tool_runs_only_what_is_known_to_be_read_only() {
 fn the_config_can_mark_a_tool_read_only() {
     let sandbox = Sandbox::new();
     let server = sandbox.upstream("notes", notes(json!({})));
-    let mut session = sandbox.gateway(&(server.toml() + "read_only = ['delete_*']"));
+    let mut session = sandbox.gateway(&(server.toml() + "read_only = ['edit_*']"));
     text(&read(&mut session, "notes__edit_note"));
     assert_has(session.find("notes__edit_note"), "read-only");
 }
@@ -48,7 +48,7 @@ fn a_cached_claim_to_be_read_only_is_checked_against_the_live_server() {
 
 #[test]
 fn a_denied_tool_is_not_found_listed_suggested_or_called() {
-    for rule in ["deny = ['delete_*']", "allow = ['get_*']"] {
+    for rule in ["deny = ['edit_*']", "allow = ['get_*']"] {
         let sandbox = Sandbox::new();
         let server = sandbox.upstream("notes", notes(json!({})));
         let mut session =
