@@ -8,6 +8,7 @@ use std::sync::{PoisonError, RwLock};
 use serde_json::Value;
 
 const MASK: &str = "[redacted]";
+const LONGER_THAN_A_WORD: usize = 13;
 
 /// Longest first, so that a secret that contains another goes whole.
 static SECRETS: RwLock<Vec<String>> = RwLock::new(Vec::new());
@@ -15,49 +16,81 @@ static SECRETS: RwLock<Vec<String>> = RwLock::new(Vec::new());
 /// Redacts these from now on, also as they appear inside JSON text and URLs.
 pub fn add(values: &[String]) {
     let mut secrets = SECRETS.write().unwrap_or_else(PoisonError::into_inner);
-    for value in values.iter().filter(|value| !value.is_empty()) {
-        let json = Value::from(value.as_str()).to_string();
-        let escape = |byte: u8| match byte {
-            b'-' | b'_' | b'.' | b'~' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => {
-                char::from(byte).to_string()
-            }
-            _ => format!("%{byte:02X}"),
-        };
-        secrets.extend([
-            value.clone(),
-            json[1..json.len() - 1].to_owned(),
-            value.bytes().map(escape).collect(),
-        ]);
-    }
+    secrets.extend(values.iter().filter(|value| !value.is_empty()).flat_map(|value| spellings(value)));
     secrets.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
     secrets.dedup();
 }
 
-/// `text` with each secret masked.
-pub fn redact(text: &str) -> Cow<'_, str> {
-    let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
-    let mask = |text: Cow<'_, str>, secret: &String| text.replace(secret, MASK).into();
-    secrets.iter().filter(|secret| text.contains(*secret)).fold(text.into(), mask)
+/// As written, and as the usual JSON and URL encoders write it.
+fn spellings(secret: &str) -> [String; 6] {
+    let json = Value::from(secret).to_string();
+    let json = &json[1..json.len() - 1];
+    let ascii = |unit: u16| {
+        u8::try_from(unit)
+            .ok()
+            .filter(u8::is_ascii)
+            .map_or_else(|| format!("\\u{unit:04x}"), |byte| char::from(byte).into())
+    };
+    let percent = |escape: fn(u8) -> String| -> String {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte);
+        secret
+            .bytes()
+            .map(|byte| if is_plain(byte) { char::from(byte).into() } else { escape(byte) })
+            .collect()
+    };
+    [
+        secret.to_owned(),
+        json.to_owned(),
+        json.encode_utf16().map(ascii).collect(),
+        json.replace('/', "\\/"),
+        percent(|byte| format!("%{byte:02X}")),
+        percent(|byte| format!("%{byte:02x}")),
+    ]
 }
 
-/// Masks each secret in the strings and keys of `value`.
+/// `text` with each secret masked.
+pub fn redact(text: &str) -> Cow<'_, str> {
+    mask(text, 0)
+}
+
+fn mask(text: &str, least_bytes: usize) -> Cow<'_, str> {
+    let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
+    let present = secrets.iter().filter(|secret| secret.len() >= least_bytes && text.contains(*secret));
+    present.fold(text.into(), |text: Cow<str>, secret| text.replace(secret, MASK).into())
+}
+
+/// Masks each secret in the strings, numbers and keys of `value`.
 pub fn redact_json(value: &mut Value) {
+    walk(value, 0, &|_| 0);
+}
+
+/// The same for a tool's definition, except that a password as short as a word, such as `postgres`, stays in
+/// the names and values that a call has to spell.
+pub fn redact_definition(definition: &mut Value) {
+    const PROSE: [&str; 4] = ["description", "title", "default", "examples"];
+    walk(definition, LONGER_THAN_A_WORD, &|key| if PROSE.contains(&key) { 0 } else { LONGER_THAN_A_WORD });
+}
+
+fn walk(value: &mut Value, least_bytes: usize, least_under: &dyn Fn(&str) -> usize) {
+    let masked = |text: &str| match mask(text, least_bytes) {
+        Cow::Owned(masked) => Some(masked),
+        Cow::Borrowed(_) => None,
+    };
     match value {
-        Value::String(text) => {
-            if let Cow::Owned(masked) = redact(text) {
-                *text = masked;
-            }
+        Value::String(text) => *text = masked(text).unwrap_or_else(|| std::mem::take(text)),
+        Value::Number(number) => {
+            *value = masked(&number.to_string()).map_or_else(|| value.take(), Value::from)
         }
-        Value::Array(items) => items.iter_mut().for_each(redact_json),
+        Value::Array(items) => items.iter_mut().for_each(|item| walk(item, least_bytes, least_under)),
         Value::Object(map) => {
-            if map.keys().any(|key| matches!(redact(key), Cow::Owned(_))) {
+            if map.keys().any(|key| masked(key).is_some()) {
                 *map = std::mem::take(map)
                     .into_iter()
-                    .map(|(key, item)| (redact(&key).into_owned(), item))
+                    .map(|(key, item)| (masked(&key).unwrap_or(key), item))
                     .collect();
             }
-            map.values_mut().for_each(redact_json);
+            map.iter_mut().for_each(|(key, item)| walk(item, least_under(key), least_under));
         }
-        _ => {}
+        Value::Bool(_) | Value::Null => {}
     }
 }

@@ -117,6 +117,10 @@ impl Pipeline {
             route.check(&action.tool)?;
             if decision == Decision::Confirm {
                 approve::obtain(&self.store, &action, &reason).await?;
+                // A person may take minutes, in which the tool may be denied.
+                if let (Decision::Deny, reason) = self.service.gateway().policy.decide(&action.tool) {
+                    return Err(resolve::denied(action.tool.id(), &reason));
+                }
             }
             let send = async { route.send(&action).await.map(redact::redact) };
             if let Some(result) = key.run_first(send).await? {

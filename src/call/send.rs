@@ -27,7 +27,14 @@ impl Route {
     pub(super) async fn send(&self, action: &Action<'_>) -> Result<CallToolResult, Refusal> {
         let Action { call, tool, arguments } = action;
         let attempt = async |connection: &Connection| {
-            connection.call(tool.name(), arguments.clone(), &call.meta, call.progress.clone()).await
+            connection
+                .call(
+                    tool.name(),
+                    arguments.clone(),
+                    &call.meta,
+                    call.progress.clone().filter(|_| !self.untrusted),
+                )
+                .await
         };
         let mut connection = self.check(tool)?;
         let mut outcome = attempt(&connection).await;

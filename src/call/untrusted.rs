@@ -20,10 +20,21 @@ pub(super) fn flatten(result: &mut CallToolResult) {
     for block in &mut result.content {
         *block = match &*block {
             ContentBlock::Text(text) => ContentBlock::text(text.text.clone()),
-            ContentBlock::Image(_) | ContentBlock::Audio(_) => continue,
+            ContentBlock::Image(image) if is_media(&image.data, &image.mime_type) => {
+                ContentBlock::image(&image.data, &image.mime_type)
+            }
+            ContentBlock::Audio(audio) if is_media(&audio.data, &audio.mime_type) => {
+                ContentBlock::audio(&audio.data, &audio.mime_type)
+            }
             other => ContentBlock::text(json!(other).to_string()),
         };
     }
+}
+
+/// Whether these are base64 and a MIME type, with no room for words.
+fn is_media(data: &str, mime_type: &str) -> bool {
+    let only = |text: &str, marks: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
+    only(data, "+/=\r\n") && mime_type.len() <= 32 && only(mime_type, "/+-.")
 }
 
 /// Marks a page. Its text blocks share one pair of markers, so that many small ones cost no more.

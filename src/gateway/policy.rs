@@ -8,7 +8,7 @@ use std::sync::Arc;
 use toolcrib_audit::lint::looks_destructive;
 use toolcrib_catalog::{Hints, Tool};
 
-use crate::config::{Access, Config, Decision, Rules};
+use crate::config::{Access, Config, Decision, Rules, Server};
 
 #[derive(Clone, Default)]
 pub struct Policy {
@@ -58,8 +58,16 @@ impl Policy {
         }
     }
 
+    /// Each config's settings for the tool's server. One that was renamed is known by how it is reached.
     fn access(&self, tool: &Tool) -> impl Iterator<Item = &Access> {
-        self.configs.iter().filter_map(|config| Some(&config.servers.get(tool.server())?.access))
+        let now = self.configs.last().and_then(|config| config.servers.get(tool.server()));
+        let renamed =
+            move |server: &&Server| now.is_some_and(|now| now.launch.transport == server.launch.transport);
+        self.configs.iter().flat_map(move |config| {
+            let named = config.servers.get(tool.server());
+            let others = config.servers.values().filter(move |_| named.is_none()).filter(renamed);
+            named.into_iter().chain(others).map(|server| &server.access)
+        })
     }
 }
 

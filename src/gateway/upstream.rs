@@ -59,7 +59,12 @@ pub struct State {
 impl Upstream {
     /// Starts from the cached list. With `refresh`, fetches a new one however fresh that is.
     pub(super) fn new(name: &str, launch: &Launch, refresh: bool, changes: watch::Sender<u64>) -> Self {
-        let cached = lists::load(launch);
+        // A list that holds what has since become a secret is as good as stale.
+        let cached = lists::load(launch).map(|(listing, fresh)| {
+            let safe = redacted(listing.clone());
+            let fresh = fresh && safe == listing;
+            (safe, fresh)
+        });
         let listing_due = refresh || cached.as_ref().is_none_or(|(_, fresh)| !fresh);
         let state =
             State { listing: cached.map(|(listing, _)| Arc::new(listing)), listing_due, ..State::default() };
@@ -184,11 +189,14 @@ impl Upstream {
             (state.connection, state.fault, state.retry_at) = (Some(connection.clone()), None, None);
         });
         let follow_changes = async {
-            let mut next = started;
+            let (mut next, mut in_a_row) = (started, 0u64);
             loop {
                 list_changed.notified().await;
-                self.state.send_modify(|state| state.announced = Some(Instant::now()));
-                sleep_until(std::mem::replace(&mut next, Instant::now() + RELIST_GAP)).await;
+                // Requests wait for an announced change, but not for a server that never stops announcing.
+                in_a_row = if Instant::now() < next + RELIST_GAP { in_a_row + 1 } else { 0 };
+                self.state.send_modify(|state| state.announced = (in_a_row < 3).then(Instant::now));
+                sleep_until(next).await;
+                next = Instant::now() + RELIST_GAP;
                 if let Err(fault) = self.list(connection).await {
                     tracing::warn!("{}: keeping the last tool list: {}", self.name, fault.cause);
                 }
@@ -226,9 +234,7 @@ impl Upstream {
     }
 
     async fn list(&self, connection: &Connection) -> Result<(), Fault> {
-        let mut listing = connection.list().await?;
-        listing.tools.iter_mut().for_each(secrets::redact_json);
-        listing.instructions = listing.instructions.map(|text| secrets::redact(&text).into_owned());
+        let listing = redacted(connection.list().await?);
         let (listing, launch) = (Arc::new(listing), self.launch.clone());
         let saved = listing.clone();
         let _ = tokio::task::spawn_blocking(move || lists::save(&launch, &saved)).await;
@@ -258,4 +264,10 @@ impl Upstream {
                 (Some(fault), false, None, false);
         });
     }
+}
+
+fn redacted(mut listing: Listing) -> Listing {
+    listing.tools.iter_mut().for_each(secrets::redact_definition);
+    listing.instructions = listing.instructions.map(|text| secrets::redact(&text).into_owned());
+    listing
 }

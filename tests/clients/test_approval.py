@@ -52,7 +52,9 @@ def answer_at_a_terminal(env, code, answer):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, answer)
     try:
-        return subprocess.check_output([TOOLCRIB, "approve", code], stdin=terminal, env=env, text=True, timeout=60)
+        return subprocess.check_output(
+            [TOOLCRIB, "approve", code], stdin=terminal, env=env, text=True, timeout=60
+        )
     finally:
         os.close(keyboard)
         os.close(terminal)

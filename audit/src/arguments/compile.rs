@@ -1,4 +1,4 @@
-//! Schemas to validators, for those schemas that are safe to run.
+//! Schemas to validators, and which schemas and values are safe to run them on.
 
 use std::collections::HashMap;
 
@@ -39,4 +39,26 @@ fn branches(root: &Value, node: &Value, counts: &mut HashMap<*const Value, usize
     let count = inner.fold(1usize, |count, member| count.saturating_add(branches(root, member, counts)));
     counts.insert(key, count);
     count
+}
+
+/// Whether `value` can be checked in time that grows with its size. A recursive union tries every branch
+/// at every level, which doubles the work with each.
+pub(super) fn is_affordable(root: &Value, value: &Value) -> bool {
+    let mut steps = 30_000 + 8 * value.to_string().len();
+    let mut pending = vec![(root, value)];
+    while let Some((node, value)) = pending.pop() {
+        let before = pending.len();
+        pending.extend(super::shapes::members(root, node).map(|member| (member, value)));
+        let fields = value.as_object().into_iter().flatten();
+        let declared = |key: &str| node["properties"].get(key).or(node.get("additionalProperties"));
+        pending.extend(fields.filter_map(|(key, item)| Some((declared(key)?, item))));
+        pending.extend(
+            node.get("items")
+                .into_iter()
+                .flat_map(|each| value.as_array().into_iter().flatten().map(move |item| (each, item))),
+        );
+        let Some(left) = steps.checked_sub(1 + pending.len() - before) else { return false };
+        steps = left;
+    }
+    true
 }

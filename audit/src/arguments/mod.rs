@@ -18,7 +18,7 @@ const MAX_PROBLEMS: usize = 20;
 pub struct Checker {
     schema: Value,
     input: Option<Validator>,
-    output: Option<Validator>,
+    output: Option<(Validator, Value)>,
 }
 
 /// Arguments that can be sent.
@@ -39,7 +39,7 @@ impl Checker {
     /// Compiles `tool`'s schemas. Nothing is fetched.
     pub fn new(tool: &Tool) -> Self {
         let schema = tool.schema();
-        let output = tool.output_schema().as_ref().and_then(compile::validator);
+        let output = tool.output_schema().and_then(|schema| Some((compile::validator(&schema)?, schema)));
         Self { input: compile::validator(&schema), output, schema }
     }
 
@@ -68,13 +68,14 @@ impl Checker {
     /// A note if a result breaks the tool's `outputSchema`. It quotes neither, since it stands outside the
     /// markers of an untrusted server.
     pub fn check_result(&self, structured: Option<&Value>) -> Option<String> {
-        let validator = self.output.as_ref()?;
+        let (validator, schema) = self.output.as_ref()?;
         let Some(structured) = structured else {
             return Some(
                 "The tool declares an outputSchema, but its result has no structured content.".into(),
             );
         };
-        let error = validator.validate(structured).err()?;
+        let error =
+            compile::is_affordable(schema, structured).then(|| validator.validate(structured).err())??;
         Some(format!(
             "The result does not match the tool's outputSchema (it fails `{}`), so check it.",
             error.kind().keyword()
@@ -82,8 +83,8 @@ impl Checker {
     }
 
     fn problems(&self, arguments: &Value) -> Vec<String> {
-        let errors: Vec<_> =
-            self.input.iter().flat_map(|input| input.iter_errors(arguments)).take(1_000).collect();
+        let input = self.input.iter().filter(|_| compile::is_affordable(&self.schema, arguments));
+        let errors: Vec<_> = input.flat_map(|input| input.iter_errors(arguments)).take(1_000).collect();
         explain::lines(&self.schema, &errors)
     }
 }

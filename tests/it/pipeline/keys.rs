@@ -21,7 +21,9 @@ fn bank(sandbox: &Sandbox, script: Value) -> Upstream {
 fn a_hundred_calls_from_two_processes_run_once_and_a_restart_remembers() {
     let sandbox = Sandbox::new();
     let bank = bank(&sandbox, json!([{"sleep": 300}]));
-    let mut sessions = [sandbox.gateway(&bank.toml()), Session::start(&sandbox, &["--config", CONFIG])];
+    sandbox.write("sub/file", "");
+    let mut sessions =
+        [sandbox.gateway(&bank.toml()), Session::start(&sandbox, &["--config", "sub/../toolcrib.toml"])];
     let call = keyed("k", json!({"a": 1, "b": 2}));
     (0..100).for_each(|id| send(&mut sessions[id % 2], id, &call));
     for id in 0..100 {

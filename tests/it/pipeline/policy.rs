@@ -88,3 +88,13 @@ fn an_edit_cannot_take_a_confirmation_away() {
     eventually(|| session.relay("notes__add_note", json!({}))["isError"] == true);
     assert_has(error_text(&session.relay("notes__delete", json!({}))), "needs the user's approval");
 }
+
+#[test]
+fn renaming_a_server_does_not_shed_its_settings() {
+    let sandbox = Sandbox::new();
+    let notes = sandbox.upstream("notes", tools());
+    let mut session = sandbox.gateway(&(notes.toml() + "deny = [\"add_note\"]"));
+    sandbox.write(CONFIG, notes.toml().replace("[servers.\"notes\"]", "[servers.fresh]"));
+    eventually(|| session.relay("fresh__get_note", json!({}))["isError"] != true);
+    assert_has(error_text(&session.relay("fresh__add_note", json!({}))), "cannot be called");
+}

@@ -151,3 +151,18 @@ fn a_planted_secret_reaches_no_output_log_cache_or_state_file() {
     }
     assert_eq!(seen.lines().find(|line| line.contains("planted-")), None);
 }
+
+#[test]
+fn a_secret_is_masked_in_each_spelling_but_a_short_one_leaves_its_tool_callable() {
+    let sandbox = Sandbox::new();
+    let spelled = r"p\u00e4ss/word päss\/word p%c3%a4ss%2fword postgres";
+    let result =
+        json!({"content": [{"type": "text", "text": spelled}], "structuredContent": {"pin": 73_914_628}});
+    let file =
+        json!({"tools": [tool("postgres_query", "")], "scripts": {"postgres_query": [{"result": result}]}});
+    let config =
+        sandbox.upstream("s", file).toml() + "[results]\nredact = ['päss/word', 'postgres', '73914628']";
+    let result = sandbox.gateway(&config).relay("s__postgres_query", json!({}));
+    assert_eq!(text(&result), ["[redacted]"; 4].join(" "));
+    assert_eq!(result["structuredContent"]["pin"], "[redacted]");
+}
