@@ -82,7 +82,7 @@ async def test_elicitation_asks_each_time(connect, config, deleted, version, tra
         assert deleted.read_text() == ""
         return
     assert texts[0] == "deleted a"
-    assert "declined" in texts[1] and "declined" in texts[2]
+    assert all("declined" in text for text in texts[1:3])
     assert "toolcrib approve" in texts[3]
     assert all("db__delete" in question and '"key": "a"' in question for question in questions)
     assert deleted.read_text() == "a"
@@ -95,7 +95,8 @@ async def test_a_terminal_approves_those_arguments_once(connect, config, deleted
         assert (await delete(client, "a")).is_error
 
         shown = answer_at_a_terminal(env, code, b"y\n")
-        assert '"key": "a"' in shown and "Approved" in shown
+        assert '"key": "a"' in shown
+        assert "Approved" in shown
         assert (await delete(client, "b")).is_error
         assert text_of(await delete(client, "a")) == "deleted a"
         assert (await delete(client, "a")).is_error
