@@ -39,7 +39,7 @@ const SIGNATURE_TOKENS: usize = 500;
 pub struct Pipeline {
     pub service: Arc<Service>,
     pub usage: Recorder,
-    store: Store,
+    pub store: Store,
     checkers: validate::Checkers,
 }
 

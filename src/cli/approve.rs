@@ -1,11 +1,13 @@
 //! `toolcrib approve`
 
 use std::io::IsTerminal;
+use std::path::PathBuf;
 
 use anyhow::bail;
 use toolcrib_catalog::text;
 
 use crate::call::approve::{LIFE, Request};
+use crate::config::{self, Config};
 use crate::store::Store;
 use crate::{runtime, terminal};
 
@@ -13,6 +15,24 @@ use crate::{runtime, terminal};
 pub struct Args {
     /// The code that the agent was given [default: go through every waiting call]
     code: Option<String>,
+
+    /// Look in the `store` of this config [default: your toolcrib.toml's, or else this machine's]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl Args {
+    /// A mistake in the user's own config must not hold up a call that waits on this machine.
+    fn store(&self) -> anyhow::Result<Store> {
+        let config = match (&self.config, config::user_path()) {
+            (Some(path), _) => Config::load(path)?,
+            (None, path) if path.exists() => Config::load(&path)
+                .inspect_err(|error| tracing::warn!("looking on this machine alone: {error:#}"))
+                .unwrap_or_default(),
+            (None, _) => Config::default(),
+        };
+        Store::of(&config)
+    }
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
@@ -20,14 +40,15 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     if !std::io::stdin().is_terminal() {
         bail!("only a person can approve a call; run this yourself, in a terminal");
     }
-    let store = Store::local();
+    let store = args.store()?;
     let minutes = LIFE.as_secs() / 60;
     let mut requests = Request::pending(&store)?;
     if let Some(code) = &args.code {
         requests.retain(|request| request.code().eq_ignore_ascii_case(code.trim()));
         if requests.is_empty() {
             bail!(
-                "no waiting call has the code {}; a request lasts {minutes} minutes, so have the agent try again",
+                "no waiting call has the code {}; a request lasts {minutes} minutes, so have the agent try again. \
+                 If the server's config has a `store`, give that config with --config",
                 text::quoted(code)
             );
         }

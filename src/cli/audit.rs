@@ -156,7 +156,7 @@ fn usage(input: &Input, catalog: &Catalog, audit: &Audit, models: &[Model]) -> a
         return Ok(None);
     };
     let always: Vec<_> = config.always.iter().filter_map(|(_, id)| Some(catalog.get(id)?.id())).collect();
-    Ok(Usage::new(&log::read(&Store::local(), &config)?, audit, model, &always))
+    Ok(Usage::new(&log::read(&Store::of(&config)?, &config)?, audit, model, &always))
 }
 
 impl TaxArgs {

@@ -38,7 +38,7 @@ enum Command {
     Approve(approve::Args),
     /// Pin the tools' definitions, and show what changed since
     Lock(lock::Args),
-    /// Print or delete the local log of searches and calls
+    /// Print or delete the log of searches and calls
     Usage(usage::Args),
     /// Score search against labelled queries
     Eval(eval::Args),

@@ -48,7 +48,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let interrupted = runtime::interrupted()?;
         let service = Service::start(setup, args.model)?;
         let style = if args.definitions { Style::Definitions } else { Style::Signatures };
-        let pipeline = Arc::new(Pipeline::new(service.clone(), Store::local()));
+        let store = Store::of(&service.gateway().loaded.config)?;
+        store.watch();
+        let pipeline = Arc::new(Pipeline::new(service.clone(), store));
         let handler = Handler { pipeline: pipeline.clone(), style };
         let serving = async {
             match args.http {

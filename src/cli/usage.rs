@@ -19,9 +19,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let (config, store) = (Config::load(&args.config.path()?)?, Store::local());
+    let config = Config::load(&args.config.path()?)?;
+    let store = Store::of(&config)?;
     if args.clear {
-        log::clear(&store, &config)?;
+        log::clear(&store)?;
         return Ok(terminal::print(&format!("Deleted the usage log of {}.", config.path.display()))?);
     }
     let events = log::read(&store, &config)?;

@@ -18,6 +18,8 @@ pub struct File {
     _version: Option<u32>,
     pub sources: Vec<String>,
     pub plan: Option<String>,
+    pub store: Option<String>,
+    pub store_prefix: Option<String>,
     pub always: Vec<String>,
     pub aliases: BTreeMap<String, String>,
     pub defaults: Defaults,

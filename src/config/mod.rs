@@ -8,6 +8,7 @@ pub mod itself;
 mod records;
 mod resolve;
 pub mod secrets;
+mod store;
 pub mod syntax;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ use toolcrib_catalog::{Globs, Source};
 
 pub use calls::{Decision, Results, Rules};
 pub use records::{Logging, Pinning};
+pub use store::SharedStore;
 
 use crate::{paths, sources};
 
@@ -42,6 +44,8 @@ pub struct Config {
     pub results: Results,
     pub lock: Pinning,
     pub usage: Logging,
+    /// `None` keeps state on this machine.
+    pub store: Option<SharedStore>,
 }
 
 #[derive(Clone)]

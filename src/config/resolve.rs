@@ -47,6 +47,7 @@ pub fn config(file: &File, path: &Path) -> Result<Config, String> {
     config.plan = file.plan.as_ref().map(|plan| expander.path("plan", plan)).transpose()?;
     (config.policy, config.results) = (file.policy.clone(), file.results.clone());
     (config.lock, config.usage) = (file.lock.clone(), file.usage);
+    config.store = super::store::resolve(file, &mut expander)?;
     // A variable that is not set holds no secret.
     let named: Vec<_> =
         file.results.redact.iter().filter_map(|value| expander.text("redact", value).ok()).collect();

@@ -103,7 +103,7 @@ impl ServerHandler for Handler {
         let gateway = self.pipeline.service.gateway();
         let always = gateway.loaded.config.always.iter().find(|(listed, _)| listed == name);
         // Everyone who can reach this process runs as the user of its config.
-        let caller = crate::paths::resolved(&gateway.loaded.config.path).display().to_string();
+        let caller = self.pipeline.store.owner().to_owned();
         let call = match (name, always) {
             (find_tools::NAME, _) => return Ok(self.find(&caller, &arguments).await.into()),
             (call_tools::READ | call_tools::ANY, _) if !gateway.upstreams.is_empty() => {

@@ -1,14 +1,26 @@
 //! State that outlives a request and is shared between processes: approvals, idempotency records, result
 //! pages and usage. Unlike the cache, it cannot be computed again.
 
+mod counts;
+mod redis;
 mod sqlite;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::sync::Semaphore;
+
+use self::redis::Redis;
+use crate::config::Config;
+use crate::paths;
+
+/// Operations at once, which bounds the threads that a slow store can hold, and the connections to it.
+const TURNS: usize = 16;
+const COUNT_PATIENCE: Duration = Duration::from_millis(100);
+const PROBE_GAP: Duration = Duration::from_millis(500);
 
 /// Values that expire, and logs that are only added to. Each method is atomic across processes, and may block.
 pub trait Backend: Send + Sync {
@@ -18,7 +30,7 @@ pub trait Backend: Send + Sync {
     fn swap(&self, key: &str, old: Option<&str>, new: Option<&str>, life: Duration) -> anyhow::Result<bool>;
     /// Sets each key to its value.
     fn put_all(&self, records: &[(String, String)], life: Duration) -> anyhow::Result<()>;
-    /// The values of the keys that start with `prefix`.
+    /// The values of the keys that start with `prefix`, which has no wildcard. The first to expire comes first.
     fn scan(&self, prefix: &str) -> anyhow::Result<Vec<String>>;
     /// Adds to a log, then drops entries older than `life` and all but the last `most`.
     fn append(&self, log: &str, entries: &[String], life: Duration, most: usize) -> anyhow::Result<()>;
@@ -30,17 +42,76 @@ pub trait Backend: Send + Sync {
 
 /// A [`Backend`] with JSON values, off the async threads. Clones share it.
 #[derive(Clone)]
-pub struct Store(Arc<dyn Backend>);
+pub struct Store {
+    backend: Arc<dyn Backend>,
+    /// The same backend, if replicas share it.
+    shared: Option<Arc<Redis>>,
+    owner: Arc<str>,
+    counts: Arc<counts::Counts>,
+    turns: Arc<Semaphore>,
+}
 
 impl Store {
-    /// SQLite in the state folder. Nothing is opened or created until it is used.
-    pub fn local() -> Self {
-        Self(Arc::new(sqlite::Sqlite::default()))
+    /// The config's store, or else SQLite in the state folder. Nothing is opened or created until it is used.
+    pub fn of(config: &Config) -> anyhow::Result<Self> {
+        let shared = config.store.as_ref().map(Redis::new).transpose()?.map(Arc::new);
+        let backend: Arc<dyn Backend> = match &shared {
+            Some(redis) => redis.clone(),
+            None => Arc::new(sqlite::Sqlite::default()),
+        };
+        let owner = match &config.store {
+            Some(store) => store.prefix.as_str().into(),
+            None => paths::resolved(&config.path).display().to_string().into(),
+        };
+        Ok(Self { backend, shared, owner, counts: Arc::default(), turns: Arc::new(Semaphore::new(TURNS)) })
+    }
+
+    /// Whose state this is, to name callers and logs by: the config's path however it is spelled or, in a
+    /// shared store, the prefix, which is the same on every machine.
+    pub fn owner(&self) -> &str {
+        &self.owner
+    }
+
+    /// Whether a shared store answers. `None` for the local one.
+    pub fn is_up(&self) -> Option<bool> {
+        self.shared.as_ref().map(|redis| redis.pool.is_up())
+    }
+
+    /// Keeps asking a shared store whether it is up, so that no request has to. Without this, a store that has
+    /// gone down stays down, which will do for a command that ends at its first error.
+    pub fn watch(&self) {
+        let Some(redis) = self.shared.clone() else { return };
+        std::thread::spawn(move || {
+            let mut was_up = true;
+            loop {
+                let outage = redis.pool.probe();
+                match (&outage, was_up) {
+                    (Some(cause), true) => tracing::warn!("calls that need the store will not run: {cause}"),
+                    (None, false) => tracing::info!("the store is back"),
+                    _ => {}
+                }
+                was_up = outage.is_none();
+                std::thread::sleep(PROBE_GAP);
+            }
+        });
+    }
+
+    /// Counts a hit on `key`. Gives the hits in this window, this one included, and the time until it closes.
+    /// A window opens with its first hit. Keys are kept, so they must be few.
+    ///
+    /// It runs before searches too, so it never fails: without a shared store that answers promptly, the count
+    /// is this process's own.
+    pub async fn count(&self, key: &str, window: Duration) -> (u64, Duration) {
+        let own = self.counts.add(key, window, Instant::now());
+        let Some(redis) = self.shared.clone().filter(|redis| redis.pool.is_up()) else { return own };
+        let key = key.to_owned();
+        let all = tokio::time::timeout(COUNT_PATIENCE, self.run(move |_| redis.count(&key, window)));
+        all.await.ok().and_then(Result::ok).unwrap_or(own)
     }
 
     /// For code that may block.
     pub fn backend(&self) -> &dyn Backend {
-        &*self.0
+        &*self.backend
     }
 
     pub async fn get<T: DeserializeOwned>(&self, key: &str) -> anyhow::Result<Option<T>> {
@@ -77,8 +148,12 @@ impl Store {
         &self,
         work: impl FnOnce(&dyn Backend) -> anyhow::Result<T> + Send + 'static,
     ) -> anyhow::Result<T> {
-        let backend = self.0.clone();
-        tokio::task::spawn_blocking(move || work(&*backend)).await?
+        let (backend, turn) = (self.backend.clone(), self.turns.clone().acquire_owned().await?);
+        let run = move || {
+            let _turn = turn;
+            work(&*backend)
+        };
+        tokio::task::spawn_blocking(run).await?
     }
 }
 

@@ -3,8 +3,8 @@
 use toolcrib_audit::usage::Event;
 
 use crate::config::Config;
+use crate::secrets;
 use crate::store::{self, Store};
-use crate::{paths, secrets};
 
 pub(super) fn append(store: &Store, config: &Config, events: &[Event]) -> anyhow::Result<()> {
     let entry = |event| {
@@ -13,22 +13,21 @@ pub(super) fn append(store: &Store, config: &Config, events: &[Event]) -> anyhow
         entry.to_string()
     };
     let entries: Vec<_> = events.iter().map(entry).collect();
-    store.backend().append(&name(config), &entries, config.usage.retention(), config.usage.max_entries())
+    store.backend().append(&name(store), &entries, config.usage.retention(), config.usage.max_entries())
 }
 
 /// Oldest first, within today's retention. Entries that only another version understands are skipped.
 pub fn read(store: &Store, config: &Config) -> anyhow::Result<Vec<Event>> {
     let since = store::now().saturating_sub(config.usage.retention().as_secs());
-    let entries = store.backend().read(&name(config))?;
+    let entries = store.backend().read(&name(store))?;
     let events = entries.iter().filter_map(|entry| serde_json::from_str::<Event>(entry).ok());
     Ok(events.filter(|event| event.at >= since).collect())
 }
 
-pub fn clear(store: &Store, config: &Config) -> anyhow::Result<()> {
-    store.backend().clear(&name(config))
+pub fn clear(store: &Store) -> anyhow::Result<()> {
+    store.backend().clear(&name(store))
 }
 
-/// The same however the path to the config is spelled.
-fn name(config: &Config) -> String {
-    format!("usage:{}", paths::resolved(&config.path).display())
+fn name(store: &Store) -> String {
+    format!("usage:{}", store.owner())
 }

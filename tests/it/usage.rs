@@ -63,10 +63,7 @@ fn a_call_is_logged_with_its_outcome_and_its_search_and_nothing_private() {
             ["desk__send_fax", "unknown_tool", null]
         ])
     );
-    let files = std::fs::read_dir(sandbox.path(".state")).unwrap();
-    let bytes: Vec<_> =
-        files.flat_map(|file| std::fs::read(file.unwrap().path()).unwrap_or_default()).collect();
-    let state = String::from_utf8_lossy(&bytes);
+    let state = sandbox.stored();
     assert!(state.contains("zebra"));
     assert!([SECRET, "private argument", "private result"].iter().all(|private| !state.contains(private)));
 }
@@ -109,7 +106,7 @@ fn an_audit_prices_the_tools_that_were_never_called() {
 fn the_log_is_capped_belongs_to_its_config_and_can_be_deleted() {
     let sandbox = Sandbox::new();
     work(serve(&sandbox, "[usage]\nmax_entries = 3"));
-    assert!(events(sandbox.write("other.toml", ""), "other.toml").is_empty());
+    assert!(events(sandbox.config("other.toml", ""), "other.toml").is_empty());
     sandbox.run(&["usage", "--config", "other.toml", "--clear"]).ok();
     assert_eq!(events(&sandbox, "./toolcrib.toml").len(), 3);
     sandbox.run(&["usage", "--config", CONFIG, "--clear"]).ok();
@@ -129,6 +126,10 @@ fn nothing_is_logged_when_switched_off_or_without_a_config() {
 
 #[test]
 fn a_store_that_cannot_be_used_costs_only_the_log() {
+    // tests/clients/test_replicas.py takes a shared store down.
+    if shared_store().is_some() {
+        return;
+    }
     let sandbox = Sandbox::new();
     let mut session = serve(sandbox.write(".state", "not a folder"), "");
     upstream::text(&session.relay("desk__get_note", json!({})));

@@ -33,8 +33,9 @@ fn delete(server: &HttpServer, key: &str, ticket: Option<&Value>) -> Value {
 fn an_answer_cannot_be_forged_moved_or_replayed() {
     let sandbox = Sandbox::new();
     let db = sandbox.upstream("db", json!({"tools": [tool("delete", "")]}));
-    let server = HttpServer::start(sandbox.write(CONFIG, db.toml()), &["--config", CONFIG]);
-    let other_caller = HttpServer::start(sandbox.write("other.toml", db.toml()), &["--config", "other.toml"]);
+    let server = HttpServer::start(sandbox.config(CONFIG, &db.toml()), &["--config", CONFIG]);
+    let other_caller =
+        HttpServer::start(sandbox.config("other.toml", &db.toml()), &["--config", "other.toml"]);
     let asked = delete(&server, "a", None);
     assert_has(asked["inputRequests"]["approve"]["params"]["message"].as_str().unwrap(), "\"key\": \"a\"");
     let ticket = Some(&asked["requestState"]);
@@ -50,10 +51,7 @@ fn an_answer_cannot_be_forged_moved_or_replayed() {
     assert_eq!(delete(&server, "a", ticket)["resultType"], "input_required");
 
     let late = delete(&server, "c", None);
-    rusqlite::Connection::open(sandbox.path(".state/state.db"))
-        .unwrap()
-        .execute("UPDATE records SET expires = expires - 600", [])
-        .unwrap();
+    sandbox.age_records(600);
     assert_eq!(delete(&server, "c", Some(&late["requestState"]))["resultType"], "input_required");
     assert_eq!(db.calls().len(), 1);
 }

@@ -38,7 +38,7 @@ fn a_hundred_calls_from_two_processes_run_once_and_a_restart_remembers() {
     assert_eq!(bank.calls().len(), 1);
 
     let mut other_caller =
-        Session::start(sandbox.write("other.toml", bank.toml()), &["--config", "other.toml"]);
+        Session::start(sandbox.config("other.toml", &bank.toml()), &["--config", "other.toml"]);
     assert_eq!(text(&other_caller.call("call_tool", keyed("k", json!({"a": 2})))), r#"{"a":2}"#);
 }
 
@@ -81,15 +81,21 @@ fn a_kill_at_any_step_never_runs_a_call_twice() {
             assert_eq!(runs(round), 1, "{round}");
         }
     }
-    let store = rusqlite::Connection::open(sandbox.path(".state/state.db")).unwrap();
-    assert_eq!(store.query_row("PRAGMA integrity_check", [], |row| row.get::<_, String>(0)).unwrap(), "ok");
+    if shared_store().is_none() {
+        let store = rusqlite::Connection::open(sandbox.path(".state/state.db")).unwrap();
+        assert_eq!(
+            store.query_row("PRAGMA integrity_check", [], |row| row.get::<_, String>(0)).unwrap(),
+            "ok"
+        );
+    }
 }
 
 #[test]
 fn without_the_store_a_keyed_call_does_not_run_and_others_do() {
     let sandbox = Sandbox::new();
     let bank = bank(&sandbox, json!([]));
-    let mut session = sandbox.write(".state/state.db", "not a database, ".repeat(100)).gateway(&bank.toml());
+    sandbox.write(".state/state.db", "not a database, ".repeat(100)).write(CONFIG, bank.toml());
+    let mut session = Session::start(&sandbox, &["--config", CONFIG]);
     assert_has(error_text(&session.call("call_tool", keyed("k", json!({})))), "store is unavailable");
     assert_eq!(bank.calls().len(), 0);
     assert_eq!(text(&session.relay("bank__pay", json!({}))), "{}");

@@ -59,7 +59,7 @@ fn pages_join_to_the_original_without_running_the_tool_again() {
     let footer = session.relay("s__get", json!({}))["content"][1]["text"].take();
     let call = serde_json::from_str(footer.as_str().unwrap().split_once(" with ").unwrap().1).unwrap();
     let mut other_caller =
-        Session::start(sandbox.write("other.toml", server.toml()), &["--config", "other.toml"]);
+        Session::start(sandbox.config("other.toml", &server.toml()), &["--config", "other.toml"]);
     assert_has(error_text(&other_caller.call("call_read_tool", call)), "no such page");
 }
 
@@ -142,7 +142,8 @@ fn a_planted_secret_reaches_no_output_log_cache_or_state_file() {
         let run = sandbox.run(&[command, "--config", CONFIG, flags[0], flags[1]]);
         seen += &(run.stderr.clone() + &run.ok());
     }
-    let mut paths = vec![sandbox.path(".cache"), sandbox.path(".state")];
+    seen += &sandbox.stored();
+    let mut paths = vec![sandbox.path(".cache")];
     while let Some(path) = paths.pop() {
         match std::fs::read_dir(&path) {
             Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),

@@ -3,6 +3,7 @@
 pub mod http_upstream;
 pub mod provider;
 mod session;
+mod store;
 pub mod upstream;
 
 use std::io::Write;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 pub use session::{HttpServer, Session};
+pub use store::shared_store;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/catalog");

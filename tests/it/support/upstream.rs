@@ -34,7 +34,7 @@ impl Sandbox {
 
     /// Writes the config, and serves it on stdio.
     pub fn gateway(&self, config: &str) -> Session {
-        Session::start(self.write(CONFIG, config), &["--config", CONFIG])
+        Session::start(self.config(CONFIG, config), &["--config", CONFIG])
     }
 }
 
