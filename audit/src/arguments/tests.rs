@@ -85,7 +85,8 @@ fn a_schema_that_cannot_be_run_blocks_nothing() {
 fn a_recursive_union_is_checked_only_as_deep_as_is_affordable() {
     let branch =
         |op: &str| json!({"required": ["op"], "properties": {"op": {"const": op}, "of": {"$ref": "#"}}});
-    let filter = checker(json!({"anyOf": ["and", "or", "not"].map(branch)}));
+    let branches = ["and", "or", "not"].map(branch);
+    let filter = checker(json!({"anyOf": branches}));
     let nested =
         |depth: usize| (0..depth).fold(json!({"op": "xor"}), |inner, _| json!({"op": "not", "of": inner}));
     assert!(filter.check(nested(4)).unwrap_err().to_string().contains("`of.of.of.of.op` is \"xor\""));
