@@ -52,7 +52,12 @@ impl Scene {
     }
 
     fn begin(&self) -> Waiting {
-        let mut child = self.sandbox.command(&[&["login", "wiki"][..], &CONFIG].concat()).spawn().unwrap();
+        self.begin_logging("toolcrib=info")
+    }
+
+    fn begin_logging(&self, filter: &str) -> Waiting {
+        let mut command = self.sandbox.command(&[&["login", "wiki"][..], &CONFIG].concat());
+        let mut child = command.env("TOOLCRIB_LOG", filter).spawn().unwrap();
         let mut stdout = BufReader::new(child.stdout.take().unwrap());
         let Some(page) = (&mut stdout).lines().nth(1) else {
             panic!("{:?}", Run::from(child.wait_with_output().unwrap()))
@@ -83,9 +88,11 @@ impl Waiting {
         HttpServer::client().get(url).send().unwrap().status().as_u16()
     }
 
-    fn consent(self) {
+    fn consent(self) -> Run {
         assert_eq!(HttpServer::client().get(self.page.clone()).send().unwrap().status(), 200);
-        self.end().ok();
+        let run = self.end();
+        assert_eq!(run.code, 0, "{run:#?}");
+        run
     }
 
     fn end(self) -> Run {
@@ -123,6 +130,13 @@ fn tokens_are_private() {
     let files = scene.sandbox.path(".state/logins").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let with_tokens = files.filter(|file| std::fs::read_to_string(file).unwrap().contains(SECRET));
     assert_eq!(Vec::from_iter(with_tokens.map(mode)), [0o600]);
+}
+
+#[test]
+fn a_verbose_login_logs_neither_the_code_nor_a_token() {
+    let scene = Scene::new(Provider::default());
+    let log = scene.begin_logging("rmcp=trace").consent().stderr;
+    assert!(!log.is_empty() && !log.contains("granted") && !log.contains(SECRET), "{log}");
 }
 
 #[test]

@@ -97,6 +97,8 @@ impl Flow {
             let why = answer.error_description.or(answer.error).unwrap_or_default();
             bail!("its provider refused: {}", text::quoted(&why));
         };
+        // rmcp logs it, and a provider's error may quote it.
+        crate::secrets::add(std::slice::from_ref(&code));
         let failed = |error| explain(&error, &self.server);
         self.session
             .handle_callback_with_issuer(&code, &state, answer.iss.as_deref())
