@@ -1,6 +1,6 @@
 //! The bounds, formats and patterns of a schema, in few tokens.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::text;
 
@@ -35,6 +35,22 @@ pub(super) fn constraints(schema: &Value) -> Vec<String> {
     .into_iter()
     .flatten()
     .collect()
+}
+
+/// What a schema demands that no type can say, left as JSON Schema: `schema({"if":…,"then":…})`.
+pub(super) fn conditions(schema: &Value) -> Option<String> {
+    let is_condition = |(keyword, value): &(&String, &Value)| match keyword.as_str() {
+        "if" | "then" | "else" | "dependentRequired" | "dependentSchemas" | "dependencies" | "contains" => {
+            true
+        }
+        // Generators write `not: {}` for "undefined", and that every key is a string.
+        "not" => **value != json!({}),
+        "propertyNames" => **value != json!({"type": "string"}),
+        _ => false,
+    };
+    let found: Vec<_> =
+        schema.as_object()?.iter().filter(is_condition).map(|(k, v)| (k, v.clone())).collect();
+    (!found.is_empty()).then(|| format!("schema({})", literal(&Value::from_iter(found))))
 }
 
 /// Each end is a limit and whether it is exclusive.

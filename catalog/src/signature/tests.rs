@@ -79,6 +79,16 @@ fn the_root_keeps_open_keys_and_what_stands_beside_a_reference() {
 }
 
 #[test]
+fn a_condition_is_shown_or_said_to_be_left_out() {
+    let rule = json!({"if": {"required": ["a"]}, "then": {"required": ["b"]}});
+    let schema = json!({"properties": {"a": {"type": "string", "not": {"const": ""}}}, "allOf": [rule]});
+    let full = format!(r#"(a?: string & schema({{"not":{{"const":""}}}}), ...schema({rule}))"#);
+    assert_eq!(call(schema.clone(), Detail::FULL), full);
+    assert_eq!(call(schema, Detail::LADDER[1]), "(a?: string) [shortened]");
+    assert_eq!(call(rule, Detail::LADDER[1]), "() [shortened]");
+}
+
+#[test]
 fn a_reference_may_be_percent_encoded_and_nullable() {
     let schema = json!({
         "properties": {"a": {"$ref": "#/$defs/Page%3CUser%3E", "nullable": true}},

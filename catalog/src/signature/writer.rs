@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::constraints::{constraints, literal};
+use super::constraints::{conditions, constraints, literal};
 use super::syntax::{Field, enclose, grouped, intersection, key, type_name};
 use super::{Detail, Optional};
 use crate::{schema, text};
@@ -62,6 +62,7 @@ impl<'a> Writer<'a> {
         for part in beside_reference.into_iter().chain([target]) {
             fields.extend(self.fields(part, 1));
             combined.extend(self.combinations(part, 0));
+            combined.extend(self.conditions(part));
         }
         // Beside declared parameters, "and anything else" is noise.
         if fields.is_empty() {
@@ -146,6 +147,10 @@ impl<'a> Writer<'a> {
             parts.insert(0, self.plain_type(schema, depth));
         }
         self.open.pop();
+        if let Some(conditions) = self.conditions(schema) {
+            parts.retain(|part| part != "any");
+            parts.push(conditions);
+        }
         let mut written = intersection(parts);
         if schema["nullable"] == true && !written.ends_with("null") {
             written += "|null";
@@ -158,6 +163,13 @@ impl<'a> Writer<'a> {
                 format!("{}({shown})", grouped(written))
             }
         }
+    }
+
+    /// They are long and seldom matter, so only the full signature has them.
+    fn conditions(&mut self, schema: &Value) -> Option<String> {
+        let conditions = conditions(schema)?;
+        self.shortened |= self.detail != Detail::FULL;
+        (self.detail == Detail::FULL).then_some(conditions)
     }
 
     fn combinations(&mut self, schema: &'a Value, depth: usize) -> Vec<String> {
