@@ -130,7 +130,12 @@ impl Tool {
 
     /// Its arguments as plain JSON Schema, whatever the dialect: always an object, parsed anew on each call.
     pub fn schema(&self) -> Value {
-        Definition::of(&self.definition()).schema().unwrap_or_else(|| json!({"type": "object"}))
+        Self::schema_of(&self.definition())
+    }
+
+    /// The same, for whoever has already parsed the definition.
+    pub fn schema_of(definition: &Value) -> Value {
+        Definition::of(definition).schema().unwrap_or_else(|| json!({"type": "object"}))
     }
 
     /// Its result as plain JSON Schema, if the definition says.

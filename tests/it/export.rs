@@ -262,7 +262,12 @@ fn export_then_import_keeps_all_that_was_not_reported_lost() {
                 exact += 1;
             }
             if dialect != Dialect::Mcp {
-                assert_eq!(refusals(tool, dialect), [""; 0], "{dialect}: {}", tool.json());
+                assert_eq!(
+                    refusals(tool.name(), &tool.schema(), dialect),
+                    [""; 0],
+                    "{dialect}: {}",
+                    tool.json()
+                );
             }
         }
         assert_eq!(seen.len(), original.tools().len());

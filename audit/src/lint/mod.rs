@@ -14,7 +14,7 @@ mod verbs;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use toolcrib_catalog::{Catalog, text};
+use toolcrib_catalog::{Catalog, Tool, text};
 
 use rule::{Check, Fault};
 pub use rule::{Rule, Severity};
@@ -48,7 +48,8 @@ pub fn run(catalog: &Catalog, rules: &[&'static Rule]) -> Vec<Finding> {
         // Converting repairs a schema, so an MCP tool is taken as it arrived, mistakes included.
         let definition = Some(tool.definition()).filter(|definition| definition.get("inputSchema").is_some());
         let definition = definition.unwrap_or_else(|| tool.to_mcp());
-        let subject = Subject::new(tool, &definition);
+        let sent = Tool::schema_of(&definition);
+        let subject = Subject::new(tool, &definition, &sent);
         let mut faults = Vec::new();
         for (rank, rule) in rules.iter().enumerate() {
             if let Check::Tool(check) = rule.check {

@@ -19,6 +19,8 @@ pub(super) struct Subject<'a> {
     pub definition: &'a Value,
     /// Its `inputSchema`, which may be null or no object at all.
     pub schema: &'a Value,
+    /// The same as a provider would get it: plain JSON Schema, and always an object.
+    pub sent: &'a Value,
     /// The folded words of its name.
     pub words: Vec<String>,
     /// Every property that arguments can reach, shallow ones first. Those of a shared `$ref` appear once.
@@ -42,9 +44,16 @@ pub(super) struct Parameter<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(tool: &'a Tool, definition: &'a Value) -> Self {
+    pub fn new(tool: &'a Tool, definition: &'a Value, sent: &'a Value) -> Self {
         let schema = &definition["inputSchema"];
-        Self { tool, definition, schema, words: text::words(tool.name()), parameters: parameters(schema) }
+        Self {
+            tool,
+            definition,
+            schema,
+            sent,
+            words: text::words(tool.name()),
+            parameters: parameters(schema),
+        }
     }
 
     /// The parameters that are not inside another.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Dialect;
-use crate::{Tool, schema, text};
+use crate::{schema, text};
 
 /// Keywords that Gemini is known to refuse. Its SDKs remove some others before they send a schema.
 const REFUSED_BY_GEMINI: [&str; 5] =
@@ -60,12 +60,11 @@ impl Pattern {
     }
 }
 
-/// Why a provider would refuse the tool's own name or schema, if they were sent as they are. Each reason is
+/// Why a provider would refuse a tool's own name or schema, if they were sent as they are. Each reason is
 /// a clause that is safe to show and does not name the provider, so equal ones can be merged.
-pub fn refusals(tool: &Tool, dialect: Dialect) -> Vec<String> {
-    let root = tool.schema();
+pub fn refusals(name: &str, root: &Value, dialect: Dialect) -> Vec<String> {
     let mut reasons = Vec::new();
-    reasons.extend(Pattern::for_tools(dialect).fault(tool.name()).map(|fault| format!("the name {fault}")));
+    reasons.extend(Pattern::for_tools(dialect).fault(name).map(|fault| format!("the name {fault}")));
     if dialect == Dialect::Anthropic && root["type"] != "object" {
         reasons.push("the schema's root is not of type \"object\"".to_owned());
     }
@@ -74,12 +73,12 @@ pub fn refusals(tool: &Tool, dialect: Dialect) -> Vec<String> {
         reasons.extend(found.map(|keyword| format!("the schema has {keyword} at its root")));
     }
     if let Some(pattern) = Pattern::for_parameters(dialect) {
-        reasons.extend(schema::properties(&root).filter_map(|(name, _)| {
+        reasons.extend(schema::properties(root).filter_map(|(name, _)| {
             pattern.fault(name).map(|fault| format!("the parameter name {} {fault}", text::quoted(name)))
         }));
     }
     if dialect == Dialect::Gemini {
-        reasons.extend(outside_geminis_subset(&root));
+        reasons.extend(outside_geminis_subset(root));
     }
     reasons
 }

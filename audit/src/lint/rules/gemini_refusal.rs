@@ -19,7 +19,10 @@ pub static RULE: Rule = Rule {
 
 fn check(subject: &Subject) -> Vec<Fault> {
     let fix = "change the definition, or send it through `toolcrib export --to gemini`";
-    refusals(subject.tool, Dialect::Gemini).into_iter().map(|reason| Fault::new(reason).fix(fix)).collect()
+    refusals(subject.tool.name(), subject.sent, Dialect::Gemini)
+        .into_iter()
+        .map(|reason| Fault::new(reason).fix(fix))
+        .collect()
 }
 
 #[cfg(test)]

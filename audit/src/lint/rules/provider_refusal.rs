@@ -22,7 +22,7 @@ const PROVIDERS: [(Dialect, &str); 2] = [(Dialect::Anthropic, "Anthropic"), (Dia
 fn check(subject: &Subject) -> Vec<Fault> {
     let mut by_reason = BTreeMap::<_, Vec<_>>::new();
     for (dialect, provider) in PROVIDERS {
-        for reason in refusals(subject.tool, dialect) {
+        for reason in refusals(subject.tool.name(), subject.sent, dialect) {
             by_reason.entry(reason).or_default().push(provider);
         }
     }
