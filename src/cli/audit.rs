@@ -118,15 +118,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let baseline =
         args.gates.baseline.as_deref().map(|path| sources::read_file(path, Baseline::parse)).transpose()?;
     let models = args.tax.models(baseline.as_ref())?;
-    let catalog = args.input.catalog()?;
+    let catalog = if args.gates.any() { args.input.whole_catalog() } else { args.input.catalog() }?;
     let session = Session::new(args.tax.steps, args.tax.searches);
-    let mut audit = Audit::new(
-        &catalog,
-        &models,
-        session,
-        &mcp::listed_in_place_of(&catalog),
-        args.lint.findings(&catalog)?,
-    );
+    let findings = args.lint.findings(&catalog)?;
+    let mut audit = Audit::new(&catalog, &models, session, &mcp::listed_in_place_of(&catalog), findings);
     audit.usage = usage(&args.input, &catalog, &audit, &models).unwrap_or_else(|error| {
         tracing::warn!("usage is left out: {error:#}");
         None
@@ -211,6 +206,10 @@ impl LintArgs {
 }
 
 impl Gates {
+    fn any(&self) -> bool {
+        self.budget.is_some() || self.max_growth.is_some() || self.fail_on.is_some()
+    }
+
     fn failures(&self, audit: &Audit) -> Vec<String> {
         let over_budget = audit.models.iter().filter_map(|tax| {
             let budget = self.budget.filter(|&budget| tax.total_tokens > budget)?;

@@ -60,14 +60,19 @@ impl Input {
 
     /// The tools on offer, with the servers' lists fetched anew.
     pub fn catalog(&self) -> anyhow::Result<Catalog> {
-        catalog(self.setup()?.load()?, true)
+        catalog(self.setup()?.load()?, Lists::Fresh)
     }
 
-    /// The same before any plan, and the names of the live servers.
-    pub fn unpruned(&self) -> anyhow::Result<(Catalog, Vec<String>)> {
+    /// The same for a gate, which must not pass because a server is down.
+    pub fn whole_catalog(&self) -> anyhow::Result<Catalog> {
+        catalog(self.setup()?.load()?, Lists::Whole)
+    }
+
+    /// Either of those before any plan, and the names of the live servers.
+    pub fn unpruned(&self, whole: bool) -> anyhow::Result<(Catalog, Vec<String>)> {
         let loaded = self.setup()?.load_without_plan()?;
         let servers = loaded.config.servers.keys().cloned().collect();
-        Ok((catalog(loaded, true)?, servers))
+        Ok((catalog(loaded, if whole { Lists::Whole } else { Lists::Fresh })?, servers))
     }
 
     /// Fails if `output` is one of the files that the command reads: its sources, config and plan, or `others`.
@@ -87,7 +92,7 @@ impl Input {
     /// The whole index, waiting for the model and the vectors. Cached lists will do.
     pub fn index(&self, choice: &model::Choice) -> anyhow::Result<Index> {
         std::thread::spawn(toolcrib_catalog::tokens::preload);
-        let index = Index::build(Arc::new(catalog(self.setup()?.load()?, false)?))?;
+        let index = Index::build(Arc::new(catalog(self.setup()?.load()?, Lists::Cached)?))?;
         let Some(model) = choice.load()? else { return Ok(index) };
         Ok(match model::embed(index.catalog().tools(), &model, || true)? {
             Some(vectors) => index.with_vectors(model, vectors),
@@ -96,7 +101,16 @@ impl Input {
     }
 }
 
-fn catalog(loaded: Loaded, refresh: bool) -> anyhow::Result<Catalog> {
+/// What a command needs of the servers' lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lists {
+    Cached,
+    Fresh,
+    /// Fresh, and from every server.
+    Whole,
+}
+
+fn catalog(loaded: Loaded, lists: Lists) -> anyhow::Result<Catalog> {
     if loaded.config.path.as_os_str().is_empty() {
         let mut warnings = Vec::new();
         let catalog =
@@ -104,11 +118,14 @@ fn catalog(loaded: Loaded, refresh: bool) -> anyhow::Result<Catalog> {
         sources::warn(&warnings);
         return Ok(catalog);
     }
-    let gateway = Gateway::survey(loaded, refresh)?;
+    let gateway = Gateway::survey(loaded, lists != Lists::Cached)?;
     let (catalog, missing) = (gateway.offer().logged(), gateway.missing());
     match missing.join(", ") {
         missing if missing.is_empty() => {}
         missing if catalog.tools().is_empty() => bail!("no server could be listed: {missing}"),
+        missing if lists == Lists::Whole => {
+            bail!("a gate needs every server; repair these or switch them off: {missing}")
+        }
         missing => tracing::warn!("these servers are left out: {missing}"),
     }
     Ok(catalog)

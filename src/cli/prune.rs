@@ -78,7 +78,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if let Some(stand_in) = &tax.stand_in {
         tracing::warn!("the model {} is not known; using the rule of {stand_in}", text::quoted(&tax.name));
     }
-    let (catalog, live) = args.input.unpruned()?;
+    let (catalog, live) = args.input.unpruned(args.check)?;
     let options = Options { distinct_servers: live.into_iter().collect(), ..args.options(&catalog, plan)? };
     let meaning = match args.embedding.load()? {
         Some(model) => model::embed(catalog.tools(), &model, || true)?.map(|vectors| (model, vectors)),

@@ -76,3 +76,15 @@ fn a_command_says_which_server_it_could_not_list() {
     assert_has(&run.stderr, "broken: it exited with code 3");
     assert_has(run.ok(), "sky__get_forecast(");
 }
+
+#[test]
+fn a_gate_does_not_pass_because_a_server_is_down() {
+    let sandbox = Sandbox::new();
+    let broken = sandbox.upstream("broken", json!({"start": ["crash"]}));
+    sandbox.write(CONFIG, broken.toml() + &sandbox.upstream("sky", weather()).toml());
+    sandbox.run(&["audit", "--config", CONFIG]).ok();
+    for gate in [["audit", "--budget=9000"], ["prune", "--check"]] {
+        let error = sandbox.run(&[&gate[..], &["--config", CONFIG]].concat()).error();
+        assert_has(error, "broken: it exited");
+    }
+}
