@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{listed, notes, offers, weather};
 use crate::support::upstream::{CONFIG, error_text, text};
-use crate::support::{Sandbox, Session, assert_has, eventually};
+use crate::support::{Sandbox, Session, assert_has, eventually, tool};
 
 fn read(session: &mut Session, id: &str) -> Value {
     session.call("call_read_tool", json!({"id": id}))
@@ -15,10 +15,10 @@ fn call_read_tool_runs_only_what_is_known_to_be_read_only() {
     let sandbox = Sandbox::new();
     let mut file = notes(json!({}));
     let write = json!({"name": "get_lock", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": false}});
-    file["tools"].as_array_mut().unwrap().push(write);
+    file["tools"].as_array_mut().unwrap().extend([write, tool("delete_note", "Delete a note")]);
     let server = sandbox.upstream("notes", file);
     let mut session = sandbox.gateway(&server.toml());
-    for id in ["notes__get_lock", "notes__edit_note", "edit_note"] {
+    for id in ["notes__get_lock", "notes__edit_note", "notes__delete_note", "delete_note"] {
         assert_has(error_text(&read(&mut session, id)), "Use call_tool");
     }
     assert!(server.calls().is_empty());
