@@ -200,3 +200,22 @@ fn a_named_project_file_joins_what_the_user_wrote_and_a_broken_file_costs_only_i
     assert_has(sandbox.read(OWN), "cwd = ");
     assert_eq!(sandbox.read(CODEX), FILES[3].1);
 }
+
+#[test]
+fn a_server_stays_if_moving_it_would_undo_a_precaution() {
+    let sandbox = home();
+    let server = |name: &str| json!({"command": format!("absent-{name}")});
+    let shared = json!({"db": server("production"), "git": server("git"), "wiki": server("wiki")});
+    let projects = json!({"/work/shop": {"mcpServers": {"db": server("local")}}});
+    let permissions = json!({"ask": ["mcp__git__push"], "deny": ["mcp__wiki__purge"]});
+    sandbox
+        .write("home/.claude.json", json!({"mcpServers": shared, "projects": projects}).to_string())
+        .write("home/.claude/settings.json", json!({"permissions": permissions}).to_string());
+    let said = sandbox.run(&UNCHECKED).ok();
+    assert_has(&said, "db: the project /work/shop replaces it");
+    assert_has(&said, "git: its client asks before running");
+    assert_eq!(
+        sandbox.read(OWN),
+        "version = 1\n\n[servers.wiki]\ncommand = \"absent-wiki\"\ndeny = [\"purge\"]\n"
+    );
+}

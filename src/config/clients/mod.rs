@@ -188,6 +188,12 @@ fn add_projects(projects: &Value, servers: &mut Vec<Imported>) -> Result<(), Str
             project: Some(folder.into()),
             ..server
         }));
+        let (of_user, of_projects) = servers.split_at_mut(shared);
+        for server in of_user {
+            if of_projects[first_own - shared..].iter().any(|own| own.name == server.name) {
+                server.tie.get_or_insert(format!("the project {shown} replaces it, and would get both"));
+            }
+        }
         for at in (0..shared).chain(first_own..servers.len()) {
             let server = &mut servers[at];
             if switches::lists(&project["disabledMcpServers"], &server.name) {

@@ -16,11 +16,11 @@ pub fn apply(
     servers: &mut [Imported],
 ) -> Result<(), String> {
     let settings = if client == Client::ClaudeCode { claude_settings(folder)? } else { Vec::new() };
-    for Imported { name, entry, .. } in servers {
+    for Imported { name, entry, tie, .. } in servers {
         match client {
             Client::GeminiCli => gemini(&document["mcp"], name, entry),
             Client::Opencode => opencode(&document["tools"], name, entry),
-            _ => settings.iter().for_each(|settings| claude(settings, name, entry)),
+            _ => settings.iter().for_each(|settings| claude(settings, name, entry, tie)),
         }
     }
     Ok(())
@@ -69,16 +69,23 @@ fn claude_settings(folder: &Path) -> Result<Vec<Value>, String> {
     files.iter().filter(|file| file.is_file()).map(|file| read(file)).collect()
 }
 
-/// Its rules are `mcp__SERVER` and `mcp__SERVER__TOOL`.
-fn claude(settings: &Value, name: &str, entry: &mut Entry) {
+fn claude(settings: &Value, name: &str, entry: &mut Entry, tie: &mut Option<String>) {
     if lists(&settings["disabledMcpjsonServers"], name) {
         entry.enabled = Some(false);
     }
-    let server = format!("mcp__{}", name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"));
-    let rules = settings["permissions"]["deny"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    for rest in rules.filter_map(|rule| rule.strip_prefix(&server)) {
-        entry
-            .deny
-            .extend(if rest.is_empty() { Some("*") } else { rest.strip_prefix("__") }.map(str::to_owned));
+    entry.deny.extend(claude_rules(&settings["permissions"]["deny"], name));
+    if !claude_rules(&settings["permissions"]["ask"], name).is_empty() {
+        let why = "its client asks before running some of its tools; move those rules from `permissions.ask` to \
+                   `confirm` under [policy]";
+        tie.get_or_insert(why.to_owned());
     }
+}
+
+/// The globs of the server's tools that rules such as `mcp__SERVER` and `mcp__SERVER__TOOL` cover.
+fn claude_rules(rules: &Value, name: &str) -> Vec<String> {
+    let server = format!("mcp__{}", name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"));
+    let rests =
+        rules.as_array().into_iter().flatten().filter_map(|rule| rule.as_str()?.strip_prefix(&server));
+    let globs = rests.filter_map(|rest| if rest.is_empty() { Some("*") } else { rest.strip_prefix("__") });
+    globs.map(str::to_owned).collect()
 }
