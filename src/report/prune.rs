@@ -188,6 +188,7 @@ fn hold(why: Hold) -> &'static str {
         Hold::Preferred => "of a preferred server",
         Hold::Instance => "of a server with several instances; --prefer one to merge them",
         Hold::Deprecated => "whose replacement is deprecated",
+        Hold::NoSchema => "whose replacement has no schema",
         Hold::Chain => "whose replacement is covered in its turn",
         Hold::Stateful => "that can go only with the whole server, whose state they work on",
     }

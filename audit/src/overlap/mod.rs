@@ -7,6 +7,7 @@
 mod candidates;
 mod clones;
 mod commons;
+pub(crate) mod deprecation;
 mod families;
 mod job;
 mod judge;

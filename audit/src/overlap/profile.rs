@@ -70,6 +70,11 @@ impl<'a> Profile<'a> {
         }
     }
 
+    /// The first verb of its name.
+    pub(super) fn verb(&self) -> Option<&String> {
+        self.name.iter().find(|word| verbs::action(word).is_some())
+    }
+
     pub(super) fn required(&self) -> impl Iterator<Item = &Parameter> {
         self.parameters.iter().filter(|parameter| parameter.required)
     }

@@ -20,6 +20,8 @@ pub(super) struct Server {
     pub proper_nouns: Bag,
     /// Every word that its tools mention.
     pub vocabulary: Bag,
+    /// The verbs of its tools' names, as they are spelled.
+    pub verbs: Bag,
     /// The kinds of live thing that its tools ask for by id.
     pub handles: Vec<&'static str>,
     pub drives_browser: bool,
@@ -42,6 +44,7 @@ impl Server {
             names: words.iter().filter(|word| vocabulary.has(word)).cloned().collect(),
             words: words.into_iter().collect(),
             proper_nouns: Bag::of(proper_nouns),
+            verbs: Bag::of(tools.iter().filter_map(|tool| tool.verb())),
             handles: handles.collect(),
             searches_web: tools.iter().any(|tool| tool.searches_web()),
             drives_browser: vocabulary.has("browser") && can("navigate") && can("click"),

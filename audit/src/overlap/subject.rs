@@ -96,7 +96,10 @@ impl<'a> Subject<'a> {
 
     /// Whether it works on state that its own server's other tools made, or makes it for them.
     pub(super) fn is_stateful(&self) -> bool {
-        self.server.drives_browser || self.server.handles.iter().any(|noun| self.profile.mentions.has(noun))
+        // Whatever the server drives, its other tools work where this one goes.
+        self.server.drives_browser
+            || self.job.action == "navigate"
+            || self.server.handles.iter().any(|noun| self.profile.mentions.has(noun))
     }
 }
 

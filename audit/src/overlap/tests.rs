@@ -147,6 +147,35 @@ fn providers_of_the_open_web_are_one_system() {
 }
 
 #[test]
+fn synonyms_are_no_ground_for_a_drop_if_a_server_uses_both() {
+    let pair = || {
+        vec![
+            tool("acme__create_label", "name!", "Create a new label in Acme."),
+            tool("acme-old__add_label", "name! task!", "Add a label to a task in Acme."),
+        ]
+    };
+    assert_eq!(verdicts(pair()), ["acme-old__add_label Duplicate acme__create_label!"]);
+    let both = [pair(), vec![tool("acme-old__create_task", "title!", "Create a task in Acme.")]].concat();
+    assert_eq!(verdicts(both), ["acme-old__add_label Duplicate acme__create_label"]);
+}
+
+#[test]
+fn getting_all_is_not_surely_getting_one() {
+    let tools = [
+        tool("acme__get_label", "id!", "Get one label from Acme."),
+        tool("acme-old__label_get", "", "Get all labels in Acme."),
+    ];
+    assert_eq!(verdicts(tools), ["acme-old__label_get Duplicate acme__get_label"]);
+}
+
+#[test]
+fn navigating_is_stateful_in_a_server_that_never_says_browser() {
+    let (_, overlaps) =
+        run(vec![tool("s__navigate", "url!", "Go to a URL."), tool("s__act", "step!", "Act.")]);
+    assert!(overlaps.stateful[0]);
+}
+
+#[test]
 fn tools_that_make_or_take_a_handle_are_stateful() {
     let (_, overlaps) = run(vec![
         tool("s__start", "command!", "Start a command, and return its session."),

@@ -37,6 +37,8 @@ pub enum Hold {
     Instance,
     /// The other is deprecated.
     Deprecated,
+    /// The other has no schema.
+    NoSchema,
     /// One of the two works on its own server's state, so it goes only with its whole server.
     Stateful,
     /// The other is covered in its turn, so a drop could end in a chain.
@@ -116,7 +118,8 @@ impl<'a> Choice<'a> {
             Pin::Plan => Some(Hold::Plan),
             Pin::None if ours.preference < theirs.preference => Some(Hold::Preferred),
             Pin::None if !ours.yields_to_server_of(theirs) => Some(Hold::Instance),
-            Pin::None => (theirs.deprecated && !ours.deprecated).then_some(Hold::Deprecated),
+            Pin::None if theirs.deprecated && !ours.deprecated => Some(Hold::Deprecated),
+            Pin::None => (theirs.no_schema && !ours.no_schema).then_some(Hold::NoSchema),
         }
     }
 

@@ -42,14 +42,15 @@ impl Coverage {
         learnt
     }
 
-    /// Of two verdicts on one pair the more confident stands, except that an analog stays an analog.
+    /// Of two verdicts on one pair the more confident stands. An analog yields to any overlap, which a
+    /// second run on the output would otherwise find and drop.
     fn add(&mut self, pair: Pair) -> bool {
         let (a, b) = (self.class[pair.a], self.class[pair.b]);
         if a == b {
             return false;
         }
         let at = *self.known.entry((a.min(b), a.max(b))).or_insert(self.pairs.len());
-        let stands = |old: &Pair| old.relation == Relation::Analog || old.confidence >= pair.confidence;
+        let stands = |old: &Pair| old.relation != Relation::Analog && old.confidence >= pair.confidence;
         if self.pairs.get(at).is_some_and(stands) {
             return false;
         }

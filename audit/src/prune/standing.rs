@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use rayon::prelude::*;
-use toolcrib_catalog::{Catalog, Tool, schema, text};
+use toolcrib_catalog::{Catalog, Tool, schema};
 
 use super::Options;
 use super::coverage::Coverage;
+use crate::overlap::deprecation;
 
 /// The lesser has the better claim. Fields count in this order.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +19,8 @@ pub(super) struct Standing<'a> {
     /// Whether its server is one of several instances, such as staging and production.
     pub twin: Reverse<bool>,
     pub deprecated: bool,
+    /// Whether its definition does not say how to call it.
+    pub no_schema: bool,
     /// How many broader tools stand above it.
     depth: usize,
     /// Choosing by server, not tool by tool, leaves whole servers to remove.
@@ -52,7 +55,8 @@ impl<'a> Standing<'a> {
             },
             preference: options.prefer.iter().position(|name| name == tool.server()).unwrap_or(usize::MAX),
             twin: Reverse(twins.contains(tool.server())),
-            deprecated: is_deprecated(tool),
+            deprecated: deprecation::notice(tool).is_some(),
+            no_schema: !tool.has_schema(),
             depth: depths[coverage.class(position)],
             server_size: Reverse(catalog.server(tool.server()).map_or(0, <[_]>::len)),
             server: tool.server(),
@@ -80,6 +84,7 @@ impl<'a> Standing<'a> {
             (self.pin == Pin::Keep, "it matches --keep"),
             (self.preference < other.preference, "its server is preferred"),
             (other.deprecated && !self.deprecated, "it is not deprecated"),
+            (other.no_schema && !self.no_schema, "it has a schema"),
             (self.twin < other.twin, "its server is one of several instances"),
             (self.depth < other.depth, "no broader tool covers it"),
             (self.server_size < other.server_size, "its server has more tools"),
@@ -88,13 +93,6 @@ impl<'a> Standing<'a> {
         ];
         reasons.iter().find(|(holds, _)| *holds).map_or("they tie, and it sorts first", |(_, why)| why)
     }
-}
-
-/// "Deprecated: …", "[DEPRECATED] …" or "… is deprecated", but not "List deprecated packages".
-fn is_deprecated(tool: &Tool) -> bool {
-    let words = text::words(&text::clip(tool.description(), 200));
-    words.first().is_some_and(|word| word == "deprecated")
-        || words.windows(2).any(|two| two[1] == "deprecated" && ["is", "been"].contains(&two[0].as_str()))
 }
 
 /// The distinct servers of which one has most of the other's tool names.

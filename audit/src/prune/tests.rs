@@ -172,6 +172,24 @@ fn what_only_a_second_look_finds_makes_no_chain() {
 }
 
 #[test]
+fn an_analog_that_a_second_run_would_drop_goes_in_the_first() {
+    let judge = |some: &Catalog, part: Option<&[usize]>| {
+        let relation = if part.is_some() { Relation::Duplicate } else { Relation::Analog };
+        World { verdicts: [((0, 1), (relation, 0.9))].into(), ..World::default() }.judge(some)
+    };
+    let all = catalog(&[(0, 0), (0, 1), (1, 0)]);
+    assert_eq!(decide(&all, &judge, &model(), &Options::default(), &mut Vec::new()).drops.len(), 2);
+}
+
+#[test]
+fn a_tool_never_goes_for_one_without_a_schema() {
+    let mut tools = catalog(&[(0, 0), (0, 1)]).tools().to_vec();
+    tools.extend(Tool::new("s1", &json!({"name": "t0", "inputSchema": {"type": "object"}})));
+    let pruning = World::default().prune(&Catalog::new(tools, &mut Vec::new()), &Options::default());
+    assert_eq!(drops(&pruning), [("s0__t0", "s1__t0")]);
+}
+
+#[test]
 fn a_second_pruning_redirects_the_first_one_s_drops() {
     let drop = |id: &str, by: &str| HashMap::from([(id.to_owned(), by.to_owned())]);
     let once = catalog(&[(0, 0), (0, 1), (0, 2)]).without(&drop("s0__t0", "s0__t1"));

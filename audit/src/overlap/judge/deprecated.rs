@@ -1,27 +1,14 @@
 //! "Deprecated: use X."
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::{CERTAIN, LIKELY, Verdict};
-use crate::overlap::Relation;
 use crate::overlap::subject::Subject;
 use crate::overlap::system::Link;
-
-/// A notice about the tool itself: one that opens a sentence or a bracket, or follows "this tool is".
-static NOTICE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?is)(?:^|[.\n(\[]|this (?:tool )?is|this tool has been)\W*deprecated\b(.{0,300})").ok()
-});
+use crate::overlap::{Relation, deprecation};
 
 /// The words that follow "use" and its like in a notice of deprecation, which may be tools' names.
 pub(in crate::overlap) fn successors<'a>(subject: &Subject<'a>) -> impl Iterator<Item = &'a str> {
-    let profile = subject.profile;
-    let notice = NOTICE.as_ref().filter(|_| profile.prose.has("deprecated"));
-    let advice = notice.and_then(|notice| notice.captures(profile.tool.description())?.get(1));
-    let words = advice
-        .map_or("", |advice| advice.as_str())
-        .split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+    let advice = deprecation::notice(subject.profile.tool).unwrap_or_default();
+    let words = advice.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
     let words = words.filter(|&word| !word.is_empty() && word != "the");
     let points = |word: &str| ["use", "prefer", "by", "of"].iter().any(|cue| word.eq_ignore_ascii_case(cue));
     words.clone().zip(words.skip(1)).filter(move |(before, _)| points(before)).map(|(_, name)| name)

@@ -1,10 +1,13 @@
 //! Duplicates whose names come to the same job.
 
+use toolcrib_catalog::text;
+
 use super::{CERTAIN, LIKELY, SURE, Verdict, job_reason, percent};
-use crate::overlap::Relation;
 use crate::overlap::commons::Commons;
 use crate::overlap::subject::Subject;
 use crate::overlap::system::{AGREE, COPIED, Link};
+use crate::overlap::words::among;
+use crate::overlap::{Relation, verbs};
 
 pub(super) fn judge(a: &Subject, b: &Subject, link: Link) -> Option<Verdict> {
     if a.job != b.job {
@@ -20,17 +23,14 @@ pub(super) fn judge(a: &Subject, b: &Subject, link: Link) -> Option<Verdict> {
         // An author who gives two tools two names usually means a difference.
         Link::Server if !same_name => (called_alike && likeness >= AGREE).then_some(LIKELY)?,
         _ if !offer_the_same_modes(a, b) => LIKELY,
-        Link::Commons(Commons::Browser) => {
-            if likeness > 0.0 {
-                SURE
-            } else {
-                LIKELY
-            }
-        }
+        // A bare verb acts on one element there, however it is described.
+        Link::Commons(Commons::Browser) if likeness > 0.0 || acts_on_element(a) => SURE,
+        Link::Commons(Commons::Browser) => LIKELY,
         Link::Commons(Commons::Web) if !unknown_schema && is_plain_web(a) && is_plain_web(b) => SURE,
         Link::Commons(Commons::Disk) if likeness < COPIED => LIKELY,
         _ if likeness >= COPIED && called_alike => CERTAIN,
         _ if likeness >= COPIED && unknown_schema => SURE,
+        _ if has_object && (verbs_differ(a, b) || gets_all(a) != gets_all(b)) => LIKELY,
         Link::Server | Link::Product(_) if has_object && likeness >= AGREE => SURE,
         Link::Product(_) | Link::Kin(_) if has_object && same_name && called_alike => SURE,
         Link::Commons(Commons::Web) if a.job.action != "get" || (reads_page(a) && reads_page(b)) => LIKELY,
@@ -45,6 +45,25 @@ pub(super) fn judge(a: &Subject, b: &Subject, link: Link) -> Option<Verdict> {
         verdict.reasons.push("each takes all that the other requires".to_owned());
     }
     Some(verdict)
+}
+
+fn acts_on_element(subject: &Subject) -> bool {
+    subject.job.object.is_empty() && !verbs::reads(subject.job.action)
+}
+
+/// Synonyms are not one verb to an author who uses both: `add_label` is then not `create_label`.
+fn verbs_differ(a: &Subject, b: &Subject) -> bool {
+    let (Some(one), Some(other)) = (a.profile.verb(), b.profile.verb()) else { return false };
+    // The plural has already told `get_labels` from `get_label`.
+    a.job.action != "list" && one != other && (a.server.verbs.has(other) || b.server.verbs.has(one))
+}
+
+/// Whether a name that gets one thing has a description that opens "Get all" or "Get a list".
+fn gets_all(subject: &Subject) -> bool {
+    let opening = text::words(&text::clip(subject.profile.tool.description(), 40));
+    subject.job.action == "get"
+        && subject.profile.required().next().is_none()
+        && opening.iter().take(3).any(|word| among("all list", word))
 }
 
 /// Whether it only searches the web or reads a page, as it says itself. Providers differ more in the rest.

@@ -18,6 +18,7 @@ const holds = {
   instance: "its server is one of several instances",
   deprecated: "the other is deprecated",
   chain: "the other is covered in its turn",
+  no_schema: "the other has no schema",
   stateful: "tools that work on their server's state go only with the whole server",
 };
 
