@@ -42,9 +42,8 @@ impl LiveIndex {
         Ok(())
     }
 
-    /// Searches on a thread that may block.
-    pub async fn find(&self, request: Request) -> anyhow::Result<Answer> {
-        let index = self.current();
+    /// Searches `index`, which is the current one or a part of it, on a thread that may block.
+    pub async fn find(&self, index: Index, request: Request) -> anyhow::Result<Answer> {
         Ok(tokio::task::spawn_blocking(move || index.find(&request)).await??)
     }
 }

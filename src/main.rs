@@ -1,5 +1,6 @@
 //! The `toolcrib` command. `ARCHITECTURE.md` maps its modules.
 
+mod access;
 mod call;
 mod cli;
 mod config;

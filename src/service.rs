@@ -11,6 +11,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use toolcrib_catalog::text;
 use toolcrib_index::{Answer, Index, Match, Request};
 
+use crate::access::{Scope, View, Views};
 use crate::gateway::{Gateway, Offer, State};
 use crate::live::LiveIndex;
 use crate::model;
@@ -29,8 +30,15 @@ const SETTLE: Duration = Duration::from_millis(100);
 pub struct Service {
     gateway: watch::Sender<Arc<Gateway>>,
     index: LiveIndex,
+    views: Views,
     published: watch::Sender<Published>,
     started: Instant,
+}
+
+/// An answer, and the view whose tools its positions refer to.
+pub struct Found {
+    pub answer: Answer,
+    pub view: Arc<View>,
 }
 
 /// What goes with the current index.
@@ -53,6 +61,7 @@ impl Service {
         let service = Arc::new(Self {
             gateway: watch::Sender::new(gateway),
             index,
+            views: Views::default(),
             published: Default::default(),
             started: Instant::now(),
         });
@@ -73,28 +82,34 @@ impl Service {
         self.index.current()
     }
 
-    /// Why the tool with this id is not on offer, if it exists.
-    pub fn withheld(&self, id: &str) -> Option<String> {
-        self.published.borrow().withheld.get(id).cloned()
+    /// What exists for a scope. Everything that a caller is told comes from this, never from [`Self::index`].
+    pub async fn view(&self, scope: &Scope) -> anyhow::Result<Arc<View>> {
+        self.views.get(|| self.index(), scope).await
+    }
+
+    /// Why the tool with this id is not on offer, if it exists. Such a tool is in no limited scope.
+    pub fn withheld(&self, scope: &Scope, id: &str) -> Option<String> {
+        self.published.borrow().withheld.get(id).filter(|_| scope.is_everything()).cloned()
     }
 
     /// Searches, and says which servers the search could not cover.
-    pub async fn find(&self, request: Request) -> anyhow::Result<Answer> {
+    pub async fn find(&self, scope: &Scope, request: Request) -> anyhow::Result<Found> {
         // Decided first, because a list that arrives during the search is not in its answer.
         let may_wait = self.started.elapsed() < LONG_GRACE
             && !self.gateway().upstreams.values().all(|upstream| is_known(&upstream.state()));
         self.wait_for_lists(GRACE).await;
-        let answer = self.find_now(request.clone()).await;
-        if !may_wait || answer.as_ref().is_ok_and(|answer| answer.ranking.verdict == Match::Strong) {
-            return answer;
+        let found = self.find_now(scope, request.clone()).await;
+        if !may_wait || found.as_ref().is_ok_and(|found| found.answer.ranking.verdict == Match::Strong) {
+            return found;
         }
         self.wait_for_lists(LONG_GRACE).await;
-        self.find_now(request).await
+        self.find_now(scope, request).await
     }
 
-    async fn find_now(&self, mut request: Request) -> anyhow::Result<Answer> {
-        let gateway = self.gateway();
+    async fn find_now(&self, scope: &Scope, mut request: Request) -> anyhow::Result<Found> {
+        let (gateway, view) = (self.gateway(), self.view(scope).await?);
         let wanted = request.server.as_ref().and_then(|server| gateway.upstreams.get(server));
+        let wanted = wanted.filter(|upstream| view.shows(&upstream.name));
         if let Some((upstream, State { listing: None, fault, .. })) =
             wanted.map(|upstream| (upstream, upstream.state()))
         {
@@ -103,11 +118,11 @@ impl Service {
             });
             bail!("the tools of {} are not known: {why}", upstream.name);
         }
-        let missing = gateway.missing();
+        let missing = gateway.missing_among(|server| view.shows(server));
         if !missing.is_empty() && request.server.is_none() {
             request.notice = Some(format!("Not searched: {}.", text::escaped(&text::some_of(&missing, 3))));
         }
-        self.index.find(request).await
+        Ok(Found { answer: self.index.find(view.index.clone(), request).await?, view })
     }
 
     /// Waits for the servers that were never listed, until `grace` after the start, then catches up.
@@ -116,6 +131,12 @@ impl Service {
             let _ = timeout_at(self.started + grace, self.gateway().until_all(is_known)).await;
         }
         self.catch_up().await;
+    }
+
+    /// A view for an answer about the whole catalog, which just after the start waits for the servers' lists.
+    pub async fn settled_view(&self, scope: &Scope) -> anyhow::Result<Arc<View>> {
+        self.wait_for_lists(LONG_GRACE).await;
+        self.view(scope).await
     }
 
     /// Waits, until `grace` after the start, for the first lists of the servers that could have this tool.

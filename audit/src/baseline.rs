@@ -26,7 +26,7 @@ struct EarlierTool {
 }
 
 /// The difference between two reports, on one model.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Changes {
     /// The first of the audit's models that the baseline has too.
     pub model: String,
@@ -39,7 +39,7 @@ pub struct Changes {
 }
 
 /// A tool whose tax differs.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Change {
     /// Its id.
     pub id: String,

@@ -16,7 +16,7 @@ const DESCRIPTION_CHARS: usize = 300;
 
 /// What a catalog costs, and what is wrong with it. Token figures are estimates, and those without a
 /// model of their own are for the first of `models`.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Audit {
     /// [`REPORT_VERSION`].
     pub version: u32,
@@ -46,7 +46,7 @@ pub struct Audit {
 }
 
 /// The whole catalog on one model.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct ModelTax {
     /// Its name, as given.
     pub model: String,
@@ -67,7 +67,7 @@ pub struct ModelTax {
 }
 
 /// One server's share.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct ServerTax {
     /// Its name.
     pub name: String,
@@ -80,7 +80,7 @@ pub struct ServerTax {
 }
 
 /// One tool's share.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct ToolTax {
     /// Its id.
     pub id: String,
@@ -99,7 +99,7 @@ pub struct ToolTax {
 }
 
 /// A rule, and how much it found.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct RuleCount {
     /// Its name, severity, summary and reasons.
     #[serde(flatten)]

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 /// How well the catalog answers a query.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Match {
     /// The best results probably do it.
@@ -17,7 +17,7 @@ pub enum Match {
 }
 
 /// What a [`Match`] rests on.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, schemars::JsonSchema)]
 pub struct Evidence {
     /// The best cosine among the leading results, if the index has vectors.
     pub cosine: Option<f32>,

@@ -46,7 +46,7 @@ pub(crate) struct Scores {
 }
 
 /// A term of the query that a tool has.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct TermMatch {
     /// Folded and stemmed.
     pub term: String,

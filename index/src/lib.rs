@@ -95,6 +95,17 @@ impl Index {
         &self.catalog
     }
 
+    /// The tools' vectors, if it has them.
+    pub fn vectors(&self) -> Option<&Vectors> {
+        self.dense.as_ref().map(|(_, vectors)| &**vectors)
+    }
+
+    /// Whether one is a clone of the other, so that what was computed from one holds for both.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let vectors = |index: &Self| index.vectors().map(std::ptr::from_ref);
+        Arc::ptr_eq(&self.lexical, &other.lexical) && vectors(self) == vectors(other)
+    }
+
     /// Whether it ranks by meaning as well as by words.
     pub fn is_hybrid(&self) -> bool {
         self.dense.is_some()

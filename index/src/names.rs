@@ -11,7 +11,7 @@ use toolcrib_catalog::{Catalog, text};
 const MAX_NEAR: usize = 20;
 
 /// How a query names a tool, from the surest to the least sure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum NameMatch {
     /// By its id, to the letter.

@@ -26,7 +26,7 @@ pub struct Ranking {
 }
 
 /// A tool's place in a ranking, and the reasons for it.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, schemars::JsonSchema)]
 pub struct Hit {
     /// Its position in the catalog.
     #[serde(skip)]

@@ -84,16 +84,20 @@ pub(super) async fn obtain(store: &Store, action: &Action<'_>, reason: &str) -> 
         return Ok(());
     }
     let question = question(action, reason);
-    match ask(store, &action.call.person, &question, &digest).await? {
+    // Whoever holds a token could answer the question themselves.
+    let person = if action.call.caller.is_user { &action.call.person } else { &Person::Absent };
+    match ask(store, person, &question, &digest).await? {
         Reply::Yes => Ok(()),
         Reply::No => Err(Refusal::Denied(format!(
             "{id} was not run: the user declined. Do not try again unless they ask."
         ))),
         Reply::Nothing => {
-            let request = Request { digest, approved: false, caller: action.call.caller.clone(), question };
+            let request =
+                Request { digest, approved: false, caller: action.call.caller.name.clone(), question };
             store.swap(&key, None, Some(&request), LIFE).await.map_err(Refusal::store)?;
+            let whose = if action.call.caller.is_user { "the user's" } else { "the operator's" };
             Err(Refusal::Unapproved(format!(
-                "{id} was not run: it needs the user's approval, because {reason}. Ask them to run `toolcrib approve {}` \
+                "{id} was not run: it needs {whose} approval, because {reason}. Ask them to run `toolcrib approve {}` \
                  in their own terminal within {} minutes; you cannot do it for them. Then repeat this exact call.",
                 request.code(),
                 LIFE.as_secs() / 60

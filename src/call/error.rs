@@ -21,6 +21,9 @@ pub enum Refusal {
     /// The client has to put `question` to a person, and repeat the call with the answer and `ticket`.
     #[error("{question}")]
     Ask { question: String, ticket: String },
+    /// The tool is only a definition in a file.
+    #[error("{0}")]
+    NoServer(String),
     /// It was not sent, because its server or the store cannot be reached.
     #[error("{0}")]
     Unavailable(String),
@@ -47,7 +50,7 @@ pub(super) fn outcome(result: &Result<CallToolResult, Refusal>) -> Option<Outcom
         Err(Refusal::Denied(_)) => Outcome::Denied,
         Err(Refusal::Invalid(_)) => Outcome::Invalid,
         Err(Refusal::Unapproved(_)) => Outcome::Unapproved,
-        Err(Refusal::Unavailable(_)) => Outcome::Unavailable,
+        Err(Refusal::Unavailable(_) | Refusal::NoServer(_)) => Outcome::Unavailable,
         Err(Refusal::OutcomeUnknown(_)) => Outcome::NoAnswer,
         Err(Refusal::Ask { .. }) => return None,
     })

@@ -9,6 +9,7 @@
 
 pub mod approve;
 mod error;
+mod exported;
 mod once;
 mod page;
 mod redact;
@@ -23,10 +24,13 @@ use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use toolcrib_catalog::Tool;
+use toolcrib_catalog::export::Dialect;
 use toolcrib_catalog::signature::{Signature, one_liner};
 
 pub use error::Refusal;
+pub use resolve::look_up;
 
+use crate::access::Caller;
 use crate::config::Decision;
 use crate::gateway::connection::Progress;
 use crate::service::Service;
@@ -46,12 +50,13 @@ pub struct Pipeline {
 /// A request to run a tool.
 #[derive(Default)]
 pub struct Call {
-    /// Whose keys, approvals and pages apply.
-    pub caller: String,
-    /// The tool's id, or a name that only it has.
+    pub caller: Caller,
+    /// The tool's id, its exported name, or a name that only it has.
     pub id: String,
     /// An object, the same as JSON text, or nothing.
     pub arguments: Value,
+    /// The dialects in which the model may have read the tool, and so its parameters' names.
+    pub dialects: Vec<Dialect>,
     /// Whether the caller may run only read-only tools.
     pub read_only: bool,
     pub dry_run: bool,
@@ -76,22 +81,28 @@ impl Pipeline {
         Self { checkers: validate::Checkers::default(), service, usage, store }
     }
 
+    /// Without tokens, everyone who can reach this process runs as the user of its config.
+    pub fn user(&self) -> Caller {
+        Caller { name: self.store.owner().to_owned(), is_user: true, ..Caller::default() }
+    }
+
     /// Runs a call, at most once. Dropping the future cancels it.
     pub async fn run(&self, call: Call) -> Result<CallToolResult, Refusal> {
         let is_use = !call.dry_run && call.id != page::NEXT_PAGE;
-        let (caller, id) = (call.caller.clone(), call.id.clone());
-        let result = self.stages(call).await;
+        let result = self.stages(&call).await;
         if let Some(outcome) = error::outcome(&result).filter(|_| is_use) {
-            self.usage.called(&caller, &id, outcome);
+            let view = self.service.view(&call.caller.scope).await.ok();
+            let id = view.as_ref().and_then(|view| view.tool(&call.id)).map_or(&*call.id, Tool::id);
+            self.usage.called(&call.caller.name, id, outcome);
         }
         result
     }
 
-    async fn stages(&self, call: Call) -> Result<CallToolResult, Refusal> {
+    async fn stages(&self, call: &Call) -> Result<CallToolResult, Refusal> {
         if call.id == page::NEXT_PAGE && !call.dry_run {
-            return page::next(&self.store, &call).await;
+            return page::next(&self.store, &*resolve::view(&self.service, call).await?, call).await;
         }
-        let (tool, route) = resolve::resolve(&self.service, &call).await?;
+        let (tool, route) = resolve::resolve(&self.service, call).await?;
         let gateway = self.service.gateway();
         let (decision, reason) = gateway.policy.decide(&tool);
         // The index lags an edit of the config by a moment; the policy does not.
@@ -99,8 +110,8 @@ impl Pipeline {
             return Err(resolve::denied(tool.id(), &reason));
         }
         let checker = self.checkers.of(&tool);
-        let (arguments, mut notes) = validate::arguments(&checker, &tool, &call)?;
-        let action = Action { call: &call, tool, arguments };
+        let (arguments, mut notes) = validate::arguments(&checker, &tool, exported::arguments(&tool, call)?)?;
+        let action = Action { call, tool, arguments };
         let Some(route) = route else {
             return Ok(redact::redact(action.rehearsal(decision, &reason, &notes)));
         };
@@ -140,7 +151,7 @@ impl Pipeline {
 impl Action<'_> {
     /// Equal for the same caller, tool and arguments, whatever their key order.
     fn digest(&self) -> String {
-        let mut action = json!([self.call.caller, self.tool.id(), self.arguments]);
+        let mut action = json!([self.call.caller.name, self.tool.id(), self.arguments]);
         action.sort_all_objects();
         blake3::hash(action.to_string().as_bytes()).to_hex().to_string()
     }

@@ -47,7 +47,7 @@ impl<'a> Key<'a> {
                 "Nothing was run: idempotency_key may have at most {MAX_KEY_CHARS} characters."
             )));
         }
-        let name = blake3::hash(json!([action.call.caller, key]).to_string().as_bytes());
+        let name = blake3::hash(json!([action.call.caller.name, key]).to_string().as_bytes());
         Ok(Self { store, record: Some((format!("once/{name}"), action.digest())) })
     }
 

@@ -9,6 +9,7 @@ use toolcrib_catalog::text::thousands;
 use toolcrib_catalog::tokens;
 
 use super::{Action, Call, Refusal, note, untrusted};
+use crate::access::View;
 use crate::store::Store;
 
 /// The id of the unlisted tool that gives a page.
@@ -25,6 +26,9 @@ struct Page {
     content: Vec<ContentBlock>,
     footer: String,
     untrusted: bool,
+    /// The id of the tool whose result it is.
+    #[serde(default)]
+    tool: String,
 }
 
 /// The result if it is within `budget` tokens, or else its first page.
@@ -46,9 +50,9 @@ pub(super) async fn first(
         let mut pages = tokio::task::block_in_place(|| paginate(&mut result, budget, &handle)).into_iter();
         (page.content, page.footer) = pages.next().unwrap_or_default();
         let key = |number| key(action.call, &format!("{handle}-{number}"));
-        let rest = (2..)
-            .zip(pages)
-            .map(|(number, (content, footer))| (key(number), Page { content, footer, untrusted }));
+        let rest = (2..).zip(pages).map(|(number, (content, footer))| {
+            (key(number), Page { content, footer, untrusted, tool: action.tool.id().to_owned() })
+        });
         if let Err(error) = store.put_all(rest, LIFE).await {
             page.footer = format!(
                 "The tool ran, but this is only the start of its result, and the rest could not be stored: {error:#}. Tell the user."
@@ -60,10 +64,13 @@ pub(super) async fn first(
 }
 
 /// Answers a call of [`NEXT_PAGE`].
-pub(super) async fn next(store: &Store, call: &Call) -> Result<CallToolResult, Refusal> {
+pub(super) async fn next(store: &Store, view: &View, call: &Call) -> Result<CallToolResult, Refusal> {
     let parsed = call.arguments.as_str().and_then(|json| serde_json::from_str::<Value>(json).ok());
     let cursor = parsed.as_ref().unwrap_or(&call.arguments)["cursor"].as_str().unwrap_or_default();
-    let page = store.get::<Page>(&key(call, cursor)).await.map_err(Refusal::store)?.ok_or_else(|| {
+    let page = store.get::<Page>(&key(call, cursor)).await.map_err(Refusal::store)?;
+    // The caller's scope may have been narrowed since the tool ran.
+    let in_scope = |page: &Page| view.scope.is_everything() || view.catalog().get(&page.tool).is_some();
+    let page = page.filter(in_scope).ok_or_else(|| {
         Refusal::Invalid(format!(
             "There is no such page. Give {{\"cursor\": ...}} exactly as the last page did. Pages are kept for {} minutes; \
              after that, only running the tool again gets its result.",
@@ -74,7 +81,7 @@ pub(super) async fn next(store: &Store, call: &Call) -> Result<CallToolResult, R
 }
 
 fn key(call: &Call, cursor: &str) -> String {
-    format!("page/{}", blake3::hash(json!([call.caller, cursor]).to_string().as_bytes()))
+    format!("page/{}", blake3::hash(json!([call.caller.name, cursor]).to_string().as_bytes()))
 }
 
 impl Page {

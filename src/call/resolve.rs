@@ -1,11 +1,13 @@
 //! An id to a tool that may be called, and the connection to call it on.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use toolcrib_catalog::{Tool, text};
 
 use super::send::Route;
 use super::{Call, Refusal};
+use crate::access::View;
 use crate::service::Service;
 
 /// How long after toolcrib's start a call waits for the list of a server that has none yet.
@@ -14,9 +16,9 @@ const FIRST_LISTS: Duration = Duration::from_secs(30);
 /// A dry run gets no route, so it starts nothing.
 pub(super) async fn resolve(service: &Service, call: &Call) -> Result<(Tool, Option<Route>), Refusal> {
     service.wait_for_id(&call.id, FIRST_LISTS).await;
-    let tool = look_up(service, &call.id, call.read_only)?;
+    let tool = callable(service, call, &call.id).await?;
     let Some(upstream) = service.gateway().upstreams.get(tool.server()).cloned() else {
-        return Err(Refusal::Unavailable(format!(
+        return Err(Refusal::NoServer(format!(
             "{} is only a definition in a file, with no server behind it, so it cannot be called here.",
             tool.id()
         )));
@@ -28,13 +30,24 @@ pub(super) async fn resolve(service: &Service, call: &Call) -> Result<(Tool, Opt
     // A server that has just started may have another list than the cached one.
     service.catch_up().await;
     let untrusted = service.gateway().policy.distrusts(&tool);
-    Ok((look_up(service, tool.id(), call.read_only)?, Some(Route { upstream, connection, untrusted })))
+    Ok((callable(service, call, tool.id()).await?, Some(Route { upstream, connection, untrusted })))
 }
 
-fn look_up(service: &Service, id: &str, read_only: bool) -> Result<Tool, Refusal> {
-    let index = service.index();
-    let tool = index.catalog().get(id).ok_or_else(|| not_on_offer(service, id))?;
-    if read_only && tool.hints().read_only != Some(true) {
+/// What exists for the caller now.
+pub(super) async fn view(service: &Service, call: &Call) -> Result<Arc<View>, Refusal> {
+    let view = service.view(&call.caller.scope).await;
+    view.map_err(|error| Refusal::Unavailable(format!("Nothing was run: {error:#}. Tell the user.")))
+}
+
+/// A tool of the view. One that is outside it reads exactly as one that does not exist.
+pub fn look_up<'a>(service: &Service, view: &'a View, id: &str) -> Result<&'a Tool, Refusal> {
+    view.tool(id).ok_or_else(|| not_on_offer(service, view, id))
+}
+
+async fn callable(service: &Service, call: &Call, id: &str) -> Result<Tool, Refusal> {
+    let view = view(service, call).await?;
+    let tool = look_up(service, &view, id)?;
+    if call.read_only && tool.hints().read_only != Some(true) {
         return Err(Refusal::Denied(format!(
             "{} is not known to be read-only, so it was not run. Use call_tool.",
             tool.id()
@@ -43,14 +56,15 @@ fn look_up(service: &Service, id: &str, read_only: bool) -> Result<Tool, Refusal
     Ok(tool.clone())
 }
 
-fn not_on_offer(service: &Service, id: &str) -> Refusal {
-    let (index, quoted) = (service.index(), text::quoted(id));
-    if let Some(why) = service.withheld(id) {
+fn not_on_offer(service: &Service, view: &View, id: &str) -> Refusal {
+    let (index, quoted) = (&view.index, text::quoted(id));
+    if let Some(why) = service.withheld(&view.scope, id) {
         return denied(id, &why);
     }
     let catalog = index.catalog();
     let namesakes: Vec<_> = catalog.named(id).iter().map(|&tool| catalog.tools()[tool].id()).collect();
-    let (near, missing) = (index.did_you_mean(id), service.gateway().missing());
+    let (near, missing) =
+        (index.did_you_mean(id), service.gateway().missing_among(|server| view.shows(server)));
     let mut message = match (catalog.replacement(id), near.first().and_then(|id| catalog.get(id))) {
         (Some(tool), _) => format!("{quoted} was pruned. Call this instead:\n\n{}", super::signature(tool)),
         _ if !namesakes.is_empty() => {

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rmcp::model::JsonObject;
+use serde_json::Value;
 use toolcrib_audit::arguments::Checker;
 use toolcrib_catalog::{Tool, text};
 
-use super::{Call, Refusal};
+use super::Refusal;
 
 /// The compiled schemas of each tool that has been called, with the definition that they are from.
 #[derive(Default)]
@@ -31,9 +32,9 @@ impl Checkers {
 pub(super) fn arguments(
     checker: &Checker,
     tool: &Tool,
-    call: &Call,
+    given: Value,
 ) -> Result<(JsonObject, Vec<String>), Refusal> {
-    let checked = checker.check(call.arguments.clone()).map_err(|problems| {
+    let checked = checker.check(given).map_err(|problems| {
         Refusal::Invalid(format!(
             "{} was not run. Fix these and call it again:\n{problems}\n\n{}",
             tool.id(),

@@ -49,7 +49,7 @@ struct TaxArgs {
     models: Vec<String>,
 
     /// The requests in a session
-    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    #[arg(long, value_name = "N", default_value_t = Session::DEFAULT_STEPS, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     steps: u32,
 
     /// The searches in a session with find_tools [default: one for each four steps, up to ten]

@@ -2,14 +2,13 @@
 
 use std::fmt::Write;
 
-use rayon::prelude::*;
-use serde_json::{Value, json};
+use serde_json::json;
 use toolcrib_catalog::text::{self, thousands};
-use toolcrib_catalog::tokens;
 use toolcrib_index::{Answer, Entry, Index, NameMatch, Request};
 
 use super::Format;
 use super::input::Input;
+use crate::report::search::{Search, catalog_tokens};
 use crate::{model, terminal};
 
 #[derive(clap::Args)]
@@ -49,99 +48,59 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let Args { query, server, max_tokens, offset, .. } = args;
     let request = Request { query, server, max_tokens, offset, ..Request::default() };
     let answer = index.find(&request)?;
-    let search = Search { index: &index, query: &request.query, offset, answer: &answer };
     match args.format {
-        Format::Json => terminal::print_json(&search.json(args.explain)),
+        Format::Json => {
+            let mut search = Search::new(&index, &answer);
+            if args.explain {
+                search.explain(&index, &request.query, &answer, catalog_tokens(index.catalog()));
+            }
+            terminal::print_json(&search)
+        }
         Format::Text if args.explain => {
-            Ok(terminal::print(&format!("{}\n\n{}", answer.text, search.explanation()?))?)
+            Ok(terminal::print(&format!("{}\n\n{}", answer.text, explanation(&index, &request, &answer)?))?)
         }
         Format::Text => Ok(terminal::print(&answer.text)?),
     }
 }
 
-struct Search<'a> {
-    index: &'a Index,
-    query: &'a str,
-    offset: usize,
-    answer: &'a Answer,
-}
-
-impl Search<'_> {
-    fn catalog_tokens(&self) -> usize {
-        self.index.catalog().tools().par_iter().map(|tool| tokens::count(tool.json())).sum()
-    }
-
-    fn json(&self, explain: bool) -> Value {
-        let tool = |Entry { hit, form }: &Entry| {
-            let tool = &self.index.catalog().tools()[hit.tool];
-            let mut entry = json!({"id": tool.id(), "server": tool.server(), "name": tool.name(), "form": form, "score": hit.score});
-            if explain {
-                let terms = self.index.term_matches(self.query, hit.tool);
-                entry["why"] =
-                    json!({"named": hit.named, "bm25f": hit.bm25f, "cosine": hit.cosine, "terms": terms});
-            }
-            entry
-        };
-        let Answer { text, tokens, entries, next_offset, ranking } = self.answer;
-        let mut result = json!({
-            "match": ranking.verdict,
-            "tools": entries.iter().map(tool).collect::<Vec<_>>(),
-            "next_offset": next_offset,
-            "answer": text,
-            "answer_tokens": tokens,
+fn explanation(index: &Index, request: &Request, answer: &Answer) -> Result<String, std::fmt::Error> {
+    let Answer { tokens, entries, ranking, .. } = answer;
+    let two_places = |value: Option<f32>| value.map_or("-".to_owned(), |value| format!("{value:.2}"));
+    let mut out = String::from("rank  score  cosine  BM25F  tool, and the query's terms that it has\n");
+    for (place, Entry { hit, .. }) in (request.offset + 1..).zip(entries) {
+        let id = text::escaped(index.catalog().tools()[hit.tool].id());
+        writeln!(out, "{place:4} {:6.2} {:>7} {:6.2}  {id}", hit.score, two_places(hit.cosine), hit.bm25f)?;
+        let named = hit.named.map(|how| match how {
+            NameMatch::Id => "first because the query has its id",
+            NameMatch::Name => "first because the query has its name",
+            NameMatch::Typo => "first because the query is nearly its name",
+            NameMatch::Prefix => "first because its name starts with the query",
         });
-        if explain {
-            result["evidence"] = json!(ranking.evidence);
-            result["catalog_tokens"] = json!(self.catalog_tokens());
-        }
-        result
-    }
-
-    fn explanation(&self) -> Result<String, std::fmt::Error> {
-        let Answer { tokens, entries, ranking, .. } = self.answer;
-        let two_places = |value: Option<f32>| value.map_or("-".to_owned(), |value| format!("{value:.2}"));
-        let mut out = String::from("rank  score  cosine  BM25F  tool, and the query's terms that it has\n");
-        for (place, Entry { hit, .. }) in (self.offset + 1..).zip(entries) {
-            let id = text::escaped(self.index.catalog().tools()[hit.tool].id());
-            writeln!(
-                out,
-                "{place:4} {:6.2} {:>7} {:6.2}  {id}",
-                hit.score,
-                two_places(hit.cosine),
-                hit.bm25f
-            )?;
-            let named = hit.named.map(|how| match how {
-                NameMatch::Id => "first because the query has its id",
-                NameMatch::Name => "first because the query has its name",
-                NameMatch::Typo => "first because the query is nearly its name",
-                NameMatch::Prefix => "first because its name starts with the query",
-            });
-            let terms = self.index.term_matches(self.query, hit.tool);
-            let terms = terms.iter().map(|found| format!("{} in {}", found.term, found.fields[0]));
-            let reasons: Vec<_> = named.map(str::to_owned).into_iter().chain(terms).collect();
-            writeln!(
-                out,
-                "{:30}{}",
-                "",
-                if reasons.is_empty() { "by meaning alone".into() } else { reasons.join(", ") }
-            )?;
-        }
-        let evidence = ranking.evidence;
+        let terms = index.term_matches(&request.query, hit.tool);
+        let terms = terms.iter().map(|found| format!("{} in {}", found.term, found.fields[0]));
+        let reasons: Vec<_> = named.map(str::to_owned).into_iter().chain(terms).collect();
         writeln!(
             out,
-            "\nMatch: {}. Best cosine {}; the words matched for {:.0}% of their weight; {:.0}% of them are in no tool.",
-            json!(ranking.verdict).as_str().unwrap_or_default(),
-            two_places(evidence.cosine),
-            100.0 * evidence.coverage,
-            100.0 * evidence.unknown,
+            "{:30}{}",
+            "",
+            if reasons.is_empty() { "by meaning alone".into() } else { reasons.join(", ") }
         )?;
-        let whole = self.catalog_tokens();
-        let share = 100.0 * *tokens as f64 / whole.max(1) as f64;
-        let (tokens, whole) = (thousands(*tokens), thousands(whole));
-        writeln!(
-            out,
-            "Tokens: {tokens} returned, {share:.1}% of the {whole} that the whole catalog takes as JSON."
-        )?;
-        Ok(out)
     }
+    let evidence = ranking.evidence;
+    writeln!(
+        out,
+        "\nMatch: {}. Best cosine {}; the words matched for {:.0}% of their weight; {:.0}% of them are in no tool.",
+        json!(ranking.verdict).as_str().unwrap_or_default(),
+        two_places(evidence.cosine),
+        100.0 * evidence.coverage,
+        100.0 * evidence.unknown,
+    )?;
+    let whole = catalog_tokens(index.catalog());
+    let share = 100.0 * *tokens as f64 / whole.max(1) as f64;
+    let (tokens, whole) = (thousands(*tokens), thousands(whole));
+    writeln!(
+        out,
+        "Tokens: {tokens} returned, {share:.1}% of the {whole} that the whole catalog takes as JSON."
+    )?;
+    Ok(out)
 }

@@ -12,6 +12,7 @@ mod login;
 mod prune;
 mod serve;
 mod status;
+mod token;
 mod usage;
 
 use std::process::ExitCode;
@@ -36,6 +37,8 @@ enum Command {
     Status(status::Args),
     /// Approve a call that is waiting for a person
     Approve(approve::Args),
+    /// Say who may use the server over HTTP, and for what
+    Token(token::Args),
     /// Pin the tools' definitions, and show what changed since
     Lock(lock::Args),
     /// Print or delete the log of searches and calls
@@ -76,6 +79,7 @@ impl Cli {
             Command::Init(args) => init::run(args)?,
             Command::Status(args) => status::run(&args)?,
             Command::Approve(args) => approve::run(&args)?,
+            Command::Token(args) => token::run(args)?,
             Command::Lock(args) => return lock::run(&args),
             Command::Usage(args) => usage::run(&args)?,
             Command::Eval(args) => eval::run(&args)?,

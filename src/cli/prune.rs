@@ -110,14 +110,15 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         tracing::info!("wrote {} with {}", path.display(), sources::size(&pruned));
     }
 
+    let failure = unplanned(&pruning).filter(|_| args.check);
     let document = || report::prune::document(&pruning, args.all);
     let report = match args.format {
         ReportFormat::Text => document().to_text(),
         ReportFormat::Markdown => document().to_markdown(),
         ReportFormat::Json => serde_json::to_string_pretty(&pruning)?,
-        ReportFormat::Html => report::html::prune(&pruning, &catalog)?,
+        ReportFormat::Html => report::html::prune(&report::html::Compared::new(pruning, &catalog))?,
     };
-    super::conclude(&report, unplanned(&pruning).filter(|_| args.check).as_slice())
+    super::conclude(&report, failure.as_slice())
 }
 
 impl Args {

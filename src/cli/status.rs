@@ -1,13 +1,12 @@
 //! `toolcrib status`
 
-use serde::Serialize;
-use toolcrib_audit::tax::{DEFAULT_MODELS, Model, Parts};
-use toolcrib_catalog::Catalog;
+use toolcrib_audit::tax::{DEFAULT_MODELS, Model};
 use toolcrib_catalog::text::{counted, thousands};
 
 use super::Format;
 use super::input::ConfigArg;
-use crate::gateway::{Gateway, Upstream};
+use crate::gateway::Gateway;
+use crate::report::status::{self, ServerStatus};
 use crate::report::{Cell, Document};
 use crate::setup::Setup;
 use crate::terminal;
@@ -26,21 +25,6 @@ pub struct Args {
     format: Format,
 }
 
-#[derive(Default, Serialize)]
-struct ServerStatus {
-    name: String,
-    /// `ok`, `down`, `needs_login` or `disabled`.
-    state: &'static str,
-    protocol: Option<String>,
-    /// Those on offer. For a server that is down, from its last list.
-    tools: usize,
-    /// Those that it has but that are not on offer.
-    hidden: usize,
-    tokens: usize,
-    error: Option<String>,
-    remedy: Option<String>,
-}
-
 pub fn run(args: &Args) -> anyhow::Result<()> {
     std::thread::spawn(toolcrib_catalog::tokens::preload);
     let model = Model::named(&args.model)?;
@@ -49,41 +33,13 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let catalog = gateway.offer().logged();
     let parts = model.parts(catalog.tools());
     let config = &gateway.loaded.config;
-    let disabled = config.disabled.iter().map(|name| ServerStatus {
-        name: name.clone(),
-        state: "disabled",
-        ..Default::default()
-    });
-    let servers: Vec<_> = gateway
-        .upstreams
-        .values()
-        .map(|upstream| status(upstream, &catalog, &parts))
-        .chain(disabled)
-        .collect();
+    let mut servers = status::of_servers(&gateway, &catalog, &parts);
+    servers.retain(|server| server.state != "file");
     match args.format {
         Format::Json => terminal::print_json(
             &serde_json::json!({"config": config.path, "model": model.name, "servers": servers}),
         ),
         Format::Text => Ok(terminal::print(&document(&config.path, &model, &servers).to_text())?),
-    }
-}
-
-fn status(upstream: &Upstream, catalog: &Catalog, parts: &[Parts]) -> ServerStatus {
-    let state = upstream.state();
-    let tools =
-        catalog.servers().find(|(server, _)| *server == upstream.name).map_or(&[][..], |(_, tools)| tools);
-    ServerStatus {
-        name: upstream.name.clone(),
-        state: state
-            .fault
-            .as_ref()
-            .map_or("ok", |fault| if fault.needs_login { "needs_login" } else { "down" }),
-        protocol: state.listing.as_ref().map(|listing| listing.protocol.clone()),
-        tools: tools.len(),
-        hidden: state.listing.map_or(0, |listing| listing.tools.len().saturating_sub(tools.len())),
-        tokens: tools.iter().map(|&tool| parts[tool].total()).sum(),
-        error: state.fault.as_ref().map(|fault| fault.cause.clone()),
-        remedy: state.fault.map(|fault| fault.remedy),
     }
 }
 

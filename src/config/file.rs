@@ -28,6 +28,8 @@ pub struct File {
     pub results: super::Results,
     pub lock: super::Pinning,
     pub usage: super::Logging,
+    /// Who may use the server over HTTP. With this table, even an empty one, every request needs a token.
+    pub tokens: Option<super::tokens::Tokens>,
 }
 
 #[derive(Default, Deserialize)]

@@ -10,6 +10,7 @@ mod resolve;
 pub mod secrets;
 mod store;
 pub mod syntax;
+pub mod tokens;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -46,6 +47,8 @@ pub struct Config {
     pub usage: Logging,
     /// `None` keeps state on this machine.
     pub store: Option<SharedStore>,
+    /// If there is a table, HTTP needs one of them.
+    pub tokens: Option<tokens::Tokens>,
 }
 
 #[derive(Clone)]
@@ -115,16 +118,20 @@ impl Config {
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let absolute = std::path::absolute(path)?;
         sources::read_file(path, |text| {
-            let document = syntax::document(path, text)?;
-            let is_own = syntax::Syntax::of(path, text) == syntax::Syntax::Toml
-                && document.get("mcp_servers").is_none();
-            if is_own && clients::Client::owning(&absolute).is_none() {
+            if is_own(&absolute, text)? {
                 resolve::config(&file::File::parse(text)?, &absolute)
             } else {
-                Ok(clients::ClientFile::new(&document, &absolute)?.into_config())
+                Ok(clients::ClientFile::new(&syntax::document(path, text)?, &absolute)?.into_config())
             }
         })
     }
+}
+
+/// Whether this is toolcrib's own file, not a client's.
+pub fn is_own(absolute: &Path, text: &str) -> Result<bool, String> {
+    Ok(syntax::Syntax::of(absolute, text) == syntax::Syntax::Toml
+        && syntax::document(absolute, text)?.get("mcp_servers").is_none()
+        && clients::Client::owning(absolute).is_none())
 }
 
 /// The config that is read when a command is given neither a source nor `--config`.

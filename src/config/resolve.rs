@@ -48,6 +48,8 @@ pub fn config(file: &File, path: &Path) -> Result<Config, String> {
     (config.policy, config.results) = (file.policy.clone(), file.results.clone());
     (config.lock, config.usage) = (file.lock.clone(), file.usage);
     config.store = super::store::resolve(file, &mut expander)?;
+    file.tokens.iter().try_for_each(super::tokens::check)?;
+    config.tokens = file.tokens.clone();
     // A variable that is not set holds no secret.
     let named: Vec<_> =
         file.results.redact.iter().filter_map(|value| expander.text("redact", value).ok()).collect();

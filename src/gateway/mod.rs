@@ -151,6 +151,11 @@ impl Gateway {
 
     /// The servers whose tools are not known, each with the reason in a word or two.
     pub fn missing(&self) -> Vec<String> {
+        self.missing_among(|_| true)
+    }
+
+    /// The same, of only the servers that `shows` accepts.
+    pub fn missing_among(&self, shows: impl Fn(&str) -> bool) -> Vec<String> {
         let missing = self.upstreams.values().filter_map(|upstream| {
             let state = upstream.state();
             let why = match state.fault {
@@ -158,7 +163,7 @@ impl Gateway {
                 Some(fault) if fault.needs_login => "needs a login",
                 Some(_) => "down",
             };
-            state.listing.is_none().then(|| format!("{} ({why})", upstream.name))
+            (state.listing.is_none() && shows(&upstream.name)).then(|| format!("{} ({why})", upstream.name))
         });
         missing.collect()
     }

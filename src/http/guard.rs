@@ -4,11 +4,17 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::header::{HOST, ORIGIN};
+use axum::http::header::{
+    ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
+    ACCESS_CONTROL_EXPOSE_HEADERS, ACCESS_CONTROL_REQUEST_HEADERS, ACCESS_CONTROL_REQUEST_METHOD, HOST,
+    ORIGIN, RETRY_AFTER, VARY,
+};
 use axum::http::uri::Authority;
-use axum::http::{StatusCode, Uri};
+use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+
+use super::api::{Code, Error};
 
 /// What is allowed beside loopback.
 #[derive(Clone, Debug, clap::Args)]
@@ -25,14 +31,36 @@ pub struct Allowed {
 pub(super) async fn check(State(allowed): State<Arc<Allowed>>, request: Request, next: Next) -> Response {
     let headers = request.headers();
     let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    let refusal = if !header(HOST).is_some_and(|host| allowed.host(host)) {
-        "this Host is not allowed; use localhost, or start toolcrib with --allow-host"
-    } else if !header(ORIGIN).is_none_or(|origin| allowed.origin(origin)) {
-        "this Origin is not allowed; start toolcrib with --allow-origin"
-    } else {
-        return next.run(request).await;
+    let refuse = |message| Error::new(Code::Forbidden, message).into_response();
+    let Some(host) = header(HOST).filter(|host| allowed.host(host)) else {
+        return refuse("This Host is not allowed. Use localhost, or start toolcrib with --allow-host.");
     };
-    (StatusCode::FORBIDDEN, refusal).into_response()
+    match header(ORIGIN) {
+        Some(origin) if allowed.names(origin) => share(request, next).await,
+        Some(origin) if !is_near(origin, host) => {
+            refuse("This Origin is not allowed. Start toolcrib with --allow-origin.")
+        }
+        _ => next.run(request).await,
+    }
+}
+
+/// CORS, without which a browser keeps replies from a page of another origin.
+async fn share(request: Request, next: Next) -> Response {
+    let [origin, method, headers] = [ORIGIN, ACCESS_CONTROL_REQUEST_METHOD, ACCESS_CONTROL_REQUEST_HEADERS]
+        .map(|name| request.headers().get(name).cloned());
+    // A preflight carries no token.
+    let is_preflight = request.method() == Method::OPTIONS && method.is_some();
+    let mut response =
+        if is_preflight { StatusCode::NO_CONTENT.into_response() } else { next.run(request).await };
+    let granted = [
+        (ACCESS_CONTROL_ALLOW_ORIGIN, origin),
+        (ACCESS_CONTROL_ALLOW_METHODS, method),
+        (ACCESS_CONTROL_ALLOW_HEADERS, headers),
+        (ACCESS_CONTROL_EXPOSE_HEADERS, Some(RETRY_AFTER.into())),
+        (VARY, Some(ORIGIN.into())),
+    ];
+    response.headers_mut().extend(granted.into_iter().filter_map(|(name, value)| Some((name, value?))));
+    response
 }
 
 impl Allowed {
@@ -44,10 +72,15 @@ impl Allowed {
         })
     }
 
-    fn origin(&self, header: &str) -> bool {
-        self.origins.iter().any(|origin| origin.trim_end_matches('/').eq_ignore_ascii_case(header))
-            || header.parse::<Uri>().is_ok_and(|origin| origin.host().is_some_and(is_loopback))
+    fn names(&self, origin: &str) -> bool {
+        self.origins.iter().any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin))
     }
+}
+
+/// Whether a page of this origin is on this machine, or was served from `host`, as the console is.
+fn is_near(origin: &str, host: &str) -> bool {
+    let origin = origin.parse::<Uri>().ok().and_then(|origin| origin.into_parts().authority);
+    origin.is_some_and(|origin| is_loopback(origin.host()) || origin == *host)
 }
 
 fn is_loopback(host: &str) -> bool {

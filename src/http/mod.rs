@@ -1,12 +1,13 @@
-//! The HTTP face: MCP's Streamable HTTP at `/mcp`.
+//! The HTTP face: MCP's Streamable HTTP at `/mcp`, and a JSON API under `/v1`.
 
+mod api;
+mod auth;
 mod guard;
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use axum::Router;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
@@ -26,10 +27,11 @@ pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
 
 /// Serves until the process is interrupted.
 pub async fn serve(address: SocketAddr, allowed: Allowed, handler: Handler) -> anyhow::Result<()> {
-    if !address.ip().is_loopback() {
+    let gate = auth::Gate::new(&handler.pipeline);
+    if !address.ip().is_loopback() && !gate.is_locked() {
         bail!(
-            "{address} can be reached from other machines, and toolcrib does not authenticate callers; \
-             listen on 127.0.0.1 behind a proxy that does, and name it with --allow-host"
+            "{address} can be reached from other machines, so callers need tokens; \
+             make one with `toolcrib token add NAME` and serve its config, or listen on 127.0.0.1"
         );
     }
     // Without sessions there is nothing to leak or expire. The guard checks Host and Origin, on every route.
@@ -37,13 +39,15 @@ pub async fn serve(address: SocketAddr, allowed: Allowed, handler: Handler) -> a
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .disable_allowed_hosts();
+    let api = api::routes(handler.pipeline.clone());
     let mcp = StreamableHttpService::new(
         move || Ok(handler.clone()),
         Arc::new(NeverSessionManager::default()),
         config,
     );
-    let routes = Router::new()
+    let routes = api
         .route_service("/mcp", mcp)
+        .route_layer(axum::middleware::from_fn_with_state(gate, auth::admit))
         .layer(axum::middleware::from_fn_with_state(Arc::new(allowed), guard::check));
 
     let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;

@@ -20,7 +20,7 @@ use crate::config::syntax;
 use check::Findings;
 use journal::Journal;
 use plan::Plan;
-use saved::Saved;
+pub use saved::Saved;
 
 /// What the user asked for. Paths are absolute.
 pub struct Request {

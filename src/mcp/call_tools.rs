@@ -7,7 +7,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
-use toolcrib_catalog::{Catalog, text};
+use toolcrib_catalog::text;
 
 use crate::call::{Call, Pipeline, Refusal};
 use crate::secrets;
@@ -42,8 +42,7 @@ pub fn definitions() -> [Tool; 2] {
 }
 
 /// A catalog's tool under its listed name. It has no output schema, since its result may come in pages.
-pub fn listed_always(catalog: &Catalog, name: &str, id: &str) -> Option<Tool> {
-    let tool = catalog.get(id).or_else(|| catalog.replacement(id))?;
+pub fn listed_always(name: &str, tool: &toolcrib_catalog::Tool) -> Tool {
     let mut annotations: ToolAnnotations =
         serde_json::from_value(tool.to_mcp()["annotations"].take()).unwrap_or_default();
     (annotations.read_only_hint, annotations.destructive_hint) =
@@ -51,7 +50,7 @@ pub fn listed_always(catalog: &Catalog, name: &str, id: &str) -> Option<Tool> {
     let mut schema = object(tool.schema());
     // Clients drop the whole list if one root is of another type.
     schema.insert("type".into(), "object".into());
-    Some(Tool::new(name.to_owned(), tool.description().to_owned(), schema).with_annotations(annotations))
+    Tool::new(name.to_owned(), tool.description().to_owned(), schema).with_annotations(annotations)
 }
 
 /// Reads the arguments of `call_read_tool` or `call_tool`.

@@ -3,23 +3,25 @@
 mod call_tools;
 mod elicit;
 mod find_tools;
+mod surface;
 
 use std::sync::Arc;
-use std::time::Duration;
 
+use axum::http::request::Parts;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use toolcrib_catalog::{Catalog, Tool, text};
+use toolcrib_catalog::{Catalog, Tool};
 use toolcrib_index::Style;
 
-use crate::call::{Call, Pipeline, Refusal};
+pub use call_tools::request as wrapped_call;
+pub use surface::Surface;
 
-/// Most clients list once, so tools to list always are worth a wait, within the five seconds that some allow.
-const WAIT_FOR_ALWAYS: Duration = Duration::from_secs(4);
+use crate::access::Caller;
+use crate::call::{Call, Pipeline, Refusal};
 
 /// Answers MCP requests. It holds no state of a connection's own.
 #[derive(Clone)]
@@ -46,25 +48,21 @@ impl Handler {
         }
     }
 
-    fn listed(&self) -> Vec<rmcp::model::Tool> {
-        let (gateway, index) = (self.pipeline.service.gateway(), self.pipeline.service.index());
-        let live: Vec<_> = gateway.upstreams.keys().map(String::as_str).collect();
-        let mut tools = vec![find_tools::definition(index.catalog(), &live, self.style)];
-        if !live.is_empty() {
-            let always = gateway.loaded.config.always.iter();
-            tools.extend(call_tools::definitions());
-            tools
-                .extend(always.filter_map(|(name, id)| call_tools::listed_always(index.catalog(), name, id)));
-        }
-        tools
+    /// Over HTTP, the guard has said who is asking. On stdio it is the user.
+    fn caller(&self, context: &RequestContext<RoleServer>) -> Result<Caller, ErrorData> {
+        let Some(request) = context.extensions.get::<Parts>() else {
+            return Ok(self.pipeline.user());
+        };
+        let caller = request.extensions.get().cloned();
+        caller.ok_or_else(|| ErrorData::internal_error("the request was not authenticated", None))
     }
 
-    async fn find(&self, caller: &str, arguments: &JsonObject) -> CallToolResult {
+    async fn find(&self, caller: &Caller, arguments: &JsonObject) -> CallToolResult {
         let answer =
             async { self.pipeline.usage.find(caller, find_tools::request(arguments, self.style)?).await };
         // Text alone: given structured content too, some hosts show the model only that.
         match answer.await {
-            Ok(answer) => CallToolResult::success(vec![ContentBlock::text(answer.text)]),
+            Ok(found) => CallToolResult::success(vec![ContentBlock::text(found.answer.text)]),
             Err(error) => call_tools::failure(&format!("Cannot search: {error:#}.")),
         }
     }
@@ -82,15 +80,14 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         request: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         if request.is_some_and(|request| request.cursor.is_some()) {
             return Err(ErrorData::invalid_params("the list has one page; ask again without a cursor", None));
         }
-        for (_, id) in &self.pipeline.service.gateway().loaded.config.always {
-            self.pipeline.service.wait_for_id(id, WAIT_FOR_ALWAYS).await;
-        }
-        Ok(ListToolsResult::with_all_items(self.listed()))
+        let scope = self.caller(&context)?.scope;
+        let surface = Surface::settled(&self.pipeline.service, &scope).await.map_err(internal)?;
+        Ok(ListToolsResult::with_all_items(surface.listed(self.style)))
     }
 
     async fn call_tool(
@@ -100,41 +97,13 @@ impl ServerHandler for Handler {
     ) -> Result<CallToolResponse, ErrorData> {
         let person = elicit::person(&request, &context);
         let (name, arguments) = (request.name.as_ref(), request.arguments.unwrap_or_default());
-        let gateway = self.pipeline.service.gateway();
-        let always = gateway.loaded.config.always.iter().find(|(listed, _)| listed == name);
-        // Everyone who can reach this process runs as the user of its config.
-        let caller = self.pipeline.store.owner().to_owned();
-        let call = match (name, always) {
-            (find_tools::NAME, _) => return Ok(self.find(&caller, &arguments).await.into()),
-            (call_tools::READ | call_tools::ANY, _) if !gateway.upstreams.is_empty() => {
-                call_tools::request(name, arguments)
-            }
-            (_, Some((_, id))) => {
-                let id = self
-                    .pipeline
-                    .service
-                    .index()
-                    .catalog()
-                    .replacement(id)
-                    .map_or(id.as_str(), Tool::id)
-                    .to_owned();
-                Ok(Call { id, arguments: arguments.into(), ..Call::default() })
-            }
-            _ => {
-                let listed: Vec<_> = self.listed().into_iter().map(|tool| tool.name).collect();
-                let found = if gateway.upstreams.is_empty() {
-                    ""
-                } else {
-                    "; a tool that was found goes through call_tool"
-                };
-                let message = format!(
-                    "there is no tool {}; this server has {}{found}",
-                    text::quoted(name),
-                    text::some_of(&listed, 10)
-                );
-                return Err(ErrorData::invalid_params(message, None));
-            }
-        };
+        let caller = self.caller(&context)?;
+        if name == find_tools::NAME {
+            return Ok(self.find(&caller, &arguments).await.into());
+        }
+        let surface = Surface::now(&self.pipeline.service, &caller.scope).await.map_err(internal)?;
+        let unlisted = || ErrorData::invalid_params(surface.unlisted(name), None);
+        let call = surface.call(name, arguments).ok_or_else(unlisted)?;
         let relayed =
             async { call_tools::relay(&self.pipeline, Call { caller, person, ..call? }, &context).await };
         Ok(match relayed.await {
@@ -145,4 +114,8 @@ impl ServerHandler for Handler {
             Err(refusal) => call_tools::failure(&refusal.to_string()).into(),
         })
     }
+}
+
+fn internal(error: anyhow::Error) -> ErrorData {
+    ErrorData::internal_error(format!("{error:#}"), None)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 use toolcrib_audit::Audit;
@@ -18,17 +19,26 @@ pub fn audit(report: &Audit) -> anyhow::Result<String> {
     Ok(page::AUDIT.render(report)?)
 }
 
-/// The pruning of `catalog` as such a page, with enough of each paired tool to compare it.
-pub fn prune(report: &Pruning, catalog: &Catalog) -> anyhow::Result<String> {
-    #[derive(Serialize)]
-    struct Page<'a> {
-        #[serde(flatten)]
-        report: &'a Pruning,
-        tools: Vec<Value>,
+/// A pruning as such a page.
+pub fn prune(report: &Compared) -> anyhow::Result<String> {
+    Ok(page::PRUNE.render(report)?)
+}
+
+/// A pruning, with enough of each paired tool to compare it.
+#[derive(Serialize, JsonSchema)]
+pub struct Compared {
+    #[serde(flatten)]
+    report: Pruning,
+    tools: Vec<Value>,
+}
+
+impl Compared {
+    /// `report` is about `catalog`.
+    pub fn new(report: Pruning, catalog: &Catalog) -> Self {
+        let ids: BTreeSet<_> = report.pairs.iter().flat_map(|pair| [&pair.a, &pair.b]).collect();
+        let tools = ids.into_iter().filter_map(|id| catalog.get(id)).map(compared).collect();
+        Self { report, tools }
     }
-    let ids: BTreeSet<_> = report.pairs.iter().flat_map(|pair| [&pair.a, &pair.b]).collect();
-    let tools = ids.into_iter().filter_map(|id| catalog.get(id)).map(compared).collect();
-    Ok(page::PRUNE.render(&Page { report, tools })?)
 }
 
 fn compared(tool: &Tool) -> Value {

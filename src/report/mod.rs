@@ -6,6 +6,8 @@ mod document;
 pub mod html;
 mod page;
 pub mod prune;
+pub mod search;
+pub mod status;
 mod usage;
 
 pub use document::{Cell, Document};

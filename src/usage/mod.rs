@@ -10,10 +10,11 @@ use std::time::{Duration, Instant};
 
 use toolcrib_audit::usage::{Deed, Event, Outcome, Search};
 use toolcrib_catalog::text;
-use toolcrib_index::{Answer, Request};
+use toolcrib_index::Request;
 
+use crate::access::Caller;
 use crate::secrets;
-use crate::service::Service;
+use crate::service::{Found, Service};
 use crate::store::{self, Store};
 
 /// A search leads to a call only if it is this recent, and among the caller's last so many.
@@ -41,25 +42,25 @@ impl Recorder {
     }
 
     /// [`Service::find`], on the record.
-    pub async fn find(&self, caller: &str, request: Request) -> anyhow::Result<Answer> {
-        let answer = self.service.find(request.clone()).await?;
+    pub async fn find(&self, caller: &Caller, request: Request) -> anyhow::Result<Found> {
+        let found = self.service.find(&caller.scope, request.clone()).await?;
         if self.is_on() {
-            let search = self.search(&request, &answer);
+            let search = self.search(&request, &found);
             let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-            let trail = recent.entry(caller.to_owned()).or_default();
+            let trail = recent.entry(caller.name.clone()).or_default();
             trail.push_front((Instant::now(), Arc::new(search.clone())));
             trail.truncate(RECENT.1);
-            self.record(caller, Deed::Search(search));
+            self.record(&caller.name, Deed::Search(search));
         }
-        Ok(answer)
+        Ok(found)
     }
 
-    /// Records a call of the tool with this id or name, and returns the search that led to it.
+    /// Records a call of the tool with this id, and returns the search that led to it.
     pub fn called(&self, caller: &str, id: &str, outcome: Outcome) -> Option<Arc<Search>> {
         if !self.is_on() {
             return None;
         }
-        let id = self.service.index().catalog().get(id).map_or_else(|| tidy(id), |tool| tool.id().to_owned());
+        let id = if outcome == Outcome::UnknownTool { tidy(id) } else { id.to_owned() };
         let search = self.led_to(caller, &id);
         self.record(caller, Deed::Call { id, outcome, search: search.as_ref().map(|search| search.number) });
         search
@@ -81,11 +82,8 @@ impl Recorder {
         self.service.gateway().loaded.config.logs_usage()
     }
 
-    fn search(&self, request: &Request, answer: &Answer) -> Search {
-        let index = self.service.index();
-        let tools = answer.entries.iter().filter_map(|entry| index.catalog().tools().get(entry.hit.tool));
-        // The index may have been replaced since it answered, and then a position means another tool.
-        let shown = tools.map(|tool| tool.id().to_owned()).filter(|id| answer.text.contains(id));
+    fn search(&self, request: &Request, Found { answer, view }: &Found) -> Search {
+        let shown = answer.entries.iter().map(|entry| view.catalog().tools()[entry.hit.tool].id().to_owned());
         Search {
             number: self.searches.fetch_add(1, Ordering::Relaxed) + 1,
             query: tidy(&request.query),

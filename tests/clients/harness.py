@@ -30,6 +30,10 @@ class HttpServer:
     def url(self) -> str:
         return self.wait_for(r"listening on (http://127\.0\.0\.1:\d+/mcp)")[1]
 
+    @property
+    def base(self) -> str:
+        return self.url.removesuffix("/mcp")
+
     def wait_for(self, pattern: str, seconds: float = 30) -> re.Match[str]:
         """The first match in the log, once there is one."""
         deadline = time.monotonic() + seconds
@@ -54,6 +58,12 @@ def serve_http(*arguments: str | Path, env: dict[str, str], log: Path) -> Iterat
             process.wait(10)
         finally:
             process.kill()
+
+
+def add_token(config: Path, *arguments: str, env: dict[str, str]) -> str:
+    """The secret of a new token."""
+    command = [TOOLCRIB, "token", "add", "--config", config, *arguments]
+    return subprocess.check_output(command, env=env, text=True, timeout=60).strip()
 
 
 def text_of(result: CallToolResult) -> str:

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod answers;
+mod api;
 mod audit;
 mod config;
 mod docs;

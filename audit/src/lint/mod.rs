@@ -23,7 +23,7 @@ use subject::Subject;
 pub use verbs::looks_destructive;
 
 /// One fault of one tool. Its text is on one line, with control and hidden characters escaped.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Finding {
     /// The name of the rule.
     pub rule: &'static str,

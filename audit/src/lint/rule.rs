@@ -10,7 +10,9 @@ use super::RULES;
 use super::subject::{Parameter, Subject};
 
 /// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// Could be better.
@@ -43,7 +45,7 @@ impl FromStr for Severity {
 }
 
 /// A fault that definitions can have, and how to find it.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Rule {
     /// Stable and in kebab-case. It names the fault, not the cure.
     pub name: &'static str,

@@ -37,7 +37,7 @@ const STEP: usize = 1024;
 pub const DROP_CONFIDENCE: f32 = 0.85;
 
 /// How two tools overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Relation {
     /// The same job on the same system: either can go.

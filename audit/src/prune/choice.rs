@@ -24,7 +24,7 @@ pub(super) struct Choice<'a> {
 }
 
 /// Why a tool stays although a kept tool covers it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Hold {
     /// It matches `--keep`.

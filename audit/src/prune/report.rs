@@ -13,7 +13,7 @@ use crate::overlap::{Family, Pair, Relation};
 use crate::tax::Model;
 
 /// Which tools overlap, which go, and what that saves. No list depends on the order of the input.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Pruning {
     /// The version of the JSON form.
     pub version: u32,
@@ -46,7 +46,7 @@ pub struct Pruning {
 }
 
 /// A kept tool, and those that it replaces.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Group {
     /// Its id.
     pub keep: String,
@@ -59,7 +59,7 @@ pub struct Group {
 }
 
 /// A tool that goes.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Dropped {
     /// Its id.
     pub id: String,
@@ -80,7 +80,7 @@ pub struct Dropped {
 }
 
 /// A tool that stays although a kept tool covers it.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 #[allow(missing_docs)]
 pub struct Held {
     pub id: String,
@@ -89,7 +89,7 @@ pub struct Held {
 }
 
 /// A [`Pair`], by id.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 #[allow(missing_docs)]
 pub struct NamedPair {
     pub a: String,
@@ -101,7 +101,7 @@ pub struct NamedPair {
 }
 
 /// A [`Family`], by id.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct NamedFamily {
     /// The tools.
     pub members: Vec<String>,

@@ -11,7 +11,7 @@ use super::choice::Choice;
 const COPIES_TRIED: usize = 4;
 
 /// A server of whose tools another server has more than half.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct CoveredServer {
     /// Its name.
     pub server: String,

@@ -18,7 +18,7 @@ pub use models::{DEFAULT_MODELS, Model, TABLE_DATE, UnknownModel};
 pub use session::{Price, Session, SessionCost, Spend};
 
 /// Tokens, by what they are spent on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Parts {
     /// The tool's own description.
     pub description: usize,

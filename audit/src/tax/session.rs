@@ -7,7 +7,7 @@ use toolcrib_index::DEFAULT_MAX_TOKENS;
 use super::{Model, Parts};
 
 /// What an agent is assumed to do.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, schemars::JsonSchema)]
 pub struct Session {
     /// Requests to the model, searches aside.
     pub steps: u32,
@@ -16,7 +16,7 @@ pub struct Session {
 }
 
 /// Money for a million input tokens.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, schemars::JsonSchema)]
 pub struct Price {
     /// When they are not in the provider's prompt cache.
     pub uncached: f64,
@@ -25,7 +25,7 @@ pub struct Price {
 }
 
 /// A session on one model.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct SessionCost {
     /// With every tool listed.
     pub all_listed: Spend,
@@ -40,7 +40,7 @@ pub struct SessionCost {
 }
 
 /// Input that goes to tools.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Spend {
     /// The definitions in each request.
     pub listed_tokens: usize,
@@ -53,6 +53,9 @@ pub struct Spend {
 }
 
 impl Session {
+    /// The requests in a session, unless the user says.
+    pub const DEFAULT_STEPS: u32 = 20;
+
     /// Unless told otherwise, an agent searches every fourth step, until ten answers hold the tools that it uses.
     pub fn new(steps: u32, searches: Option<u32>) -> Self {
         Self { steps: steps.max(1), searches: searches.unwrap_or(steps.div_ceil(4).min(10)) }

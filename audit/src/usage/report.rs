@@ -14,7 +14,7 @@ use crate::tax::Model;
 const DAY: u64 = 24 * 60 * 60;
 
 /// What agents did with a catalog. Token figures are for the audit's first model and today's catalog.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Usage {
     /// From the first event to the last, rounded up.
     pub days: usize,
@@ -39,7 +39,7 @@ pub struct Usage {
 }
 
 /// Input tokens that went to tools, taking each search and each call as one request to the model.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Saving {
     /// The whole tax for each call of a tool that exists.
     pub all_listed: usize,
@@ -50,7 +50,7 @@ pub struct Saving {
 }
 
 /// Some tools, and their tax.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 #[allow(missing_docs)]
 pub struct Unused {
     pub tool_count: usize,
@@ -58,7 +58,7 @@ pub struct Unused {
 }
 
 /// Something that agents asked for in vain, and how often.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 #[allow(missing_docs)]
 pub struct Miss {
     pub text: String,
@@ -66,7 +66,7 @@ pub struct Miss {
 }
 
 /// One tool's record.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, schemars::JsonSchema)]
 pub struct ToolUse {
     /// Its id.
     pub id: String,

@@ -3,10 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
+
 use crate::text;
 
 /// One provider's way of declaring tools.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Dialect {
     /// The result of `tools/list`.
     Mcp,
@@ -15,6 +19,7 @@ pub enum Dialect {
     /// OpenAI's Chat Completions API.
     OpenAi,
     /// OpenAI's Responses API.
+    #[serde(rename = "openai-responses")]
     OpenAiResponses,
     /// Gemini's function declarations.
     Gemini,

@@ -71,7 +71,7 @@ pub struct Entry {
 }
 
 /// How much of a tool an answer shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Form {
     /// Its exact JSON.

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 /// A mean of values between 0 and 1, in percent, with its Wilson 95% interval. For values that are not
 /// all 0 or 1, such as the recall of a multi-step query, the interval is on the wide side.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, schemars::JsonSchema)]
 pub struct Share {
     /// The mean.
     pub percent: f64,

@@ -48,7 +48,7 @@ pub struct Miss {
 }
 
 /// A run against an earlier one, on the queries that both have.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Comparison {
     /// How many answerable queries both have.
     pub shared: usize,

@@ -1,0 +1,24 @@
+//! Who is asking, and what exists for them.
+//!
+//! The [`Keyring`] turns a secret into a [`Caller`], whose [`Scope`] selects a [`View`]: an index of only
+//! the tools in that scope. Every face answers from the view, so what is outside it cannot show.
+
+mod keyring;
+mod scope;
+mod view;
+
+pub use keyring::{Keyring, hash, new_secret};
+pub use scope::Scope;
+pub use view::{View, Views};
+
+/// Whose request this is.
+#[derive(Clone, Default)]
+pub struct Caller {
+    /// Whose keys, approvals, pages and usage apply: a token's name, or the store's owner.
+    pub name: String,
+    pub scope: Scope,
+    /// Whether it runs as the user. A token's holder does not, so its word approves nothing.
+    pub is_user: bool,
+    /// The most requests in a minute.
+    pub rate: Option<std::num::NonZeroU32>,
+}

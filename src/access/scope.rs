@@ -1,0 +1,45 @@
+//! The tools that a caller may know of.
+
+use toolcrib_catalog::{Globs, Tool};
+
+use crate::config::tokens::Token;
+
+/// A tool has to pass each limit that is set. The default has none.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Scope {
+    servers: Option<Vec<String>>,
+    tools: Option<Vec<String>>,
+    read_only: bool,
+}
+
+impl Scope {
+    pub fn of(token: &Token) -> Self {
+        Self { servers: token.servers.clone(), tools: token.tools.clone(), read_only: token.read_only }
+    }
+
+    pub fn is_everything(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Says whether a tool is in it.
+    pub fn filter(&self) -> impl Fn(&Tool) -> bool {
+        // The patterns were checked with the config. A bad one would match nothing.
+        let globs = self.tools.as_ref().map(|patterns| Globs::new(patterns).unwrap_or_default());
+        move |tool| {
+            self.servers.as_ref().is_none_or(|servers| servers.iter().any(|server| server == tool.server()))
+                && globs.as_ref().is_none_or(|globs| globs.matches(tool))
+                && (!self.read_only || tool.hints().read_only == Some(true))
+        }
+    }
+
+    /// Whether it takes in this server, whatever its tools turn out to be.
+    pub(super) fn names(&self, server: &str) -> bool {
+        match (&self.servers, &self.tools) {
+            (Some(servers), _) => servers.iter().any(|named| named == server),
+            (None, Some(patterns)) => {
+                patterns.iter().any(|pattern| pattern.starts_with(&format!("{server}__")))
+            }
+            (None, None) => true,
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! `/v1/find`
+
+use axum::Json;
+use axum::extract::Query;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use toolcrib_catalog::export::Dialect;
+use toolcrib_index::{MAX_QUERY_CHARS, MIN_MAX_TOKENS, QueryError, Request, Style};
+
+use super::native::{Format, Loaded};
+use super::{Code, Context, Error};
+use crate::mcp::Surface;
+use crate::report::search::{self, Search};
+use crate::service::Found;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object")]
+pub(super) struct Params {
+    /// One step in a few words, or a tool's id.
+    #[schemars(length(min = 1, max = MAX_QUERY_CHARS), example = &"send email")]
+    query: String,
+    /// Search only this server.
+    server: Option<String>,
+    /// The most o200k tokens of the answer: by default 1,000, or 4,000 for an id or for definitions.
+    #[schemars(range(min = MIN_MAX_TOKENS))]
+    max_tokens: Option<usize>,
+    /// How many results to skip.
+    offset: Option<usize>,
+    #[serde(default)]
+    format: Format,
+    /// How `definitions` writes tools. The default is `mcp`.
+    dialect: Option<Dialect>,
+    /// The id of the `tool_search_call` that an `openai` answer is for.
+    call_id: Option<String>,
+    /// Also say why each tool ranks where it does. Such a search is not logged as usage.
+    #[serde(default)]
+    explain: bool,
+}
+
+/// What a search found.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Answer {
+    #[serde(flatten)]
+    search: Search,
+    #[serde(flatten)]
+    loaded: Option<Loaded>,
+}
+
+pub(super) async fn post(context: Context, Json(params): Json<Params>) -> Result<Answer, Error> {
+    find(context, params).await
+}
+
+pub(super) async fn get(context: Context, Query(params): Query<Params>) -> Result<Answer, Error> {
+    find(context, params).await
+}
+
+async fn find(context: Context, params: Params) -> Result<Answer, Error> {
+    let Params { query, server, max_tokens, offset, format, dialect, call_id, explain } = params;
+    let dialect = format.dialect(dialect)?;
+    let request = Request {
+        query: query.clone(),
+        // Models send "" for an argument that they mean to leave out.
+        server: server.filter(|server| !server.is_empty()),
+        max_tokens,
+        offset: offset.unwrap_or(0),
+        style: format.style(),
+        ..Request::default()
+    };
+    let found = if explain {
+        context.service().find(&context.caller.scope, request).await
+    } else {
+        context.pipeline.usage.find(&context.caller, request).await
+    };
+    let Found { answer, view } = found.map_err(cannot_search)?;
+
+    let mut search = Search::new(&view.index, &answer);
+    if explain {
+        let whole = view.derive("catalog tokens", |view| Ok(search::catalog_tokens(view.catalog()))).await?;
+        tokio::task::block_in_place(|| search.explain(&view.index, &query, &answer, *whole));
+    }
+    if format.style() == Style::Signatures {
+        return Ok(Answer { search, loaded: None });
+    }
+    let loaded = Loaded::new(&Surface::of(context.service(), view), &answer, format, dialect, call_id);
+    search.answer.clone_from(&loaded.note);
+    Ok(Answer { search, loaded: Some(loaded) })
+}
+
+fn cannot_search(error: anyhow::Error) -> Error {
+    let code = match error.downcast_ref() {
+        Some(QueryError::Model(_)) => return error.into(),
+        Some(_) => Code::BadRequest,
+        // The server that was asked for has no list.
+        None => Code::Unavailable,
+    };
+    Error::new(code, format!("Cannot search: {error:#}."))
+}

@@ -1,0 +1,160 @@
+//! Search in the providers' own terms: the tools that start a conversation, and the answer that loads more.
+//!
+//! Both take their names from one view, so an answer never refers to a tool that the start lacks. For a
+//! catalog that has grown in between, an answer also carries the definition of each tool that it refers to.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use toolcrib_catalog::Tool;
+use toolcrib_catalog::export::{self, Dialect, Names};
+use toolcrib_index::{Answer, Match, Style};
+
+use super::{Code, Error};
+use crate::access::View;
+use crate::mcp::Surface;
+
+/// Anthropic refuses a request with more.
+pub(super) const MAX_DEFERRED: usize = 10_000;
+
+/// How a model gets the tools that it finds: as `text`, as `anthropic` tool references, as an `openai` tool
+/// search output, or as `definitions` that the client adds to its next request.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Format {
+    #[default]
+    Text,
+    Anthropic,
+    OpenAi,
+    Definitions,
+}
+
+impl Format {
+    pub fn style(self) -> Style {
+        if self == Self::Text { Style::Signatures } else { Style::Definitions }
+    }
+
+    /// The dialect of its definitions, given the one that was asked for.
+    pub fn dialect(self, asked: Option<Dialect>) -> Result<Dialect, Error> {
+        let own = match self {
+            Self::Text | Self::Definitions => return Ok(asked.unwrap_or(Dialect::Mcp)),
+            Self::Anthropic => Dialect::Anthropic,
+            Self::OpenAi => Dialect::OpenAiResponses,
+        };
+        if asked.is_none_or(|asked| asked == own) {
+            return Ok(own);
+        }
+        let advice = "Leave `dialect` out, or use the format \"definitions\".";
+        Err(Error::new(
+            Code::BadRequest,
+            format!("The format {} has the dialect {own}. {advice}", json!(self)),
+        ))
+    }
+}
+
+/// The part of an answer that loads tools.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Loaded {
+    /// The tools that were found and are not listed always. Not with `text`.
+    definitions: Vec<Value>,
+    /// With `anthropic`: the `content` of the `tool_result` block.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<Vec<Value>>,
+    /// With `openai`: the `tool_search_output` item.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<Value>,
+    /// What the model should know beside the tools.
+    #[serde(skip)]
+    pub note: String,
+}
+
+impl Loaded {
+    pub fn new(
+        surface: &Surface,
+        answer: &Answer,
+        format: Format,
+        dialect: Dialect,
+        call_id: Option<String>,
+    ) -> Self {
+        let (view, always) = (&surface.view, surface.always());
+        let found = answer.entries.iter().map(|entry| &view.catalog().tools()[entry.hit.tool]);
+        let (listed, new): (Vec<_>, Vec<_>) =
+            found.partition(|tool| always.iter().any(|(_, listed)| listed.id() == tool.id()));
+        let write = if format == Format::Definitions { definition } else { deferred };
+        let definitions: Vec<_> = new.iter().map(|tool| write(view, tool, dialect)).collect();
+        let mut note = note(answer, &listed.iter().map(|tool| view.names().name(tool)).collect::<Vec<_>>());
+
+        let content = (format == Format::Anthropic).then(|| {
+            // Text beside a reference is refused, so the note goes in only when it is all there is.
+            if new.is_empty() {
+                return vec![json!({"type": "text", "text": std::mem::take(&mut note)})];
+            }
+            new.iter()
+                .map(|tool| json!({"type": "tool_reference", "tool_name": view.names().name(tool)}))
+                .collect()
+        });
+        let output = (format == Format::OpenAi).then(|| {
+            json!({"type": "tool_search_output", "execution": "client", "call_id": call_id, "status": "completed", "tools": definitions})
+        });
+        Self { definitions, content, output, note }
+    }
+}
+
+/// Never empty when no tool is loaded.
+fn note(answer: &Answer, listed: &[&str]) -> String {
+    #[derive(Default, Deserialize)]
+    struct Remarks {
+        note: Option<String>,
+        notice: Option<String>,
+    }
+    let Remarks { note, notice } = serde_json::from_str(&answer.text).unwrap_or_default();
+    let verdict = match answer.ranking.verdict {
+        _ if answer.entries.is_empty() => {
+            Some("No tool matches. Try other words once; if that fails, there is none.")
+        }
+        Match::Strong => None,
+        _ => Some("These tools match only weakly. Check that one fits before you call it."),
+    };
+    let listed = (!listed.is_empty()).then(|| format!("You already have {}.", listed.join(", ")));
+    Vec::from_iter([verdict.map(str::to_owned), listed, note, notice].into_iter().flatten()).join(" ")
+}
+
+/// A tool of the view, under its exported name.
+pub(super) fn definition(view: &View, tool: &Tool, dialect: Dialect) -> Value {
+    export::tool(tool, view.names(), dialect).json
+}
+
+/// The same, for the provider to keep from the model until a search loads it.
+pub(super) fn deferred(view: &View, tool: &Tool, dialect: Dialect) -> Value {
+    let mut definition = definition(view, tool, dialect);
+    definition["defer_loading"] = true.into();
+    definition
+}
+
+/// The tools that a model holds from the start.
+pub(super) fn undeferred(surface: &Surface, format: Format, dialect: Dialect) -> Vec<Value> {
+    if dialect == Dialect::Mcp {
+        return surface.listed(format.style()).iter().map(|tool| json!(tool)).collect();
+    }
+    // A loaded tool is called by its own name, so only the pages of a long result need a wrapper.
+    let wanted = if format == Format::Text { usize::MAX } else { 2 };
+    let mut tools: Vec<_> =
+        surface.own(format.style()).iter().take(wanted).filter_map(|tool| own(tool, dialect)).collect();
+    if let (Format::OpenAi, Some(find)) = (format, tools.first_mut()) {
+        *find = json!({"type": "tool_search", "execution": "client", "description": find["description"], "parameters": find["parameters"]});
+    }
+    let mut always: Vec<_> = surface.always().into_iter().map(|(_, tool)| tool).collect();
+    // Two aliases may be for one tool, and a provider refuses a name twice.
+    always.sort_by_key(|tool| tool.id());
+    always.dedup_by_key(|tool| tool.id());
+    tools.extend(always.into_iter().map(|tool| definition(&surface.view, tool, dialect)));
+    tools
+}
+
+/// One of toolcrib's own tools in a dialect, with no server in its name.
+fn own(tool: &rmcp::model::Tool, dialect: Dialect) -> Option<Value> {
+    let mut written = export::tool(&Tool::new("own", &json!(tool)).ok()?, &Names::default(), dialect).json;
+    let name = if dialect == Dialect::OpenAi { "/function/name" } else { "/name" };
+    *written.pointer_mut(name)? = json!(tool.name);
+    Some(written)
+}

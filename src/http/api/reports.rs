@@ -1,0 +1,77 @@
+//! `/v1/servers`, `/v1/audit` and `/v1/prune`. What is dear in them is computed once for each view.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use toolcrib_audit::Audit;
+use toolcrib_audit::lint::{self, RULES};
+use toolcrib_audit::prune::{self, Options};
+use toolcrib_audit::tax::{DEFAULT_MODELS, Model, Session};
+
+use super::reply::Written;
+use super::{Context, Error};
+use crate::access::View;
+use crate::mcp;
+use crate::report::html::Compared;
+use crate::report::status::{self, ServerStatus};
+
+/// Reports take turns, so that many scopes together cannot starve search.
+static TURN: Mutex<()> = Mutex::new(());
+
+/// The servers, and what each would cost if its tools were listed.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Servers {
+    /// The model that the tokens are estimated for.
+    model: &'static str,
+    servers: Vec<ServerStatus>,
+}
+
+pub(super) async fn servers(context: Context, (): ()) -> Result<Servers, Error> {
+    let (view, model) = (context.service().view(&context.caller.scope).await?, DEFAULT_MODELS[0]);
+    let parts =
+        view.derive("tax", move |view| Ok(Model::named(model)?.parts(view.catalog().tools()))).await?;
+    let mut servers = status::of_servers(&context.service().gateway(), view.catalog(), &parts);
+    if !view.scope.is_everything() {
+        servers.retain(|server| view.shows(&server.name));
+        servers.iter_mut().for_each(|server| server.hidden = 0);
+    }
+    Ok(Servers { model, servers })
+}
+
+/// It has no `usage`, which holds other callers' queries.
+pub(super) async fn audit(context: Context, (): ()) -> Result<Arc<Written<Audit>>, Error> {
+    report(&context, "audit", |view| {
+        let catalog = view.catalog();
+        let models = DEFAULT_MODELS.into_iter().map(Model::named).collect::<Result<Vec<_>, _>>()?;
+        let rules: Vec<_> = RULES.iter().copied().filter(|rule| rule.default).collect();
+        let (listed, findings) = (mcp::listed_in_place_of(catalog), lint::run(catalog, &rules));
+        Ok(Audit::new(catalog, &models, Session::new(Session::DEFAULT_STEPS, None), &listed, findings))
+    })
+    .await
+}
+
+pub(super) async fn prune(context: Context, (): ()) -> Result<Arc<Written<Compared>>, Error> {
+    let distinct_servers = context.service().gateway().upstreams.keys().cloned().collect();
+    report(&context, "prune", |view| {
+        let (model, options) =
+            (Model::named(DEFAULT_MODELS[0])?, Options { distinct_servers, ..Options::default() });
+        let pruning =
+            prune::run(view.catalog(), view.index.vectors(), &model, &options, &|_, _| (), &mut Vec::new());
+        Ok(Compared::new(pruning, view.catalog()))
+    })
+    .await
+}
+
+async fn report<T: Serialize + 'static>(
+    context: &Context,
+    name: &'static str,
+    make: impl FnOnce(&View) -> anyhow::Result<T> + Send + 'static,
+) -> Result<Arc<Written<T>>, Error> {
+    let view = context.service().settled_view(&context.caller.scope).await?;
+    let in_turn = |view: &View| {
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        Written::new(&make(view)?)
+    };
+    Ok(view.derive(name, in_turn).await?)
+}

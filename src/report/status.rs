@@ -1,0 +1,63 @@
+//! Each server's state as data, for `status` and the API.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use toolcrib_audit::tax::Parts;
+use toolcrib_catalog::Catalog;
+
+use crate::gateway::{Gateway, Upstream};
+
+/// One server.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct ServerStatus {
+    pub name: String,
+    /// `ok`, `starting`, `down`, `needs_login`, `disabled`, or `file` for definitions with no server behind them.
+    pub state: &'static str,
+    /// The MCP revision that it speaks.
+    pub protocol: Option<String>,
+    /// Those on offer. For a server that is down, from its last list.
+    pub tools: usize,
+    /// Those that it has but that are not on offer.
+    pub hidden: usize,
+    /// The tax of those on offer.
+    pub tokens: usize,
+    /// Why its last start failed or its last connection ended.
+    pub error: Option<String>,
+    /// What to do about that.
+    pub remedy: Option<String>,
+}
+
+/// The config's servers, then those of definition files. `parts` is the tax of each of `catalog`'s tools.
+pub fn of_servers(gateway: &Gateway, catalog: &Catalog, parts: &[Parts]) -> Vec<ServerStatus> {
+    let offered: BTreeMap<_, _> = catalog.servers().collect();
+    let counted = |name: &str, state| {
+        let tools = offered.get(name).copied().unwrap_or_default();
+        let tokens = tools.iter().map(|&tool| parts[tool].total()).sum();
+        ServerStatus { name: name.to_owned(), state, tools: tools.len(), tokens, ..ServerStatus::default() }
+    };
+    let live = gateway.upstreams.values().map(|upstream| live(upstream, counted(&upstream.name, "ok")));
+    let disabled = gateway.loaded.config.disabled.iter().filter(|name| !offered.contains_key(name.as_str()));
+    let files = offered.keys().filter(|name| !gateway.upstreams.contains_key(**name));
+    live.chain(disabled.map(|name| counted(name, "disabled")))
+        .chain(files.map(|name| counted(name, "file")))
+        .collect()
+}
+
+fn live(upstream: &Upstream, counted: ServerStatus) -> ServerStatus {
+    let state = upstream.state();
+    ServerStatus {
+        state: match &state.fault {
+            Some(fault) if fault.needs_login => "needs_login",
+            Some(_) => "down",
+            None if state.listing.is_none() => "starting",
+            None => "ok",
+        },
+        protocol: state.listing.as_ref().map(|listing| listing.protocol.clone()),
+        hidden: state.listing.map_or(0, |listing| listing.tools.len().saturating_sub(counted.tools)),
+        error: state.fault.as_ref().map(|fault| crate::secrets::redact(&fault.cause).into_owned()),
+        remedy: state.fault.map(|fault| crate::secrets::redact(&fault.remedy).into_owned()),
+        ..counted
+    }
+}

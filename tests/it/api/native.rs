@@ -1,0 +1,117 @@
+//! Search in the providers' own terms.
+
+use super::*;
+use crate::support::upstream::*;
+use crate::support::*;
+
+fn notes(sandbox: &Sandbox, top: &str) -> Upstream {
+    let mut odd = read_only("notes.search", "Search notes");
+    odd["inputSchema"]["properties"] = json!({"$top": {"type": "integer"}, "a-b": {}, "a b": {}});
+    let tools = [odd, tool("add_note", "Add a note"), tool(&"long_".repeat(20), "Archive a note")];
+    let notes = sandbox.upstream("my notes", json!({"tools": tools}));
+    sandbox.write(CONFIG, format!("{top}\n{}", notes.toml()));
+    notes
+}
+
+#[test]
+fn the_start_and_the_answer_in_each_format() {
+    let sandbox = Sandbox::new();
+    notes(&sandbox, "");
+    let server = serve(&sandbox);
+    let client = Client::of(&server);
+    let mut shown = String::new();
+    for format in ["anthropic", "openai", "definitions&dialect=openai", "definitions&dialect=gemini"] {
+        let start = client.get(&format!("/v1/tools?format={format}")).data();
+        let mut found = client.get(&format!("/v1/find?query=add_note&call_id=call_1&format={format}")).data();
+        found.as_object_mut().unwrap().retain(|key, _| key != "tools");
+        let tools: String =
+            start["tools"].as_array().unwrap().iter().map(|tool| format!("{tool}\n")).collect();
+        shown += &format!("# {format}\n{tools}-> {found}\n\n");
+    }
+    insta::assert_snapshot!(shown);
+    assert_eq!(
+        client.get("/v1/tools").data()["tools"],
+        client.mcp("tools/list", json!({})).body["result"]["tools"]
+    );
+    let as_text = client.get("/v1/tools?dialect=anthropic").data();
+    assert_eq!(each(&as_text["tools"], "name"), ["find_tools", "call_read_tool", "call_tool"]);
+}
+
+/// Anthropic answers 400 to a reference that `tools` lacks, and to text beside a reference.
+#[test]
+fn a_reference_is_always_declared_and_stands_alone() {
+    let sandbox = Sandbox::new();
+    let broken = "servers.broken.command = 'no-such-program'";
+    notes(
+        &sandbox,
+        &format!("sources = ['tools']\naliases = {{ a = 'add_note', 'b.c' = 'add_note' }}\n{broken}"),
+    );
+    let server = serve(sandbox.server("specs", [tool("pin note", "Pin a note")]));
+    let client = Client::of(&server);
+    let find = |query| client.post("/v1/find", json!({"query": query, "format": "anthropic"})).data();
+    let start = client.get("/v1/tools?format=anthropic").data()["tools"].take();
+    let declared = start.as_array().unwrap();
+    let deferred: Vec<_> = declared.iter().map(|tool| tool["defer_loading"] == true).collect();
+    assert_eq!(deferred, [false, false, false, true, true, true]);
+
+    let found = find("note");
+    assert_eq!(each(&found["content"], "type"), ["tool_reference"; 3]);
+    assert_eq!(each(&found["content"], "tool_name"), each(&found["definitions"], "name"));
+    assert!(found["definitions"].as_array().unwrap().iter().all(|tool| declared.contains(tool)));
+    let always = declared[2]["name"].as_str().unwrap();
+    assert_has(
+        found["answer"].as_str().unwrap(),
+        &format!("You already have {always}. Not searched: broken"),
+    );
+    for (query, says) in [("zzzz", "No tool matches"), ("add_note", "You already have")] {
+        assert_eq!(each(&find(query)["content"], "type"), ["text"]);
+        assert_has(text(&find(query)), says);
+    }
+
+    // A tool that came after the start brings its declaration, and the others keep their names.
+    sandbox.server("specs", [tool("pin note", "Pin a note"), tool("pin-note", "Print a note")]);
+    eventually(|| find("print")["definitions"] != json!([]));
+    assert_eq!(each(&find("print")["definitions"], "name"), each(&find("print")["content"], "tool_name"));
+    let later = client.get("/v1/tools?format=anthropic").data();
+    assert!(declared[1..].iter().all(|tool| later["tools"].as_array().unwrap().contains(tool)));
+}
+
+#[test]
+fn no_more_tools_are_deferred_than_anthropic_takes() {
+    let sandbox = Sandbox::new();
+    sandbox.server("big", (0..10_001).map(|n| json!({"name": format!("get_{n}")})));
+    let server = HttpServer::start(&sandbox, &["tools"]);
+    let start = Client::of(&server).get("/v1/tools?format=anthropic").data();
+    assert_eq!(
+        (each(&start["tools"], "name"), &start["tool_count"]),
+        (vec!["find_tools".into()], &json!(10_001))
+    );
+}
+
+#[test]
+fn exported_names_resolve_back() {
+    let sandbox = Sandbox::new();
+    let notes = notes(&sandbox, "");
+    let server = serve(&sandbox);
+    let client = Client::of(&server);
+    for dialect in ["anthropic", "gemini"] {
+        let whole = client.get(&format!("/v1/tools/notes.search?dialect={dialect}")).data();
+        let renamed = whole["renamed_parameters"].as_object().unwrap();
+        let arguments = Value::from_iter(renamed.keys().map(|new| (new, 1)));
+        let call = json!({"id": whole["definition"]["name"], "arguments": arguments.to_string(), "dialect": dialect});
+        client.post("/v1/call", call).data();
+        let sent = notes.calls().pop().unwrap();
+        assert_eq!(sent["name"], "notes.search");
+        assert_eq!(
+            sent["arguments"],
+            Value::from_iter(renamed.values().map(|own| (own.as_str().unwrap(), 1)))
+        );
+    }
+    assert_eq!(
+        text(&client.call("notes.search", json!({"top": 3, "a-b": 1})).data()),
+        r#"{"$top":3,"a-b":1}"#
+    );
+    let refusal = |arguments| client.call("notes.search", arguments).failure(422, "invalid_arguments");
+    assert_has(refusal(json!({"a_b": 1})), "give `dialect`");
+    assert_has(refusal(json!({"top": 1, "$top": 2})), "give it once");
+}

@@ -1,0 +1,169 @@
+//! A token's holder must not be able to tell the server from one that has only what is in the scope.
+
+use super::*;
+use crate::support::upstream::*;
+use crate::support::*;
+
+/// A tool's server, name and whether it only reads.
+type Spec = (&'static str, &'static str, bool);
+
+const TOOLS: [Spec; 9] = [
+    ("notes", "get_note", true),
+    ("notes", "get_notes", true),
+    ("notes", "search", true),
+    ("notes", "edit_note", false),
+    ("payroll", "get_note", true),
+    ("payroll", "get_salary", true),
+    ("payroll", "search", false),
+    ("payroll", "raise_salary", false),
+    ("payroll", "erase_salary", false),
+];
+
+/// A config with the tools that `has` accepts, a tool that is denied, aliases, and perhaps a server that is down.
+fn world(has: impl Fn(&Spec) -> bool, with_vault: bool) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let specs: Vec<_> = TOOLS.into_iter().filter(has).collect();
+    let mut config = String::from("policy.deny = ['erase_*']\n");
+    for (server, name, _) in
+        specs.iter().filter(|(_, name, _)| name.ends_with("_salary") || *name == "edit_note")
+    {
+        config += &format!("aliases.{name} = '{server}__{name}'\n");
+    }
+    for server in ["notes", "payroll"] {
+        let define = |&(_, name, reads): &Spec| {
+            (if reads { read_only } else { tool })(name, &name.replace('_', " a "))
+        };
+        let tools: Vec<_> = specs.iter().filter(|spec| spec.0 == server).map(define).collect();
+        if !tools.is_empty() {
+            config += &sandbox.upstream(server, json!({"tools": tools})).toml();
+        }
+    }
+    config += if with_vault { "[servers.vault]\ncommand = 'no-such-program'\n" } else { "" };
+    sandbox.write(CONFIG, config);
+    sandbox
+}
+
+/// What every route and every MCP tool says to a caller who asks for everything.
+fn transcript(client: &Client) -> Vec<(String, u16, Value)> {
+    client.get("/v1/audit").data();
+    let mut said = Vec::new();
+    let mut note = |asked: String, reply: Reply| said.push((asked, reply.status, reply.body));
+    let formats = ["text", "anthropic", "openai", "definitions"];
+    let mut paths = Vec::from(["servers", "audit", "prune", "openapi.json", "nothing"].map(str::to_owned));
+    paths.extend(formats.map(|format| format!("tools?format={format}")));
+    for query in ["salary", "note", "zzzz", "search", "payroll__get_salary", "get_salry"] {
+        paths.extend(formats.map(|format| format!("find?query={query}&format={format}&explain=true")));
+        note(format!("find_tools {query}"), client.mcp_call("find_tools", json!({"query": query})));
+    }
+    for server in ["notes", "payroll", "payrol", "vault"] {
+        let search = json!({"query": "get", "server": server});
+        note(format!("find {search}"), client.post("/v1/find", search.clone()));
+        note(format!("find_tools {search}"), client.mcp_call("find_tools", search));
+    }
+    let ids = TOOLS.iter().flat_map(|(server, name, _)| [format!("{server}__{name}"), (*name).to_owned()]);
+    for id in ids.chain(["payroll__get_salry", "vault__open"].map(str::to_owned)) {
+        paths.push(format!("tools/{id}"));
+        note(format!("call {id}"), client.call(&id, json!({})));
+        note(format!("rehearse {id}"), client.post("/v1/call", json!({"id": id, "dry_run": true})));
+        note(format!("listed {id}"), client.mcp_call(&id, json!({})));
+        for wrapper in ["call_tool", "call_read_tool"] {
+            note(format!("{wrapper} {id}"), client.mcp_call(wrapper, json!({"id": id})));
+            note(format!("call {wrapper} {id}"), client.call(wrapper, json!({"id": id})));
+        }
+    }
+    note("tools/list".into(), client.mcp("tools/list", json!({})));
+    paths.into_iter().for_each(|path| note(path.clone(), client.get(&format!("/v1/{path}"))));
+    said
+}
+
+#[track_caller]
+fn assert_sees_only(limits: &[&str], in_scope: impl Fn(&Spec) -> bool, with_vault: bool) {
+    let (whole, part) = (world(|_| true, true), world(in_scope, with_vault));
+    let [limited, unlimited] = [(&whole, limits), (&part, &[][..])].map(|(sandbox, limits)| {
+        let secret = token(sandbox, &[&["agent"], limits].concat());
+        transcript(&Client::holding(&serve(sandbox), &secret))
+    });
+    for (limited, unlimited) in limited.iter().zip(&unlimited) {
+        assert_eq!(limited, unlimited);
+    }
+    let ran =
+        |(asked, status, _): &&(String, u16, Value)| asked.starts_with("call notes__") && *status == 200;
+    assert!(limited.iter().filter(ran).count() > 0);
+}
+
+#[test]
+fn by_server() {
+    assert_sees_only(&["--server", "notes"], |spec| spec.0 == "notes", false);
+}
+
+#[test]
+fn by_glob() {
+    assert_sees_only(&["--tool", "get_note*"], |spec| spec.1.starts_with("get_note"), false);
+}
+
+#[test]
+fn read_only_tools() {
+    assert_sees_only(&["--read-only"], |spec| spec.2, true);
+}
+
+#[test]
+fn all_limits_together() {
+    let limits = ["--server", "notes", "--server", "vault", "--tool", "*_note", "--read-only"];
+    assert_sees_only(&limits, |spec| (spec.0, spec.1) == ("notes", "get_note"), true);
+}
+
+#[test]
+fn the_transcript_covers_every_route() {
+    let server = HttpServer::start(&Sandbox::new(), &[EXAMPLES]);
+    let document = Client::of(&server).get("/v1/openapi.json").body;
+    let paths: Vec<_> = document["paths"].as_object().unwrap().keys().map(|path| &path[4..]).collect();
+    assert_eq!(paths, ["find", "tools", "tools/{id}", "call", "servers", "audit", "prune"]);
+}
+
+#[test]
+fn pages_keys_and_usage_belong_to_one_token() {
+    let sandbox = Sandbox::new();
+    let tools = [read_only("dump", "Dump all"), tool("add", "")];
+    let db = sandbox.upstream("db", json!({"tools": tools, "scripts": {"dump": long_result()}}));
+    sandbox.write(CONFIG, db.toml());
+    let secrets = ["ann", "bob"].map(|name| token(&sandbox, &[name, "--tool", "d*"]));
+    let server = serve(&sandbox);
+    let [ann, bob] = secrets.map(|secret| Client::holding(&server, &secret));
+
+    let keyed = json!({"id": "db__add", "idempotency_key": "k"});
+    for client in [&ann, &bob, &ann] {
+        client.post("/v1/call", keyed.clone()).data();
+    }
+    assert_eq!(db.calls().len(), 2);
+
+    let next = cursor(&ann.call("db__dump", json!({})).data());
+    let unknown = bob.call("toolcrib__next_page", json!({"cursor": "x"})).failure(422, "invalid_arguments");
+    assert_eq!(bob.post("/v1/call", next.clone()).failure(422, "invalid_arguments"), unknown);
+    assert_eq!(error_text(&bob.mcp_call("call_read_tool", next.clone()).body["result"]), unknown);
+    assert_has(ann.mcp_call("call_read_tool", next.clone()).body.to_string(), "Page 2 of");
+
+    // What was stored for a wider scope is gone with it.
+    sandbox.write(CONFIG, sandbox.read(CONFIG).replace("\"d*\"", "\"other\""));
+    eventually(|| ann.post("/v1/call", next.clone()).status == 422);
+    ann.post("/v1/call", keyed).failure(404, "unknown_tool");
+
+    bob.get("/v1/find?query=dump").data();
+    let logged = || sandbox.run(&["usage", "--config", CONFIG]).ok();
+    eventually(|| {
+        logged().lines().any(|line| line.contains(r#""caller":"bob""#) && line.contains("\"dump\""))
+    });
+    assert!(bob.get("/v1/audit").data().get("usage").is_none());
+}
+
+#[test]
+fn a_token_cannot_approve_its_own_call() {
+    let sandbox = Sandbox::new();
+    let db = sandbox.upstream("db", json!({"tools": [tool("delete", "")]}));
+    let secret = token(sandbox.write(CONFIG, db.toml()), &["agent"]);
+    let server = serve(&sandbox);
+    let yes = json!({"approve": {"action": "accept", "content": {"approve": true}}});
+    let call = json!({"name": "call_tool", "arguments": {"id": "db__delete"}, "inputResponses": yes, "requestState": "x"});
+    let reply = Client::holding(&server, &secret).mcp("tools/call", call);
+    assert_has(error_text(&reply.body["result"]), "needs the operator's approval");
+    assert!(db.calls().is_empty());
+}
