@@ -9,6 +9,7 @@ mod http;
 mod init;
 mod live;
 mod mcp;
+mod metrics;
 mod model;
 mod paths;
 mod report;
@@ -27,7 +28,7 @@ use clap::Parser;
 
 fn main() -> ExitCode {
     let cli = cli::Cli::parse();
-    terminal::start_logging();
+    terminal::start_logging(cli.logs_json());
     // ring builds in seconds with only a C compiler; the price is no post-quantum key exchange.
     #[expect(deprecated)]
     let _ = rustls::crypto::ring::default_provider().install_default();

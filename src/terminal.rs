@@ -4,21 +4,29 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::{Value, json};
 use toolcrib_catalog::text;
+use tracing::field::{Field, Visit};
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::time::{FormatTime, SystemTime};
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
 
+/// The target of the line for each HTTP request.
+pub const REQUESTS: &str = "toolcrib::requests";
+
 /// Sends messages to stderr. `TOOLCRIB_LOG` takes a level or a `tracing` filter.
-pub fn start_logging() {
-    let filter = EnvFilter::try_from_env("TOOLCRIB_LOG").unwrap_or_else(|_| EnvFilter::new("toolcrib=info"));
+pub fn start_logging(as_json: bool) {
+    let default = if as_json { "toolcrib=info".to_owned() } else { format!("toolcrib=info,{REQUESTS}=off") };
+    let filter = EnvFilter::try_from_env("TOOLCRIB_LOG").unwrap_or_else(|_| EnvFilter::new(default));
     let logger = tracing_subscriber::fmt().log_internal_errors(false).with_env_filter(filter);
-    logger.with_writer(io::stderr).event_format(Plain).init();
+    let logger = logger.with_writer(io::stderr);
+    if as_json { logger.event_format(JsonLine).init() } else { logger.event_format(Plain).init() }
 }
 
-/// `warning: message`. Messages quote other people's text, so secrets and control characters go here, once.
+/// `warning: message`.
 struct Plain;
 
 impl<S, N> FormatEvent<S, N> for Plain
@@ -34,12 +42,51 @@ where
             Level::WARN => "warning: ",
             _ => "",
         };
-        writeln!(
-            out,
-            "{label}{}",
-            crate::secrets::redact(&message).lines().map(text::escaped).collect::<Vec<_>>().join("\n  ")
-        )
+        writeln!(out, "{label}{}", safe_lines(&message).join("\n  "))
     }
+}
+
+/// `{"time", "level", "message"}` and the event's other fields, with no secret and no control character.
+struct JsonLine;
+
+impl<S, N> FormatEvent<S, N> for JsonLine
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+    N: for<'a> FormatFields<'a> + 'static,
+{
+    fn format_event(&self, _: &FmtContext<S, N>, mut out: Writer, event: &Event) -> std::fmt::Result {
+        let mut time = String::new();
+        SystemTime.format_time(&mut Writer::new(&mut time))?;
+        let mut line =
+            Fields(json!({"time": time, "level": event.metadata().level().as_str().to_lowercase()}));
+        event.record(&mut line);
+        writeln!(out, "{}", line.0)
+    }
+}
+
+struct Fields(Value);
+
+impl Visit for Fields {
+    fn record_u64(&mut self, field: &Field, value: u64) {
+        self.0[field.name()] = value.into();
+    }
+
+    fn record_f64(&mut self, field: &Field, value: f64) {
+        self.0[field.name()] = value.into();
+    }
+
+    fn record_str(&mut self, field: &Field, value: &str) {
+        self.0[field.name()] = safe_lines(value).join("\n").into();
+    }
+
+    fn record_debug(&mut self, field: &Field, value: &dyn std::fmt::Debug) {
+        self.record_str(field, &format!("{value:?}"));
+    }
+}
+
+/// Messages quote other people's text, so secrets and control characters go here, once.
+fn safe_lines(message: &str) -> Vec<String> {
+    crate::secrets::redact(message).lines().map(text::escaped).collect()
 }
 
 /// Writes a result and a final newline to stdout.

@@ -71,6 +71,11 @@ enum ReportFormat {
 }
 
 impl Cli {
+    /// Whether messages are to be JSON lines.
+    pub fn logs_json(&self) -> bool {
+        matches!(&self.command, Command::Serve(args) if args.log_format == Format::Json)
+    }
+
     /// Runs the subcommand. An error means that it could not run.
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {

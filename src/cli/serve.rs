@@ -4,9 +4,11 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use anyhow::bail;
+use tokio_util::sync::CancellationToken;
 use toolcrib_catalog::Source;
 use toolcrib_index::Style;
 
+use super::Format;
 use super::input::Input;
 use crate::call::Pipeline;
 use crate::mcp::Handler;
@@ -32,6 +34,13 @@ pub struct Args {
 
     #[command(flatten)]
     model: model::Choice,
+
+    /// Write messages to stderr as text, or as JSON lines with one for each HTTP request
+    #[arg(long, env = "TOOLCRIB_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    pub(super) log_format: Format,
+
+    #[command(flatten)]
+    limits: http::Limits,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -52,15 +61,27 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         store.watch();
         let pipeline = Arc::new(Pipeline::new(service.clone(), store));
         let handler = Handler { pipeline: pipeline.clone(), style };
+        let draining = CancellationToken::new();
+        let stopped = async {
+            interrupted.await;
+            if args.http.is_some() {
+                let again = runtime::interrupted()?;
+                draining.cancel();
+                again.await;
+            }
+            Ok(())
+        };
         let serving = async {
             match args.http {
-                Some(address) => http::serve(address, args.allowed, handler).await,
+                Some(address) => {
+                    http::serve(address, args.allowed, args.limits, handler, draining.clone()).await
+                }
                 None => handler.serve_stdio().await,
             }
         };
         let served = tokio::select! {
             served = serving => served,
-            () = interrupted => Ok(()),
+            stopped = stopped => stopped,
         };
         tokio::join!(pipeline.usage.flush(), async { service.gateway().shut_down().await });
         served

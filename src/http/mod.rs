@@ -3,16 +3,23 @@
 mod api;
 mod auth;
 mod guard;
+mod health;
+mod limits;
+mod listener;
+mod observe;
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
+use axum::extract::DefaultBodyLimit;
+use axum::middleware::from_fn_with_state;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 
 pub use guard::Allowed;
+pub use limits::Limits;
 
 use crate::mcp::Handler;
 
@@ -25,8 +32,14 @@ pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
     address.ok_or_else(|| "expected a port, or HOST:PORT such as 127.0.0.1:8808".to_owned())
 }
 
-/// Serves until the process is interrupted.
-pub async fn serve(address: SocketAddr, allowed: Allowed, handler: Handler) -> anyhow::Result<()> {
+/// Serves until `draining` is cancelled and the requests in flight have ended.
+pub async fn serve(
+    address: SocketAddr,
+    allowed: Allowed,
+    limits: Limits,
+    handler: Handler,
+    draining: CancellationToken,
+) -> anyhow::Result<()> {
     let gate = auth::Gate::new(&handler.pipeline);
     if !address.ip().is_loopback() && !gate.is_locked() {
         bail!(
@@ -34,10 +47,14 @@ pub async fn serve(address: SocketAddr, allowed: Allowed, handler: Handler) -> a
              make one with `toolcrib token add NAME` and serve its config, or listen on 127.0.0.1"
         );
     }
+    let room = limits::Room::new(limits);
+    let health =
+        health::Health { pipeline: handler.pipeline.clone(), room: room.clone(), draining: draining.clone() };
     // Without sessions there is nothing to leak or expire. The guard checks Host and Origin, on every route.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
+        .with_max_request_body_bytes(limits.max_body.get() as usize)
         .disable_allowed_hosts();
     let api = api::routes(handler.pipeline.clone());
     let mcp = StreamableHttpService::new(
@@ -45,12 +62,18 @@ pub async fn serve(address: SocketAddr, allowed: Allowed, handler: Handler) -> a
         Arc::new(NeverSessionManager::default()),
         config,
     );
+    // A layer wraps only the routes above it. So a caller without a token takes no place, and a full server
+    // can still be watched.
     let routes = api
         .route_service("/mcp", mcp)
-        .route_layer(axum::middleware::from_fn_with_state(gate, auth::admit))
-        .layer(axum::middleware::from_fn_with_state(Arc::new(allowed), guard::check));
+        .route_layer((from_fn_with_state(room, limits::admit), DefaultBodyLimit::disable()))
+        .merge(health.metrics())
+        .route_layer(from_fn_with_state(gate, auth::admit))
+        .merge(health.probes())
+        .layer(from_fn_with_state(Arc::new(allowed), guard::check));
 
-    let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+    let listener = listener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
     tracing::info!("listening on http://{}/mcp", listener.local_addr()?);
-    Ok(axum::serve(listener, routes).await?)
+    listener::serve(listener, routes, limits, draining).await;
+    Ok(())
 }

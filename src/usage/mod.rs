@@ -13,9 +13,9 @@ use toolcrib_catalog::text;
 use toolcrib_index::Request;
 
 use crate::access::Caller;
-use crate::secrets;
 use crate::service::{Found, Service};
 use crate::store::{self, Store};
+use crate::{metrics, secrets};
 
 /// A search leads to a call only if it is this recent, and among the caller's last so many.
 const RECENT: (Duration, usize) = (Duration::from_mins(30), 64);
@@ -44,6 +44,7 @@ impl Recorder {
     /// [`Service::find`], on the record.
     pub async fn find(&self, caller: &Caller, request: Request) -> anyhow::Result<Found> {
         let found = self.service.find(&caller.scope, request.clone()).await?;
+        metrics::searched(&found.answer);
         if self.is_on() {
             let search = self.search(&request, &found);
             let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
@@ -57,6 +58,7 @@ impl Recorder {
 
     /// Records a call of the tool with this id, and returns the search that led to it.
     pub fn called(&self, caller: &str, id: &str, outcome: Outcome) -> Option<Arc<Search>> {
+        metrics::called(outcome);
         if !self.is_on() {
             return None;
         }

@@ -16,6 +16,7 @@ mod init;
 mod lock;
 mod model;
 mod oauth;
+mod operations;
 mod pipeline;
 mod probe;
 mod prune;
