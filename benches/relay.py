@@ -7,29 +7,19 @@ It measures what a relayed call adds to a direct one, and the time from starting
 answer to its first search, with warm caches. The contenders take turns, and the figures are medians.
 """
 
-import argparse
 import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from statistics import median
 from typing import IO, Any
 
-Json = dict[str, Any]
-
-RELEASE = Path(__file__).resolve().parents[1] / "target/release"
-# Added to the first server, so that there is something to find and call whatever the catalog is.
-PROBE = {
-    "name": "echo_probe",
-    "description": "Echo a benchmark probe.",
-    "inputSchema": {"type": "object", "properties": {"n": {"type": "integer"}}},
-}
+import contenders
+from contenders import Json
 
 
 @dataclass
@@ -110,22 +100,6 @@ class Contender:
         return elapsed
 
 
-def mock_servers(catalog: Path, upstream: Path, scratch: Path) -> Json:
-    servers: Json = {}
-    for source in sorted(catalog.glob("*.json")):
-        tools = json.loads(source.read_bytes())["tools"] + ([] if servers else [PROBE])
-        file = scratch / f"{len(servers)}.json"
-        file.write_text(json.dumps({"tools": tools}))
-        servers[source.stem] = {
-            "command": str(upstream.resolve()),
-            "args": [],
-            "env": {"UPSTREAM_FILE": str(file)},
-        }
-    if not servers:
-        sys.exit(f"{catalog} has no .json files; give a folder of tools/list results, one for each server")
-    return servers
-
-
 def report(direct: Contender, ours: Contender, peers: list[Contender]) -> None:
     def added(gateway: Contender) -> float:
         return median(gateway.calls) - median(direct.calls)
@@ -142,43 +116,26 @@ def report(direct: Contender, ours: Contender, peers: list[Contender]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("catalog", type=Path, help="a folder of tools/list results, one for each server")
-    parser.add_argument("--toolcrib", type=Path, default=RELEASE / "toolcrib")
-    parser.add_argument("--upstream", type=Path, default=RELEASE / "examples/upstream")
+    parser = contenders.parser(__doc__)
     parser.add_argument("--rounds", type=int, default=5, help="starts of each contender (default 5)")
     parser.add_argument("--calls", type=int, default=40, help="calls after each start (default 40)")
     args = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as scratch:
-        servers = mock_servers(args.catalog, args.upstream, Path(scratch))
-        name, server = next(iter(servers.items()))
-        config = f"{scratch}/mcp.json"
-        Path(config).write_text(json.dumps({"mcpServers": servers}))
-        env = {"TOOLCRIB_CACHE_DIR": f"{scratch}/cache", "TOOLCRIB_STATE_DIR": f"{scratch}/state"}
-        toolcrib = str(args.toolcrib.resolve())
-        proxy = [sys.executable, str(Path(__file__).with_name("fastmcp_proxy.py")), config]
-
+    with contenders.prepared(args) as setup:
+        name, server = next(iter(setup.servers.items()))
         direct = Contender("direct", [server["command"]], server["env"])
-        serve = [toolcrib, "serve", "--config", config]
-        ours = Contender("toolcrib", serve, env, "find_tools", {"id": f"{name}__echo_probe"})
+        ours = Contender("toolcrib", setup.toolcrib, setup.env, "find_tools", {"id": f"{name}__echo_probe"})
         peers = [
-            Contender(label, proxy + flags, {}, "search_tools", {"name": f"{name}_echo_probe"})
-            for label, flags in [
-                ("FastMCP, sessions kept", []),
-                ("FastMCP, lists cached too", ["--cache-lists"]),
-            ]
+            Contender(label, command, {}, "search_tools", {"name": f"{name}_echo_probe"})
+            for label, command in setup.peers.items()
         ]
-
-        # Fills toolcrib's caches of lists and vectors, and Python's of bytecode.
-        find = [toolcrib, "find", "probe", "--config", config]
-        subprocess.run(find, env=os.environ | env, stdout=subprocess.DEVNULL, check=True)
+        # Fills Python's cache of bytecode.
         with peers[0].connect():
             pass
         for _ in range(args.rounds):
             for contender in [direct, ours, *peers]:
                 contender.measure(args.calls)
-    print(f"{len(servers)} servers, {args.rounds} rounds of {args.calls} calls.")
+    print(f"{len(setup.servers)} servers, {args.rounds} rounds of {args.calls} calls.")
     report(direct, ours, peers)
 
 
