@@ -1,9 +1,11 @@
 # shellcheck shell=bash
-# Source this from the repository's root. It installs the linters and test clients into a cache outside
-# the checkout, again whenever their pins change, and puts them on PATH.
+# Source this from the repository's root. It installs the linters, test clients and servers into a cache
+# outside the checkout, again whenever their pins change, and puts them on PATH.
 
 ci_cache=${XDG_CACHE_HOME:-$HOME/.cache}/toolcrib-ci
 export PATH=$ci_cache/venv/bin:$ci_cache/npm/node_modules/.bin:$ci_cache/node/bin:$ci_cache/shellcheck/bin:$PATH
+# Last, because these folders hold other programs too.
+export PATH=$PATH:$ci_cache/valkey-server/bin:$ci_cache/nginx/bin
 export NODE_PATH=$ci_cache/npm/node_modules
 
 # from_conda_forge FOLDER PACKAGE
@@ -43,6 +45,8 @@ install_chromium() {
 # The conformance suite crashes on a Node older than 22.
 { node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null || from_conda_forge node nodejs=22; } &&
   { command -v shellcheck >/dev/null || from_conda_forge shellcheck shellcheck; } &&
+  { command -v valkey-server >/dev/null || from_conda_forge valkey-server valkey-server; } &&
+  { command -v nginx >/dev/null || from_conda_forge nginx nginx; } &&
   { command -v chromium >/dev/null || install_chromium; } &&
   install_pinned venv python_packages .ci/requirements.txt tests/clients/requirements.txt &&
   install_pinned npm node_packages tests/clients/package{,-lock}.json

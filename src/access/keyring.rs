@@ -61,7 +61,7 @@ impl Keyring {
         let mut holders = self.holders.write().unwrap_or_else(PoisonError::into_inner);
         if tokens.is_some() || holders.is_some() {
             let callers = tokens.into_iter().flatten().map(|(name, token)| {
-                let caller = Caller { name, scope: Scope::of(&token), is_user: false, rate: token.rate };
+                let caller = Caller { name, scope: Scope::of(&token), rate: token.rate, ..Caller::default() };
                 (token.hash, caller)
             });
             *holders = Some(callers.collect());

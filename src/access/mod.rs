@@ -21,4 +21,6 @@ pub struct Caller {
     pub is_user: bool,
     /// The most requests in a minute.
     pub rate: Option<std::num::NonZeroU32>,
+    /// Whether a proxy has already sent this request to a replica that did not answer.
+    pub is_resending: bool,
 }

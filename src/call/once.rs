@@ -18,7 +18,7 @@ const QUIET_SECONDS: u64 = 5;
 const POLL: Duration = Duration::from_millis(40);
 const MAX_KEY_CHARS: usize = 256;
 
-/// A call's key, if it has one. Without one, it is always the first.
+/// A call's key, if it has one. Without one, it is the first unless a proxy says otherwise.
 pub(super) struct Key<'a> {
     store: &'a Store,
     /// Where its record is, and the digest of the action.
@@ -41,7 +41,16 @@ enum State {
 
 impl<'a> Key<'a> {
     pub(super) fn of(store: &'a Store, action: &Action) -> Result<Self, Refusal> {
-        let Some(key) = &action.call.idempotency_key else { return Ok(Self { store, record: None }) };
+        let Some(key) = &action.call.idempotency_key else {
+            if action.call.caller.is_resending && action.tool.hints().read_only != Some(true) {
+                return Err(Refusal::OutcomeUnknown(format!(
+                    "{} gave no result: the replica that had the call stopped answering. It may have taken effect, \
+                     so check before you call it again.",
+                    action.tool.id()
+                )));
+            }
+            return Ok(Self { store, record: None });
+        };
         if key.chars().count() > MAX_KEY_CHARS {
             return Err(Refusal::Invalid(format!(
                 "Nothing was run: idempotency_key may have at most {MAX_KEY_CHARS} characters."

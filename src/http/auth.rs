@@ -15,6 +15,8 @@ use crate::call::Pipeline;
 use crate::store::Store;
 
 const RATE_WINDOW: Duration = Duration::from_secs(60);
+/// Anyone may send it, since it only makes a call less likely to run.
+const RESENT: &str = "toolcrib-resent";
 
 #[derive(Clone)]
 pub(super) struct Gate {
@@ -66,7 +68,8 @@ pub(super) async fn admit(
     gate.count(&caller).await?;
     // Nothing further in needs the secret, so nothing there can log it.
     request.headers_mut().remove(AUTHORIZATION);
-    request.extensions_mut().insert(caller);
+    let is_resending = request.headers().contains_key(RESENT);
+    request.extensions_mut().insert(Caller { is_resending, ..caller });
     Ok(next.run(request).await)
 }
 

@@ -1,6 +1,7 @@
 """Starting the real binary, and reading what it answers. The fixtures are in conftest.py."""
 
 import os
+import pty
 import re
 import subprocess
 import time
@@ -34,6 +35,10 @@ class HttpServer:
     def base(self) -> str:
         return self.url.removesuffix("/mcp")
 
+    @property
+    def port(self) -> int:
+        return int(self.base.rpartition(":")[2])
+
     def wait_for(self, pattern: str, seconds: float = 30) -> re.Match[str]:
         """The first match in the log, once there is one."""
         deadline = time.monotonic() + seconds
@@ -64,6 +69,18 @@ def add_token(config: Path, *arguments: str, env: dict[str, str]) -> str:
     """The secret of a new token."""
     command = [TOOLCRIB, "token", "add", "--config", config, *arguments]
     return subprocess.check_output(command, env=env, text=True, timeout=60).strip()
+
+
+def answer_at_a_terminal(env: dict[str, str], answer: bytes, *arguments: str | Path) -> str:
+    """What `toolcrib approve` shows a person who types `answer`."""
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer)
+    try:
+        command = [TOOLCRIB, "approve", *arguments]
+        return subprocess.check_output(command, stdin=terminal, env=env, text=True, timeout=60)
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
 
 
 def text_of(result: CallToolResult) -> str:

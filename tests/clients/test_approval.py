@@ -1,16 +1,13 @@
 """A person approves a call: through the official client's elicitation, or at a terminal."""
 
 import json
-import os
-import pty
 import re
-import subprocess
 import sys
 
 import pytest
 from mcp.types import ElicitResult
 
-from harness import LEGACY, TOOLCRIB, text_of
+from harness import LEGACY, answer_at_a_terminal, text_of
 
 pytestmark = pytest.mark.anyio
 
@@ -48,18 +45,6 @@ async def delete(client, key):
     return await client.call_tool("call_tool", {"id": "db__delete", "arguments": {"key": key}})
 
 
-def answer_at_a_terminal(env, code, answer):
-    keyboard, terminal = pty.openpty()
-    os.write(keyboard, answer)
-    try:
-        return subprocess.check_output(
-            [TOOLCRIB, "approve", code], stdin=terminal, env=env, text=True, timeout=60
-        )
-    finally:
-        os.close(keyboard)
-        os.close(terminal)
-
-
 async def test_elicitation_asks_each_time(connect, config, deleted, version, transport):
     answers = [
         ElicitResult(action="accept", content={"approve": True}),
@@ -91,10 +76,10 @@ async def test_elicitation_asks_each_time(connect, config, deleted, version, tra
 async def test_a_terminal_approves_those_arguments_once(connect, config, deleted, env):
     async with connect("--config", config, "--lexical") as client:
         code = re.search(r"toolcrib approve (\w+)", text_of(await delete(client, "a")))[1]
-        assert "Not approved" in answer_at_a_terminal(env, code, b"\n")
+        assert "Not approved" in answer_at_a_terminal(env, b"\n", code)
         assert (await delete(client, "a")).is_error
 
-        shown = answer_at_a_terminal(env, code, b"y\n")
+        shown = answer_at_a_terminal(env, b"y\n", code)
         assert '"key": "a"' in shown
         assert "Approved" in shown
         assert (await delete(client, "b")).is_error

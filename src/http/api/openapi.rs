@@ -12,10 +12,11 @@ use super::route::Route;
 use super::{Code, Error};
 
 /// What any route can answer, most of it from the layers around the API.
-const COMMON_ERRORS: [Code; 7] = [
+const COMMON_ERRORS: [Code; 8] = [
     Code::BadRequest,
     Code::Unauthorized,
     Code::Forbidden,
+    Code::TooSlow,
     Code::TooLarge,
     Code::RateLimited,
     Code::Internal,

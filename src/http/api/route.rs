@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use axum::extract::rejection::JsonRejection;
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request, State};
-use axum::http::StatusCode;
 use axum::routing::{MethodFilter, MethodRouter, on};
 use axum::{Extension, Json, Router};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -75,9 +74,6 @@ impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for Json<T> {
         Self::from_request(request, &()).await.map_err(|rejection| match &rejection {
             JsonRejection::MissingJsonContentType(_) => {
                 Error::new(Code::UnsupportedMediaType, "Send JSON, with `Content-Type: application/json`.")
-            }
-            _ if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => {
-                Error::new(Code::TooLarge, "The body is larger than this server takes. Send less.")
             }
             _ => unreadable::<T>("body as a JSON object", &rejection),
         })
