@@ -2,6 +2,7 @@
 
 mod approve;
 mod audit;
+mod completions;
 mod eval;
 mod export;
 mod find;
@@ -9,6 +10,7 @@ mod init;
 mod input;
 mod lock;
 mod login;
+mod man;
 mod prune;
 mod serve;
 mod status;
@@ -53,6 +55,10 @@ enum Command {
     Export(export::Args),
     /// Log in to a remote server with OAuth
     Login(login::Args),
+    /// Print a completion script for your shell
+    Completions(completions::Args),
+    /// Print the man page
+    Man(man::Args),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -92,6 +98,8 @@ impl Cli {
             Command::Prune(args) => return prune::run(&args),
             Command::Export(args) => export::run(&args)?,
             Command::Login(args) => login::run(args)?,
+            Command::Completions(args) => completions::run(&args)?,
+            Command::Man(args) => man::run(&args)?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toolcrib_catalog::{Globs, Tool};
 
@@ -9,7 +10,7 @@ use toolcrib_catalog::{Globs, Tool};
 const MIN_RESULT_TOKENS: usize = 500;
 
 /// What may happen to a call, from the loosest to the strictest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Decision {
     Allow,
@@ -24,14 +25,23 @@ impl std::fmt::Display for Decision {
 }
 
 /// Decisions by glob, and for the tools that no glob matches, by kind.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rules {
+    /// Globs: these run without approval.
+    #[schemars(with = "Vec<String>")]
     pub allow: Globs,
+    /// Globs: a person approves each call. It wins over `allow`.
+    #[schemars(with = "Vec<String>")]
     pub confirm: Globs,
+    /// Globs: these are neither found nor callable. It wins over both.
+    #[schemars(with = "Vec<String>")]
     pub deny: Globs,
+    /// For a read-only tool that no glob matches; by default `allow`.
     pub read_only: Decision,
+    /// For a destructive one; by default `confirm`.
     pub destructive: Decision,
+    /// For any other; by default `allow`.
     pub other: Decision,
 }
 
@@ -50,12 +60,15 @@ impl Default for Rules {
 }
 
 /// How much of a result a model gets at once.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Results {
+    /// The o200k tokens of text on a page: at least 500, and by default 8,000.
+    #[schemars(with = "usize")]
     max_tokens: Budget,
-    /// By glob.
+    /// The same for some tools, as `"glob" = tokens`. The longest glob that matches wins.
     #[serde(deserialize_with = "by_glob")]
+    #[schemars(with = "BTreeMap<String, usize>")]
     tools: Vec<(Globs, Budget)>,
     /// Secrets beside those found in the servers' settings.
     pub redact: Vec<String>,

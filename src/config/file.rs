@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{OAuth, Protocol, syntax};
@@ -10,61 +11,94 @@ use super::{OAuth, Protocol, syntax};
 /// The newest format that this build reads, and the one that it writes.
 pub const VERSION: i64 = 1;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct File {
-    /// Checked before anything else, by `parse`.
+    /// The format of this file: 1.
     #[serde(rename = "version")]
     _version: Option<u32>,
+    /// Definition files or folders, or `NAME=PATH`. Their tools can be found, but not called.
     pub sources: Vec<String>,
+    /// A plan from `toolcrib prune`. The tools that it drops are left out.
     pub plan: Option<String>,
+    /// A `redis://` or `rediss://` address, for [replicas](replicas.md) to share. By default, state is in a local
+    /// file.
     pub store: Option<String>,
+    /// The name of this deployment in that store; by default `toolcrib`.
     pub store_prefix: Option<String>,
+    /// The ids of tools to list beside `find_tools`.
     pub always: Vec<String>,
+    /// More tools to list, as `name = "id"`. A name is 1 to 128 ASCII letters, digits, `_`, `-` and `.`.
     pub aliases: BTreeMap<String, String>,
+    /// Timeouts for the servers that set none, in seconds, up to 30 days.
     pub defaults: Defaults,
+    /// A live server, with either `command` or `url`. The name `toolcrib` is reserved.
     pub servers: BTreeMap<String, Entry>,
+    /// Which calls run, which need a person's approval, and which are refused. See [policy](calls.md#policy).
     pub policy: super::Rules,
+    /// What a model gets of a result. See [long results](calls.md#long-results).
     pub results: super::Results,
+    /// How the catalog is held to its [lock](lock.md).
     pub lock: super::Pinning,
+    /// The [log](usage.md) of searches and calls.
     pub usage: super::Logging,
     /// Who may use the server over HTTP. With this table, even an empty one, every request needs a token.
     pub tokens: Option<super::tokens::Tokens>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Defaults {
+    /// For the handshake, and for each listing; by default 60.
     pub start_timeout: Option<Seconds>,
+    /// For a call, since its start or its last progress; by default 60.
     pub call_timeout: Option<Seconds>,
+    /// For an unused connection; by default 1,800. 0 keeps it open.
     pub idle_timeout: Option<Seconds>,
 }
 
 /// One `[servers.NAME]` table. Clients' entries are translated into this too.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table with `command` or `url`")]
 pub struct Entry {
+    /// The program to start. A relative path with a slash starts from `cwd`, or else from this file.
     pub command: Option<String>,
+    /// Its arguments.
     #[serde(deserialize_with = "scalar_list", skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
+    /// Its environment variables.
     #[serde(deserialize_with = "scalar_table", skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
+    /// A file of `NAME=value` lines. `env` wins over it.
     pub env_file: Option<String>,
+    /// Its working directory; by default toolcrib's.
     pub cwd: Option<String>,
+    /// The address of a Streamable HTTP server.
     pub url: Option<String>,
+    /// Sent with each request to `url`.
     #[serde(deserialize_with = "scalar_table", skip_serializing_if = "BTreeMap::is_empty")]
     pub headers: BTreeMap<String, String>,
+    /// For a provider that does not register clients itself. See [logging in](login.md).
     pub oauth: Option<OAuth>,
+    /// `false` switches it off.
     pub enabled: Option<bool>,
+    /// `legacy` is 2025-11-25 and older, and `modern` is anything later; by default `auto`.
     pub protocol: Option<Protocol>,
+    /// As in `[defaults]`.
     pub start_timeout: Option<Seconds>,
+    /// As in `[defaults]`.
     pub call_timeout: Option<Seconds>,
+    /// As in `[defaults]`.
     pub idle_timeout: Option<Seconds>,
+    /// Globs: only these tools. An empty list allows none.
     pub allow: Option<Vec<String>>,
+    /// Globs: never these, even if allowed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub deny: Vec<String>,
+    /// Globs: these count as read-only, whatever their annotations say.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub read_only: Vec<String>,
+    /// Its annotations count for nothing, and its results are [marked](calls.md#untrusted-servers).
     pub untrusted: Option<bool>,
 }
 
@@ -89,8 +123,8 @@ impl Entry {
 }
 
 /// A timeout, whole or not.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub struct Seconds(pub Duration);
+#[derive(Clone, Copy, PartialEq, PartialOrd, JsonSchema)]
+pub struct Seconds(#[schemars(with = "f64")] pub Duration);
 
 impl Seconds {
     /// Thirty days, so that no deadline overflows.

@@ -6,6 +6,8 @@ pub mod expand;
 pub mod file;
 pub mod itself;
 mod records;
+#[cfg(test)]
+mod reference;
 mod resolve;
 pub mod secrets;
 mod store;
@@ -16,6 +18,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use toolcrib_catalog::{Globs, Source};
 
 pub use calls::{Decision, Results, Rules};
@@ -79,17 +82,21 @@ pub enum Transport {
 }
 
 /// Only for a provider that does not register clients by itself.
-#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct OAuth {
+    /// The id that the provider gave you.
     pub client_id: Option<String>,
+    /// Its secret, if it has one.
     pub client_secret: Option<String>,
+    /// The scopes to ask for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub scopes: Vec<String>,
+    /// The loopback port in the registered redirect address; by default any free one.
     pub callback_port: Option<u16>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Protocol {
     #[default]

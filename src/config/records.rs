@@ -4,26 +4,31 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toolcrib_audit::lock::Ignore;
 
 use super::Config;
 
 /// How the catalog is held to its lock.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Pinning {
-    /// Whether new and changed tools are withheld.
+    /// Whether new and changed tools are withheld; by default `false`.
     pub strict: bool,
+    /// Paths in a definition that may change without notice, each alone or as `{ path, tools }`.
     pub ignore: Ignore,
 }
 
 /// Whether searches and calls are logged, and for how long.
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Logging {
+    /// `false` stops logging at once.
     enabled: Option<bool>,
+    /// How long an entry is kept; by default 30.
     retention_days: Option<NonZeroU16>,
+    /// Past this the oldest go; by default 100,000.
     max_entries: Option<NonZeroU32>,
 }
 

@@ -23,6 +23,7 @@ mod prune;
 mod ranking;
 mod remote;
 mod serve;
+mod shell;
 mod sources;
 mod support;
 mod usage;

@@ -1,12 +1,13 @@
 //! The parts of a definition that may change without notice.
 
 use globset::{GlobBuilder, GlobMatcher};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toolcrib_catalog::{Globs, Tool};
 
 /// Patterns for paths, each for every tool or for some.
-#[derive(Clone, Debug, Default, Deserialize)]
-pub struct Ignore(Vec<Pattern>);
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Ignore(#[schemars(with = "Vec<Written>")] Vec<Pattern>);
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Written")]
@@ -15,7 +16,7 @@ struct Pattern {
     tools: Option<Globs>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(
     untagged,
     deny_unknown_fields,
