@@ -105,6 +105,8 @@ def report(direct: Contender, ours: Contender, peers: list[Contender]) -> None:
         return median(gateway.calls) - median(direct.calls)
 
     print(f"A direct call takes {median(direct.calls) * 1e3:.3f} ms.\n")
+    if added(ours) <= 0:
+        sys.exit("Noise hides what toolcrib adds. Use a quieter machine, or more --calls.")
     print("| Gateway | A call adds | toolcrib's share | Start to first answer | toolcrib's share |")
     print("|---|---|---|---|---|")
     for gateway in [ours, *peers]:

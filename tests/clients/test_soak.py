@@ -44,7 +44,10 @@ async def test_every_call_is_answered_memory_is_flat_and_no_child_is_left(env, t
     servers = {
         name: Scripted(tmp_path, name, protocol=version, **file) for name, version in protocols.items()
     }
-    config = write_config(tmp_path, {name: server.entry for name, server in servers.items()})
+    # A longer log would spend the whole run filling SQLite's cache, which is bounded but would hide a leak.
+    config = write_config(
+        tmp_path, {name: s.entry for name, s in servers.items()}, usage={"max_entries": 100}
+    )
     command = StdioServerParameters(
         command=str(TOOLCRIB), args=["serve", "--config", str(config), "--lexical"], env=env
     )
