@@ -61,6 +61,9 @@ impl Baseline {
                 "it has version {version}, from a newer toolcrib; upgrade, or write it again"
             ));
         }
+        if !report["models"].is_array() {
+            return Err(format!("it is not an audit; {REMEDY}"));
+        }
         serde_json::from_value(report).map_err(|error| format!("{error}; {REMEDY}"))
     }
 

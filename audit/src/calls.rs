@@ -53,6 +53,7 @@ impl Recording {
             .position(|recording| recording.calls.iter().any(|call| parts(call).0.is_empty()))
         {
             Some(at) => Err(format!("entry {} has a call with no name; a line is {EXAMPLE}", at + 1)),
+            None if recordings.is_empty() => Err(format!("it has no recordings; a line is {EXAMPLE}")),
             None => Ok(recordings),
         }
     }
@@ -71,6 +72,11 @@ fn parts(call: &Value) -> (String, Value) {
     (name.to_owned(), arguments)
 }
 
+/// One program writes an id as `7`, and another as `"7"`.
+fn key(id: &Value) -> String {
+    id.as_str().map_or_else(|| id.to_string(), |text| text.trim().to_owned())
+}
+
 /// Clients put their own prefix on toolcrib's tools.
 fn is_own(name: &str, own: &str) -> bool {
     name == own || name.ends_with(&format!("toolcrib__{own}"))
@@ -85,9 +91,9 @@ impl Score {
         recordings: &[Recording],
     ) -> Self {
         let (exported, mut checkers, mut score) = (Names::new(catalog), HashMap::new(), Self::default());
-        let by_id: HashMap<_, _> = queries.iter().zip(outcomes).map(|run| (&run.0.id, run)).collect();
+        let by_id: HashMap<_, _> = queries.iter().zip(outcomes).map(|run| (key(&run.0.id), run)).collect();
         for recording in recordings {
-            let Some((query, outcome)) = by_id.get(&recording.id) else {
+            let Some((query, outcome)) = by_id.get(&key(&recording.id)) else {
                 score.unmatched.push(recording.id.clone());
                 continue;
             };

@@ -1,5 +1,6 @@
 //! `toolcrib audit`
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -65,8 +66,8 @@ struct TaxArgs {
     cached_prices: Vec<f64>,
 
     /// The context window in tokens, in place of each model's own
-    #[arg(long, value_name = "N")]
-    context_window: Option<std::num::NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = parse_window)]
+    context_window: Option<NonZeroUsize>,
 }
 
 #[derive(clap::Args)]
@@ -93,7 +94,7 @@ struct LintArgs {
 #[command(next_help_heading = "Gates (exit 1)")]
 struct Gates {
     /// Fail if the tax on any model is above this many tokens
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_tokens)]
     budget: Option<usize>,
 
     /// Show what changed since an earlier --format json report
@@ -101,7 +102,7 @@ struct Gates {
     baseline: Option<PathBuf>,
 
     /// Fail if the tax grew by more than this many tokens since the baseline
-    #[arg(long, value_name = "N", requires = "baseline")]
+    #[arg(long, value_name = "N", requires = "baseline", value_parser = parse_tokens)]
     max_growth: Option<usize>,
 
     /// Fail on a finding of this severity or worse: note, warning or error
@@ -240,6 +241,21 @@ fn parse_rule(name: &str) -> Result<&'static Rule, String> {
     Rule::named(&name.to_lowercase().replace('_', "-")).ok_or_else(|| {
         format!("the rules are {}", text::by_likeness(name, RULES.iter().map(|rule| rule.name)).join(", "))
     })
+}
+
+/// As reports print a count, `20,000`, or as people say it, `20k`.
+fn parse_tokens(text: &str) -> Result<usize, &'static str> {
+    let text = text.to_lowercase();
+    let scaled = |(suffix, scale): (char, usize)| Some((text.strip_suffix(suffix)?, scale));
+    let (digits, scale) = [('k', 1_000), ('m', 1_000_000)].into_iter().find_map(scaled).unwrap_or((&text, 1));
+    // In `1,5k` the comma is a decimal point.
+    let is_grouped = digits.split([',', '_']).skip(1).all(|group| group.len() == 3);
+    let count = digits.replace([',', '_'], "").parse::<usize>().ok().filter(|_| is_grouped);
+    count.and_then(|count| count.checked_mul(scale)).ok_or("expected a whole number such as 20000 or 20k")
+}
+
+fn parse_window(text: &str) -> Result<NonZeroUsize, &'static str> {
+    NonZeroUsize::new(parse_tokens(text)?).ok_or("expected more than 0")
 }
 
 fn parse_price(text: &str) -> Result<f64, &'static str> {

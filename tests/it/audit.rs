@@ -124,6 +124,7 @@ fn growth_shows_against_a_baseline_and_fails_the_gates() {
     sandbox.write("base.json", before.to_string());
     let gated = |gate: &[&str]| sandbox.run(&[&["audit", "tools", "--baseline", "base.json"], gate].concat());
     gated(&["--budget", &budget, "--max-growth", "0"]).ok();
+    gated(&["--budget", "10,000", "--max-growth", "1k", "--context-window", "1M"]).ok();
 
     sandbox.server(
         "s",
@@ -137,6 +138,8 @@ fn growth_shows_against_a_baseline_and_fails_the_gates() {
     assert_has(gated(&["--model", "gemini-2.5-pro"]).error(), "the baseline is for gpt-5");
     sandbox.write("base.json", "{\"version\": 99}");
     assert_has(gated(&[]).error(), "cannot read base.json: it has version 99");
+    sandbox.write("base.json", "");
+    assert_has(gated(&[]).error(), "base.json: it is not an audit");
 }
 
 #[test]

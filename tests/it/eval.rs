@@ -77,3 +77,14 @@ fn recorded_calls_are_scored_in_any_provider_form() {
     let report = sandbox.run(&["eval", "q.jsonl", "tools", "--calls", "calls.jsonl"]).ok();
     assert_snapshot!(report[report.find("Recorded calls").unwrap()..]);
 }
+
+#[test]
+fn a_recording_finds_its_query_however_the_id_is_written_and_none_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.server("s", [tool("send", "")]).write("q.jsonl", r#"{"query": "send", "relevant": ["send"]}"#);
+    let scored = |calls: &str| {
+        sandbox.write("c.jsonl", calls).run(&["eval", "q.jsonl", "tools", "--calls", "c.jsonl"])
+    };
+    assert_has(scored(r#"{"id": 1, "calls": []}"#).ok(), "for 1 of the queries");
+    assert_has(scored("").error(), "c.jsonl: it has no recordings");
+}
