@@ -121,6 +121,7 @@ fn writing_keeps_the_rest_is_safe_to_repeat_and_is_undone_exactly() {
     insta::assert_snapshot!(portable(&sandbox, &written));
     assert_eq!((mode(&sandbox, OWN), mode(&sandbox, ".state/init/codex-1-config.toml")), (0o600, 0o600));
 
+    assert_has(sandbox.run(&["audit", "--config", FILES[0].0]).stderr, "which is toolcrib itself");
     assert_has(sandbox.run(&UNCHECKED).ok(), "nothing to change");
     assert_eq!(files(), written);
 

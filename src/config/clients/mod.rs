@@ -74,6 +74,12 @@ impl ClientFile {
                 "left out {left} of other projects; run toolcrib in a project's folder to use its own"
             );
         }
+        for gateway in &self.gateways {
+            tracing::warn!(
+                "left out {}, which is toolcrib itself; for the servers behind it, give its own config as --config",
+                text::quoted(&gateway.name)
+            );
+        }
         let own: Vec<_> = servers.iter().filter(|s| s.project.is_some()).map(|s| s.name.clone()).collect();
         servers.retain(|server| server.project.is_some() || !own.contains(&server.name));
 
