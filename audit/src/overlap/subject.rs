@@ -11,6 +11,8 @@ use super::words::{among, singular};
 
 /// Parameters whose value picks what a tool does.
 const SELECTORS: &str = "method action operation op command subcommand mode type kind";
+/// Verbs that set what a server's other tools then work on, with no handle to show it.
+const OPENERS: &str = "connect disconnect login logout authenticate join switch use";
 
 pub(super) struct Subject<'a> {
     /// Its position in the catalog.
@@ -96,9 +98,9 @@ impl<'a> Subject<'a> {
 
     /// Whether it works on state that its own server's other tools made, or makes it for them.
     pub(super) fn is_stateful(&self) -> bool {
-        // Whatever the server drives, its other tools work where this one goes.
         self.server.drives_browser
             || self.job.action == "navigate"
+            || self.profile.name.iter().any(|word| among(OPENERS, word))
             || self.server.handles.iter().any(|noun| self.profile.mentions.has(noun))
     }
 }

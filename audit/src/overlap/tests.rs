@@ -169,10 +169,20 @@ fn getting_all_is_not_surely_getting_one() {
 }
 
 #[test]
-fn navigating_is_stateful_in_a_server_that_never_says_browser() {
-    let (_, overlaps) =
-        run(vec![tool("s__navigate", "url!", "Go to a URL."), tool("s__act", "step!", "Act.")]);
-    assert!(overlaps.stateful[0]);
+fn tools_that_set_what_the_others_work_on_are_stateful() {
+    let names = ["navigate", "connect_database", "use_device", "get_user"];
+    let (_, overlaps) = run(names.map(|name| tool(&format!("s__{name}"), "", "")).into());
+    assert_eq!(overlaps.stateful, [true, true, true, false]);
+}
+
+#[test]
+fn a_few_words_on_a_common_topic_drop_nothing() {
+    let bare = json!({"name": "list_notes", "description": "List all stored notes"});
+    let tools = [
+        Tool::new("@a/note-mcp", &bare).unwrap(),
+        tool("@b/note-mcp__list_notes", "", "List all stored notes."),
+    ];
+    assert_eq!(verdicts(tools), ["@a/note-mcp__list_notes Duplicate @b/note-mcp__list_notes"]);
 }
 
 #[test]

@@ -29,6 +29,10 @@ pub(super) fn judge(a: &Subject, b: &Subject, link: Link) -> Option<Verdict> {
         Link::Commons(Commons::Web) if !unknown_schema && is_plain_web(a) && is_plain_web(b) => SURE,
         Link::Commons(Commons::Disk) if likeness < COPIED => LIKELY,
         _ if likeness >= COPIED && called_alike => CERTAIN,
+        // A few words and a common noun are all that they share: "List all stored memories."
+        Link::Topic(_) if unknown_schema && !(a.profile.is_distinctive() && b.profile.is_distinctive()) => {
+            (has_object || likeness >= AGREE).then_some(LIKELY)?
+        }
         _ if likeness >= COPIED && unknown_schema => SURE,
         _ if has_object && (verbs_differ(a, b) || gets_all(a) != gets_all(b)) => LIKELY,
         Link::Server | Link::Product(_) if has_object && likeness >= AGREE => SURE,
