@@ -95,7 +95,7 @@ fn reworded(message: &str) -> String {
         "a string" => "text in quotes",
         "a boolean" => "true or false, without quotes",
         "u16" | "u32" => "a whole number, without quotes",
-        "a nonzero u32" => "a whole number above 0, without quotes",
+        "a nonzero u16" | "a nonzero u32" => "a whole number above 0, without quotes",
         other => other,
     };
     format!("this value must be {expected}")
