@@ -17,7 +17,8 @@ end
 
 -- MCP reports a failure inside a 200.
 function response(status, _, body)
-  local failed = body:find('"isError":true', 1, true) or body:find('"error":{', 1, true)
+  local succeeded = body:find('^{"success":true') or body:find('^{[^{]*"result":{')
+  local failed = not succeeded or body:find('"isError":true', 1, true)
   local name = status == 200 and failed and "failed" or tostring(status)
   statuses[name] = (statuses[name] or 0) + 1
 end

@@ -110,7 +110,7 @@ def serving(command: list[str], route: Route, setup: Setup) -> Iterator[Server]:
     """Once it finds the probe."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-    env = setup.env | {"TOOLCRIB_LOG": "error"}
+    env = setup.env | {"TOOLCRIB_LOG": "toolcrib=error"}
     with subprocess.Popen([*command, "--http", str(port)], env=env) as process:
         try:
             server = Server(process, f"http://127.0.0.1:{port}", setup.scratch / "queries")
