@@ -99,7 +99,9 @@ impl ServerHandler for Handler {
         let (name, arguments) = (request.name.as_ref(), request.arguments.unwrap_or_default());
         let caller = self.caller(&context)?;
         if name == find_tools::NAME {
-            return Ok(self.find(&caller, &arguments).await.into());
+            // A client that hangs up frees its place among the requests in flight, so its search must not wait on.
+            let found = context.ct.run_until_cancelled(self.find(&caller, &arguments)).await;
+            return Ok(found.unwrap_or_else(|| call_tools::failure("The search was cancelled.")).into());
         }
         let surface = Surface::now(&self.pipeline.service, &caller.scope).await.map_err(internal)?;
         let unlisted = || ErrorData::invalid_params(surface.unlisted(name), None);
