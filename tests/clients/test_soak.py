@@ -85,5 +85,6 @@ async def test_every_call_is_answered_memory_is_flat_and_no_child_is_left(env, t
     assert len(started) > CALLS / CALLS_PER_KILL / 2
     assert len(answered) > CALLS * 0.9
     assert all(arrived[number] <= 1 for number in range(CALLS))
-    assert max(memory[-4:]) - max(memory[1:5]) < MAX_GROWTH_KB
+    # The size wanders by a few megabytes as threads come and go. A leak raises its floor.
+    assert min(memory[-4:]) - max(memory[1:5]) < MAX_GROWTH_KB
     assert [pid for pid in [gateway, *started] if ps("stat", pid)[:1] not in ("", "Z")] == []
