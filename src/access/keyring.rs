@@ -71,11 +71,14 @@ impl Keyring {
     /// Apart from the catalog's reloading, which stops at any file that cannot be read.
     async fn keep_current(self: Arc<Self>, path: PathBuf) {
         let mut watcher = Watcher::new();
-        // The first look always reads, since the file may have changed after the config was loaded.
-        let mut first = true;
+        // From the start too, since the file may have changed after the config was loaded.
+        let mut is_stale = true;
         loop {
             tokio::task::block_in_place(|| {
-                if watcher.changed(vec![path.clone()]) | std::mem::take(&mut first) {
+                // A file is read only once it is still. Half saved, a token could lack its limits.
+                if watcher.changed(vec![path.clone()]) {
+                    is_stale = true;
+                } else if std::mem::take(&mut is_stale) {
                     match tokens::read(&path) {
                         Ok(tokens) => self.replace(tokens),
                         Err(error) => tracing::warn!("keeping the last good tokens: {error:#}"),
