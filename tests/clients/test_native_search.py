@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import httpx2
 import pytest
@@ -98,7 +97,7 @@ def test_the_mock_refuses_what_anthropic_does(content, refusal):
         anthropic_loaded({"tools": [{"name": "a", "input_schema": {"type": "object"}}], "messages": messages})
 
 
-@pytest.mark.skipif(not Path(REAL_CATALOG).is_dir(), reason="needs the real catalog")
+@pytest.mark.skipif(not REAL_CATALOG.is_dir(), reason="needs the real catalog")
 def test_the_real_catalog_is_within_the_rules(start_http):
     with httpx2.Client(base_url=start_http(REAL_CATALOG, "--lexical").base, timeout=60) as api:
         start = api.get("/v1/tools?format=anthropic").json()["data"]

@@ -57,6 +57,7 @@ pub(super) async fn get(context: Context, Query(params): Query<Params>) -> Resul
 async fn find(context: Context, params: Params) -> Result<Answer, Error> {
     let Params { query, server, max_tokens, offset, format, dialect, call_id, explain } = params;
     let dialect = format.dialect(dialect)?;
+    let query = if format == Format::Text { query } else { with_id(&context, query).await? };
     let request = Request {
         query: query.clone(),
         // Models send "" for an argument that they mean to leave out.
@@ -84,6 +85,12 @@ async fn find(context: Context, params: Params) -> Result<Answer, Error> {
     let loaded = Loaded::new(&Surface::of(context.service(), view), &answer, format, dialect, call_id);
     search.answer.clone_from(&loaded.note);
     Ok(Answer { search, loaded: Some(loaded) })
+}
+
+/// A model that loads tools knows them by their exported names, and asks for one by that.
+async fn with_id(context: &Context, query: String) -> anyhow::Result<String> {
+    let view = context.service().view(&context.caller.scope).await?;
+    Ok(view.names().id(query.trim()).map(str::to_owned).unwrap_or(query))
 }
 
 fn cannot_search(error: anyhow::Error) -> Error {

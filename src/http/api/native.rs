@@ -16,6 +16,7 @@ use crate::mcp::Surface;
 
 /// Anthropic refuses a request with more.
 pub(super) const MAX_DEFERRED: usize = 10_000;
+const ONLY_FOR_PAGES: &str = "Get the next page of a long result, with the arguments that its footer gives.";
 
 /// How a model gets the tools that it finds: as `text`, as `anthropic` tool references, as an `openai` tool
 /// search output, or as `definitions` that the client adds to its next request.
@@ -136,10 +137,13 @@ pub(super) fn undeferred(surface: &Surface, format: Format, dialect: Dialect) ->
     if dialect == Dialect::Mcp {
         return surface.listed(format.style()).iter().map(|tool| json!(tool)).collect();
     }
-    // A loaded tool is called by its own name, so only the pages of a long result need a wrapper.
-    let wanted = if format == Format::Text { usize::MAX } else { 2 };
-    let mut tools: Vec<_> =
-        surface.own(format.style()).iter().take(wanted).filter_map(|tool| own(tool, dialect)).collect();
+    let mut own = surface.own(format.style());
+    if format != Format::Text {
+        // A loaded tool is called by its own name, so only the pages of a long result need a wrapper.
+        own.truncate(2);
+        own.iter_mut().skip(1).for_each(|read| read.description = Some(ONLY_FOR_PAGES.into()));
+    }
+    let mut tools: Vec<_> = own.iter().filter_map(|tool| own_definition(tool, dialect)).collect();
     if let (Format::OpenAi, Some(find)) = (format, tools.first_mut()) {
         *find = json!({"type": "tool_search", "execution": "client", "description": find["description"], "parameters": find["parameters"]});
     }
@@ -152,7 +156,7 @@ pub(super) fn undeferred(surface: &Surface, format: Format, dialect: Dialect) ->
 }
 
 /// One of toolcrib's own tools in a dialect, with no server in its name.
-fn own(tool: &rmcp::model::Tool, dialect: Dialect) -> Option<Value> {
+fn own_definition(tool: &rmcp::model::Tool, dialect: Dialect) -> Option<Value> {
     let mut written = export::tool(&Tool::new("own", &json!(tool)).ok()?, &Names::default(), dialect).json;
     let name = if dialect == Dialect::OpenAi { "/function/name" } else { "/name" };
     *written.pointer_mut(name)? = json!(tool.name);

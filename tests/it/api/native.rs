@@ -96,6 +96,8 @@ fn exported_names_resolve_back() {
     let client = Client::of(&server);
     for dialect in ["anthropic", "gemini"] {
         let whole = client.get(&format!("/v1/tools/notes.search?dialect={dialect}")).data();
+        let search = json!({"query": whole["exported_name"], "format": "definitions", "dialect": dialect});
+        assert_eq!(client.post("/v1/find", search).data()["definitions"], json!([whole["definition"]]));
         let renamed = whole["renamed_parameters"].as_object().unwrap();
         let arguments = Value::from_iter(renamed.keys().map(|new| (new, 1)));
         let call = json!({"id": whole["definition"]["name"], "arguments": arguments.to_string(), "dialect": dialect});
