@@ -45,7 +45,7 @@ fn table() -> Vec<Route> {
     use Code::*;
     vec![
         Route::new("/v1/find", "find", "Search for tools", find::post, &[Unavailable]),
-        Route::new("/v1/find", "findByQuery", "The same, with a query string", find::get, &[Unavailable]),
+        Route::new("/v1/find", "findByQuery", "Search for tools by URL", find::get, &[Unavailable]),
         Route::new("/v1/tools", "listTools", "The tools to start a conversation with", tools::list, &[]),
         Route::new("/v1/tools/{id}", "getTool", "One tool, whole", tools::one, &[UnknownTool]),
         Route::new("/v1/call", "call", "Run a tool", call::post, call::ERRORS),

@@ -71,15 +71,18 @@ pub(super) fn content(schema: impl Into<Value>) -> Value {
 /// The fields of an object as parameters in `place`.
 pub(super) fn parameters(place: &str, object: &Schema) -> Vec<Value> {
     let required: Vec<_> = schema::required(object.as_value()).collect();
-    let parameter = |(name, field): (&str, &Value)| {
-        let mut field = field.clone();
-        // A URL has no null: an optional parameter is left out.
-        for keyword in ["type", "enum"] {
-            if let Some(Value::Array(options)) = field.get_mut(keyword) {
-                options.retain(|option| !option.is_null() && option != "null");
-            }
-        }
-        json!({"name": name, "in": place, "required": required.contains(&name), "schema": field})
-    };
+    let parameter = |(name, field): (&str, &Value)| json!({"name": name, "in": place, "required": required.contains(&name), "schema": without_null(field)});
     schema::properties(object.as_value()).map(parameter).collect()
+}
+
+/// A URL has no null: an optional parameter is left out.
+fn without_null(field: &Value) -> Value {
+    let (kind, mut field) = (schema::types(field).find(|&kind| kind != "null"), field.clone());
+    if let Some(kind) = kind {
+        field["type"] = kind.into();
+    }
+    if let Some(Value::Array(options)) = field.get_mut("anyOf") {
+        options.retain(|option| option["type"] != "null");
+    }
+    field
 }

@@ -132,7 +132,7 @@ pub(super) fn success(data: impl Serialize) -> Response {
 /// A `T` that is already JSON, so that serving it again costs only a copy.
 #[derive(Serialize, JsonSchema)]
 #[serde(transparent, bound = "")]
-#[schemars(inline, bound = "T: JsonSchema")]
+#[schemars(inline, bound = "T: JsonSchema", description = "")]
 pub(super) struct Written<T> {
     #[schemars(with = "T")]
     json: Box<RawValue>,

@@ -129,10 +129,14 @@ impl Input for () {
 fn unreadable<T: JsonSchema>(part: &str, rejection: &dyn std::error::Error) -> Error {
     let cause = rejection.source().map_or_else(|| rejection.to_string(), ToString::to_string);
     let cause = text::escaped(&text::clip(&cause, MAX_CAUSE_CHARS));
+    let message = format!("Cannot read the {part}: {cause}.");
+    if cause.contains("expected one of") {
+        return Error::new(Code::BadRequest, message);
+    }
     let schema = T::json_schema(&mut SchemaGenerator::default()).to_value();
     let required: Vec<_> = toolcrib_catalog::schema::required(&schema).collect();
     let field =
         |(name, _)| if required.contains(&name) { format!("{name} (required)") } else { name.to_owned() };
     let fields: Vec<_> = toolcrib_catalog::schema::properties(&schema).map(field).collect();
-    Error::new(Code::BadRequest, format!("Cannot read the {part}: {cause}. It takes {}.", fields.join(", ")))
+    Error::new(Code::BadRequest, format!("{message} It takes {}.", fields.join(", ")))
 }
