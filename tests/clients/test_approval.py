@@ -4,10 +4,13 @@ import json
 import re
 import sys
 
+import httpx2
 import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
 from mcp.types import ElicitResult
 
-from harness import LEGACY, answer_at_a_terminal, text_of
+from harness import LEGACY, add_token, answer_at_a_terminal, text_of
 
 pytestmark = pytest.mark.anyio
 
@@ -85,4 +88,26 @@ async def test_a_terminal_approves_those_arguments_once(connect, config, deleted
         assert (await delete(client, "b")).is_error
         assert text_of(await delete(client, "a")) == "deleted a"
         assert (await delete(client, "a")).is_error
+    assert deleted.read_text() == "a"
+
+
+async def test_only_the_operator_approves_a_tokens_call(start_http, version, config, deleted, env):
+    ann, bob = ({"authorization": f"Bearer {add_token(config, name, env=env)}"} for name in ("ann", "bob"))
+    server = start_http("--config", config, "--lexical")
+
+    async def say_yes(*_):
+        return ElicitResult(action="accept", content={"approve": True})
+
+    mode = "legacy" if version == LEGACY else "auto"
+    async with (
+        httpx2.AsyncClient(headers=ann, timeout=60) as http,
+        Client(
+            streamable_http_client(server.url, http_client=http), mode=mode, elicitation_callback=say_yes
+        ) as client,
+    ):
+        code = re.search(r"toolcrib approve (\w+)", text_of(await delete(client, "a")))[1]
+        assert "from ann" in answer_at_a_terminal(env, b"y\n", code)
+        call = {"id": "db__delete", "arguments": {"key": "a"}}
+        replies = [await http.post(f"{server.base}/v1/call", json=call, headers=h) for h in (bob, ann, ann)]
+    assert [reply.status_code for reply in replies] == [403, 200, 403]
     assert deleted.read_text() == "a"

@@ -71,6 +71,12 @@ fn transcript(client: &Client) -> Vec<(String, u16, Value)> {
             note(format!("call {wrapper} {id}"), client.call(wrapper, json!({"id": id})));
         }
     }
+    let mut metrics = client.get("/metrics");
+    let is_about_catalog =
+        |line: &&str| ["toolcrib_tools ", "toolcrib_servers_"].iter().any(|name| line.starts_with(name));
+    metrics.body = metrics.body.as_str().unwrap().lines().filter(is_about_catalog).collect();
+    assert_ne!(metrics.body, json!([]));
+    note("metrics".into(), metrics);
     note("tools/list".into(), client.mcp("tools/list", json!({})));
     paths.into_iter().for_each(|path| note(path.clone(), client.get(&format!("/v1/{path}"))));
     said

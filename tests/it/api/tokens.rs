@@ -111,7 +111,7 @@ fn every_route_needs_a_token_once_there_is_one() {
 
     let stored = sandbox.read(CONFIG).split('"').find(|part| part.starts_with("sha256:")).unwrap().to_owned();
     let paths = document["paths"].as_object().unwrap().keys().map(String::as_str);
-    for path in paths.chain(["/mcp", "/v1/openapi.json", "/v1/nothing"]) {
+    for path in paths.chain(["/mcp", "/metrics", "/v1/openapi.json", "/v1/nothing"]) {
         for client in [&anyone, &Client::holding(&server, &secret[..69]), &Client::holding(&server, &stored)]
         {
             for reply in [client.get(path), client.post(path, json!({}))] {
