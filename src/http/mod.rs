@@ -1,7 +1,8 @@
-//! The HTTP face: MCP's Streamable HTTP at `/mcp`, and a JSON API under `/v1`.
+//! The HTTP face: MCP's Streamable HTTP at `/mcp`, a JSON API under `/v1`, and a console at `/`.
 
 mod api;
 mod auth;
+mod console;
 mod guard;
 mod health;
 mod limits;
@@ -70,10 +71,11 @@ pub async fn serve(
         .merge(health.metrics())
         .route_layer(from_fn_with_state(gate, auth::admit))
         .merge(health.probes())
+        .merge(console::routes())
         .layer(from_fn_with_state(Arc::new(allowed), guard::check));
 
     let listener = listener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
-    tracing::info!("listening on http://{}/mcp", listener.local_addr()?);
+    tracing::info!("listening on http://{0}/mcp, with a console at http://{0}/", listener.local_addr()?);
     listener::serve(listener, routes, limits, draining).await;
     Ok(())
 }

@@ -11,3 +11,4 @@ pub mod status;
 mod usage;
 
 pub use document::{Cell, Document};
+pub use page::console::Console;

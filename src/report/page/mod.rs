@@ -3,6 +3,8 @@
 //! The data is inert JSON that the scripts turn into text nodes. The page's content security policy
 //! allows its own script and stylesheet, by hash, and nothing else.
 
+pub mod console;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -49,22 +51,26 @@ impl View {
         // A browser hashes a block after reading CRLF, which a Windows checkout has, as LF.
         let script = format!("{script}\nmount({});\n", self.function).replace('\r', "");
         let style = STYLE.replace('\r', "");
-        let policy = format!(
-            "default-src 'none'; script-src '{}'; style-src '{}'; base-uri 'none'; form-action 'none'; \
-             require-trusted-types-for 'script'",
-            hash(&script),
-            hash(&style)
-        );
         // Without a `<`, no string can close the block or open a comment.
         let data = serde_json::to_string(data)?.replace('<', "\\u003c");
         // The data goes in last, so that nothing in it is taken for a placeholder.
         Ok(SHELL
-            .replace("{{policy}}", &policy)
+            .replace("{{policy}}", &policy(&script, &style))
             .replace("{{title}}", self.title)
             .replace("{{style}}", &style)
             .replace("{{script}}", &script)
             .replace("{{data}}", &data))
     }
+}
+
+/// Allows this script and this stylesheet, and nothing else.
+fn policy(script: &str, style: &str) -> String {
+    format!(
+        "default-src 'none'; script-src '{}'; style-src '{}'; base-uri 'none'; form-action 'none'; \
+         require-trusted-types-for 'script'",
+        hash(script),
+        hash(style)
+    )
 }
 
 fn hash(block: &str) -> String {

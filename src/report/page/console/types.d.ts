@@ -1,0 +1,56 @@
+// The replies of src/http/api/, as far as the console reads them.
+
+interface Servers {
+  model: string;
+  servers: ServerStatus[];
+}
+
+interface ServerStatus {
+  name: string;
+  state: "ok" | "starting" | "down" | "needs_login" | "disabled" | "file";
+  protocol: string | null;
+  tools: number;
+  hidden: number;
+  tokens: number;
+  error: string | null;
+  remedy: string | null;
+}
+
+/** `/v1/find` with `explain`. */
+interface Search {
+  match: "strong" | "weak" | "none";
+  tools: FoundTool[];
+  next_offset: number | null;
+  answer: string;
+  answer_tokens: number;
+  catalog_tokens: number;
+  evidence: { cosine: number | null; coverage: number; words: number; unknown: string[] };
+  definitions?: unknown[];
+  content?: unknown[];
+  output?: unknown;
+}
+
+interface FoundTool {
+  id: string;
+  form: "definition" | "signature" | "line" | "twin";
+  score: number;
+  why: {
+    bm25f: number;
+    cosine: number | null;
+    named: "id" | "name" | "typo" | "prefix" | null;
+    terms: { term: string; field: string }[];
+  };
+}
+
+interface Start {
+  tools: { name: string; description?: string }[];
+  tool_count: number;
+}
+
+/** What the URL holds. A field that it lacks is empty. */
+type Address = Record<"view" | "query" | "server" | "format" | "dialect" | "max_tokens" | "offset", string>;
+
+// Not in every browser, nor in TypeScript's library.
+interface JSON {
+  rawJSON?: (text: string) => unknown;
+}
