@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use rayon::prelude::*;
+
 use crate::{Tool, text};
 
 /// Tools in the order that they were read.
@@ -88,6 +90,18 @@ impl Catalog {
         self.replaced.iter().map(|(tool, replacement)| (tool, *replacement))
     }
 
+    /// A hash of its tools in their order, and of what it remembers of pruned ones.
+    pub fn fingerprint(&self) -> blake3::Hash {
+        let hash = |tools: &[Tool]| {
+            let lines: Vec<_> =
+                tools.iter().flat_map(|t| [t.server(), t.id(), t.about(), t.json()]).collect();
+            blake3::hash(lines.join("\n").as_bytes())
+        };
+        let parts: Vec<_> = self.tools.par_chunks(256).map(hash).collect();
+        let replaced: Vec<_> = self.replaced().map(|(tool, heir)| (tool.server(), tool.id(), heir)).collect();
+        blake3::hash(format!("{parts:?}{replaced:?}").as_bytes())
+    }
+
     /// Every tool. Other crates refer to a tool by its position here.
     pub fn tools(&self) -> &[Tool] {
         &self.tools
@@ -132,6 +146,12 @@ impl Catalog {
         let mut alike = self.servers().filter(|(server, _)| text::fold(server) == wanted);
         if let (Some((_, tools)), None) = (alike.next(), alike.next()) {
             return Ok(tools);
+        }
+        if self.servers.is_empty() {
+            return Err(UnknownName(format!(
+                "there is no server {}: the catalog is empty",
+                text::quoted(name)
+            )));
         }
         let nearest = text::by_likeness(name, self.servers.keys().map(String::as_str));
         Err(UnknownName(format!(

@@ -16,5 +16,5 @@ mod tool;
 
 pub use catalog::{Catalog, UnknownName};
 pub use globs::Globs;
-pub use read::{Loaded, ReadError, Source, json_documents, read, read_text, yaml_documents};
-pub use tool::{BadTool, Hints, RESERVED_SERVER, Tool};
+pub use read::{Loaded, Memo, ReadError, Source, json_documents, read, read_text, read_with, yaml_documents};
+pub use tool::{About, BadTool, Hints, RESERVED_SERVER, Tool};

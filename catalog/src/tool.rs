@@ -1,7 +1,9 @@
 //! One tool: its identity, and its definition as it arrived.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::dialect::Definition;
@@ -13,22 +15,37 @@ pub const RESERVED_SERVER: &str = "toolcrib";
 const MAX_NAME_CHARS: usize = 256;
 const MAX_DEFINITION_BYTES: usize = 4 << 20;
 const MAX_DEPTH: usize = 100;
+/// A server says what it is for first, and how to use it later.
+const MAX_ABOUT_CHARS: usize = 500;
 
 /// A tool of some server.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tool {
     id: String,
     server: String,
     name: String,
     description: String,
+    about: About,
     hints: Hints,
     has_schema: bool,
     /// Minified JSON, which takes a tenth of the memory of a parsed tree.
     definition: Box<str>,
 }
 
+/// What a server says of itself. Its tools share it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct About(Option<Arc<str>>);
+
+impl About {
+    /// The opening of a server's description, instructions and the like, together.
+    pub fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let text = text::one_line(&text::clip(&Vec::from_iter(texts).join(" "), MAX_ABOUT_CHARS));
+        Self((!text.is_empty()).then(|| text.into()))
+    }
+}
+
 /// What a tool's annotations claim about its effects.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hints {
     /// `readOnlyHint`, if given.
     pub read_only: Option<bool>,
@@ -77,6 +94,7 @@ impl Tool {
             server: server.to_owned(),
             name: name.to_owned(),
             description: parts.description().unwrap_or_default().to_owned(),
+            about: About::default(),
             hints: parts.hints(),
             has_schema: parts.has_schema(),
             definition: json.into(),
@@ -101,6 +119,17 @@ impl Tool {
     /// Verbatim, and empty if there is none.
     pub fn description(&self) -> &str {
         &self.description
+    }
+
+    /// What its server says of itself, which search uses and no answer shows. Empty if it says nothing.
+    pub fn about(&self) -> &str {
+        self.about.0.as_deref().unwrap_or_default()
+    }
+
+    /// The same tool, from a server that says this of itself.
+    #[must_use]
+    pub fn with_about(self, about: &About) -> Self {
+        Self { about: about.clone(), ..self }
     }
 
     /// What its annotations claim.

@@ -1,12 +1,12 @@
 //! Finding the tool definitions inside a file's documents.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Map, Value};
 
 use crate::dialect::Definition;
-use crate::{schema, text};
+use crate::{About, schema, text};
 
 /// Keys under which MCP clients list servers to launch.
 const CONFIG_KEYS: [&str; 5] = ["mcpServers", "mcp_servers", "context_servers", "servers", "mcp"];
@@ -45,6 +45,8 @@ pub(super) struct Found<'a> {
     pub any_list: bool,
     /// The suffixes that ids had in the catalog that this one was pruned from.
     pub id_suffixes: BTreeSet<&'a str>,
+    /// What each group says of itself.
+    pub about: HashMap<Option<&'a str>, About>,
     /// Tools that a provider defines and runs.
     hosted: Vec<&'a str>,
     pub warnings: Vec<String>,
@@ -95,6 +97,7 @@ impl<'a> Found<'a> {
         }
         let namespace = value["name"].as_str().filter(|_| value["type"] == "namespace");
         let group = namespace.or(value["server_label"].as_str()).or(value["server"].as_str()).or(group);
+        self.note_about(value, group);
         let mut opened = false;
         for key in LIST_KEYS {
             opened |= match &value[key] {
@@ -119,11 +122,26 @@ impl<'a> Found<'a> {
     /// A transcript is mostly about other things than tools, but an error may stand where a list should.
     fn open_message(&mut self, message: &'a Value, group: Option<&'a str>) {
         let (result, error) = (&message["result"], &message["error"]);
+        self.note_about(result, group);
         if !error.is_null() {
             let cause = text::quoted(error["message"].as_str().unwrap_or_default());
             self.warnings.push(format!("skipped a reply that is the error {cause}"));
         } else if result.get("tools").is_some() && !self.open(result, group) {
             self.warnings.push("skipped a reply whose \"tools\" is not a list".to_owned());
+        }
+    }
+
+    /// In a request to a model, `instructions` is the system prompt, so it counts only beside `serverInfo`.
+    fn note_about(&mut self, holder: &'a Value, group: Option<&'a str>) {
+        let info = &holder["serverInfo"];
+        let texts = match holder["tools"].is_array() {
+            _ if info.is_object() => vec![&info["title"], &info["description"], &holder["instructions"]],
+            true => vec![&holder["description"]],
+            false => return,
+        };
+        let about = About::new(texts.into_iter().filter_map(Value::as_str));
+        if about != About::default() {
+            self.about.insert(group, about);
         }
     }
 

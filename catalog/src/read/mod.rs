@@ -2,24 +2,29 @@
 
 mod envelope;
 mod openapi;
+mod pieces;
 mod source;
 mod syntax;
 mod yaml;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io::Read;
 use std::path::Path;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 pub use source::Source;
 pub use syntax::json_documents;
 pub use yaml::documents as yaml_documents;
 
-use crate::{Catalog, Tool, text};
+use crate::{About, Catalog, Tool, text};
 use envelope::{Entry, Found};
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
+/// A smaller file is parsed in the time that looking it up would take.
+const LARGE_BYTES: usize = 256 << 10;
 const MAX_WARNINGS_A_FILE: usize = 10;
 const IS_A_CONFIG: &str = "it lists servers to launch, not tools; to start them, give it with --config";
 
@@ -46,13 +51,27 @@ impl ReadError {
     }
 }
 
+/// Keeps what large files were parsed into, by a hash of their content. It may forget anything.
+pub trait Memo: Sync {
+    /// What was last remembered under `key`, to the letter.
+    fn recall(&self, key: &blake3::Hash) -> Option<Box<dyn AsRef<[u8]>>>;
+    /// Offers `text` to be kept.
+    fn remember(&self, key: &blake3::Hash, text: String);
+}
+
 /// Reads every source. A bad tool costs only itself, but a file that cannot be parsed fails the whole
 /// read, so that nobody works with half a catalog unawares.
 pub fn read(sources: &[Source]) -> Result<Loaded, ReadError> {
+    read_with(sources, None)
+}
+
+/// [`read`], without parsing a file that `memo` has seen.
+pub fn read_with(sources: &[Source], memo: Option<&dyn Memo>) -> Result<Loaded, ReadError> {
     let (mut tools, mut warnings) = (Vec::new(), Vec::new());
     for source in sources {
         let paths = source.files()?;
-        let files: Vec<_> = paths.par_iter().map(|path| read_file(path, source.server.as_deref())).collect();
+        let files: Vec<_> =
+            paths.par_iter().map(|path| read_file(path, source.server.as_deref(), memo)).collect();
         let mut any_read = false;
         for (path, file) in paths.iter().zip(files) {
             match file.map_err(|cause| ReadError::new(path, cause))? {
@@ -78,6 +97,7 @@ pub fn read(sources: &[Source]) -> Result<Loaded, ReadError> {
     Ok(Loaded { catalog, warnings })
 }
 
+#[derive(Serialize, Deserialize)]
 enum Contents {
     /// Its tools, and warnings.
     Tools(Vec<Tool>, Vec<String>),
@@ -85,11 +105,48 @@ enum Contents {
     Other(String),
 }
 
-fn read_file(path: &Path, server: Option<&str>) -> Result<Contents, String> {
-    let mut warnings = Vec::new();
+fn read_file(path: &Path, server: Option<&str>, memo: Option<&dyn Memo>) -> Result<Contents, String> {
     let text = read_text(path)?;
-    let documents = match syntax::documents(path, &text, &mut warnings) {
-        Err(_) if envelope::is_toml_config(&text) => return Ok(Contents::Other(IS_A_CONFIG.to_owned())),
+    if text.len() < LARGE_BYTES {
+        return parse(path, server, &text);
+    }
+    let Some(memo) = memo else { return parse_large(path, server, &text) };
+    let naming = format!("{:?} {server:?}", path.file_name());
+    let key = blake3::Hasher::new().update(naming.as_bytes()).update(text.as_bytes()).finalize();
+    if let Some(contents) = memo.recall(&key).and_then(|json| serde_json::from_slice((*json).as_ref()).ok()) {
+        return Ok(contents);
+    }
+    let contents = parse_large(path, server, &text)?;
+    drop(text);
+    memo.remember(&key, serde_json::to_string(&contents).unwrap_or_default());
+    Ok(contents)
+}
+
+/// In pieces, unless there is something to report: that takes the whole file's numbering.
+fn parse_large(path: &Path, server: Option<&str>, text: &str) -> Result<Contents, String> {
+    let flawless = |piece: &str| match parse(path, server, piece) {
+        Ok(Contents::Tools(tools, warnings)) if warnings.is_empty() => Some(tools),
+        _ => None,
+    };
+    // Each piece repeats the frame around the list, so that must hold no tools of its own.
+    let tools = pieces::read_each(text, flawless).filter(|(frame, _)| frame.is_empty());
+    let tools: Option<Vec<_>> = tools.map(|(_, pieces)| pieces.into_iter().flatten().collect());
+    let mut abouts = HashMap::new();
+    // What a server says of itself may be in one piece and its tools in another.
+    let agree = tools
+        .iter()
+        .flatten()
+        .all(|tool| *abouts.entry(tool.server()).or_insert(tool.about()) == tool.about());
+    match tools {
+        Some(tools) if agree => Ok(Contents::Tools(tools, Vec::new())),
+        _ => parse(path, server, text),
+    }
+}
+
+fn parse(path: &Path, server: Option<&str>, text: &str) -> Result<Contents, String> {
+    let mut warnings = Vec::new();
+    let documents = match syntax::documents(path, text, &mut warnings) {
+        Err(_) if envelope::is_toml_config(text) => return Ok(Contents::Other(IS_A_CONFIG.to_owned())),
         documents => documents?,
     };
     if documents.is_empty() {
@@ -104,20 +161,24 @@ fn read_file(path: &Path, server: Option<&str>) -> Result<Contents, String> {
     let mut operations = Vec::new();
     for spec in &specs {
         operations.push(openapi::definitions(spec, &mut warnings)?);
+        let about = ["title", "description"].iter().filter_map(|key| spec["info"][key].as_str());
+        found.about.insert(None, About::new(about));
     }
     let operations =
         operations.into_iter().flatten().map(|tool| Entry { group: None, definition: Cow::Owned(tool) });
     for (number, Entry { group, definition }) in (1..).zip(found.entries.drain(..).chain(operations)) {
         let own_server = definition["server"].as_str().or(group).filter(|name| !name.is_empty());
+        // What a file of many servers says of itself describes none of them.
+        let about = found.about.get(&own_server).cloned().unwrap_or_default();
         match Tool::new(server.or(own_server).unwrap_or(&stem), &definition) {
-            Ok(tool) => tools.push(tool.with_suffix_among(&found.id_suffixes)),
+            Ok(tool) => tools.push(tool.with_suffix_among(&found.id_suffixes).with_about(&about)),
             Err(why) => warnings.push(format!("skipped tool {number}: {why}")),
         }
     }
     if tools.is_empty() && !(found.any_list && warnings.is_empty()) {
         return Ok(Contents::Other(match warnings.first() {
             _ if documents.iter().any(envelope::is_client_config) => IS_A_CONFIG.to_owned(),
-            _ if envelope::is_toml_config(&text) => IS_A_CONFIG.to_owned(),
+            _ if envelope::is_toml_config(text) => IS_A_CONFIG.to_owned(),
             Some(first) => format!("it has no usable tool; {first}"),
             None if !specs.is_empty() => "it is OpenAPI with no operation under \"paths\"".to_owned(),
             None => "it holds no tool definitions; expected {\"tools\": [...]}, a list of tools, one a line, or OpenAPI"
@@ -156,4 +217,31 @@ pub fn read_text(path: &Path) -> Result<String, String> {
 
 fn shown(path: &Path) -> String {
     if path == "-" { "stdin".to_owned() } else { text::escaped(&path.to_string_lossy()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn pieces_give_what_the_whole_does() {
+        let tools: Vec<_> =
+            (0..600).map(|n| json!({"name": format!("t{n}"), "description": "] \"tools\": ["})).collect();
+        let lines = Vec::from_iter(tools.iter().map(ToString::to_string)).join("\n");
+        let held = format!(" {:#} ", json!({"description": "All", "tools": tools, "server": "s"}));
+        let described = json!({"server": "a", "description": "All", "tools": tools[..1]});
+        let flawed = [
+            held.replace("\"server\"", "\"functions\": [{\"name\": \"f\"}], \"server\""),
+            format!("{described}\n{}", lines.replace("{\"name", "{\"server\": \"a\", \"name")),
+            held.replace("\"t300\"", "7"),
+            lines.replace("\"t300\"", ""),
+        ];
+        for text in [json!(tools).to_string(), lines, held].iter().chain(&flawed) {
+            let [fast, slow] = [parse_large, parse].map(|parse| json!(parse("a.json".as_ref(), None, text)));
+            assert_eq!(fast, slow);
+            assert!(flawed.contains(text) || pieces::read_each(text, |_| Some(())).is_some());
+        }
+    }
 }
