@@ -6,10 +6,6 @@ use std::sync::LazyLock;
 use rust_stemmers::{Algorithm, Stemmer};
 use toolcrib_catalog::text;
 
-use crate::names::is_identifier;
-
-/// A query of at most this many words reaches the model as it was written.
-const SHORT_QUERY_WORDS: usize = 18;
 /// Longer "words" are hashes and encoded data.
 const MAX_WORD_BYTES: usize = 64;
 
@@ -27,29 +23,24 @@ static STOP_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
 /// The words of `text` that carry meaning, not yet stemmed.
 pub fn content_words(text: &str) -> Vec<String> {
     let mut words = text::words(text);
-    words.retain(|word| word.len() <= MAX_WORD_BYTES && !STOP_WORDS.contains(word.as_str()));
+    words.retain(|word| word.len() <= MAX_WORD_BYTES && !is_stop_word(word));
     words
 }
 
+pub(crate) fn is_stop_word(word: &str) -> bool {
+    STOP_WORDS.contains(word)
+}
+
 pub(crate) fn stem(word: &str) -> String {
+    // The stemmer takes a word without a vowel for a singular, but `PDFs` is not one.
+    let acronym = word
+        .strip_suffix('s')
+        .filter(|rest| rest.len() > 2 && !rest.contains(['a', 'e', 'i', 'o', 'u', 'y']));
+    let word = acronym.unwrap_or(word);
     Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
 /// The terms of `text`, in order.
 pub(crate) fn terms(text: &str) -> Vec<String> {
     content_words(text).iter().map(|word| stem(word)).collect()
-}
-
-/// A query as the model should read it. Its time grows with each token, and most tokens of a long request
-/// are grammar, punctuation and values that say nothing about the tool.
-pub(crate) fn gist(query: &str) -> String {
-    if text::words(query).len() <= SHORT_QUERY_WORDS {
-        // The model knows words better than identifiers.
-        let spaced = |word| if is_identifier(word) { text::words(word).join(" ") } else { word.to_owned() };
-        return query.split_whitespace().map(spaced).collect::<Vec<_>>().join(" ");
-    }
-    let mut seen = HashSet::new();
-    let mut words = content_words(query);
-    words.retain(|word| word.bytes().filter(u8::is_ascii_digit).count() < 2 && seen.insert(word.clone()));
-    words.join(" ")
 }

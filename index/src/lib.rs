@@ -10,21 +10,34 @@ mod confidence;
 mod dense;
 mod document;
 pub mod eval;
+mod examples;
 mod lexical;
 mod names;
 mod rank;
+mod snapshot;
+mod vocabulary;
 
 use std::sync::Arc;
 
+use tantivy::directory::RamDirectory;
 use toolcrib_catalog::{Catalog, Tool, UnknownName, text};
+
+use examples::Examples;
+use snapshot::Files;
 
 pub use analysis::content_words;
 pub use answer::{Answer, DEFAULT_MAX_TOKENS, Entry, Form, MIN_MAX_TOKENS, Request, Style};
 pub use confidence::{Evidence, Match};
-pub use dense::{Model, ModelError, ONNX_FILES, Progress, TOKENIZER_FILE, VectorCache, Vectors};
+pub use dense::{
+    Model, ModelError, ONNX_FILES, Pooling, Progress, SETTINGS_FILES, Settings, TOKENIZER_FILE, VectorCache,
+    Vectors,
+};
+pub use examples::Example;
 pub use lexical::TermMatch;
 pub use names::NameMatch;
 pub use rank::{Hit, Ranking};
+pub use snapshot::Snapshots;
+pub use vocabulary::Vocabulary;
 
 /// Longer than any request for a tool, and short enough to be cheap.
 pub const MAX_QUERY_CHARS: usize = 10_000;
@@ -35,7 +48,28 @@ pub struct Index {
     catalog: Arc<Catalog>,
     lexical: Arc<lexical::Lexical>,
     names: Arc<names::Names>,
-    dense: Option<(Arc<Model>, Arc<Vectors>)>,
+    servers: Arc<rank::Servers>,
+    vocabulary: Arc<Vocabulary>,
+    examples: Arc<Examples>,
+    dense: Option<Dense>,
+}
+
+#[derive(Clone)]
+struct Dense {
+    model: Arc<Model>,
+    /// Of the definitions alone.
+    own: Vectors,
+    /// With the examples blended in.
+    vectors: Vectors,
+}
+
+/// What users add to an index.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tuning {
+    /// Abbreviations and synonyms.
+    pub vocabulary: Arc<Vocabulary>,
+    /// The later count first.
+    pub examples: Vec<Example>,
 }
 
 /// A failure of the libraries under the index. No catalog should cause one.
@@ -73,21 +107,84 @@ pub enum QueryError {
 impl Index {
     /// Indexes the words and names of `catalog`.
     pub fn build(catalog: Arc<Catalog>) -> Result<Self, IndexError> {
-        let (lexical, names) =
-            rayon::join(|| lexical::Lexical::build(catalog.tools()), || names::Names::build(&catalog));
-        Ok(Self { lexical: Arc::new(lexical?), names: Arc::new(names?), catalog, dense: None })
+        let files = Files::new(Self::write(&catalog)?);
+        Self::read(catalog, &files)
     }
 
-    /// The same index, ranking by meaning too. `vectors` are this catalog's, from this model.
+    /// The same, from the catalog's snapshot if there is one, and leaving one if not.
+    pub fn open(catalog: Arc<Catalog>, snapshots: &Snapshots) -> Result<Self, IndexError> {
+        let key = catalog.fingerprint();
+        if let Some(index) = snapshots.get(&key).and_then(|files| Self::read(catalog.clone(), &files).ok()) {
+            return Ok(index);
+        }
+        let files = Self::write(&catalog)?;
+        snapshots.put_all(&key, &files);
+        Self::read(catalog, &Files::new(files))
+    }
+
+    fn write(catalog: &Catalog) -> Result<RamDirectory, IndexError> {
+        let directory = RamDirectory::create();
+        let files = Files::new(directory.clone());
+        let (words, names) =
+            rayon::join(|| lexical::write(catalog.tools(), &files), || names::write(catalog, &files));
+        words.and(names).map(|()| directory)
+    }
+
+    fn read(catalog: Arc<Catalog>, files: &Files) -> Result<Self, IndexError> {
+        let lexical = Arc::new(lexical::Lexical::open(files, catalog.tools().len())?);
+        let servers = Arc::new(rank::Servers::of(&catalog));
+        let (vocabulary, examples, dense) = Default::default();
+        Ok(Self {
+            catalog,
+            lexical,
+            servers,
+            names: Arc::new(names::Names::open(files)?),
+            vocabulary,
+            examples,
+            dense,
+        })
+    }
+
+    /// The same index, ranking by meaning too. `vectors` are this catalog's, from this model. Tune it afterwards.
     pub fn with_vectors(&self, model: Arc<Model>, vectors: Vectors) -> Self {
-        Self { dense: Some((model, Arc::new(vectors))), ..self.clone() }
+        Self { dense: Some(Dense { model, own: vectors.clone(), vectors }), ..self.clone() }
+    }
+
+    /// The same index with this tuning in place of its own. `cache` is its model's, and spares it the examples.
+    pub fn tuned(&self, tuning: &Tuning, cache: Option<&mut VectorCache>) -> Result<Self, ModelError> {
+        let examples = Examples::new(&self.catalog, tuning.examples.iter().map(|e| (&*e.id, &*e.query)));
+        let mut dense = self.dense.clone();
+        if let Some(dense) = &mut dense {
+            dense.vectors = examples.blend(&dense.own, &dense.model, cache)?;
+        }
+        Ok(Self {
+            vocabulary: tuning.vocabulary.clone(),
+            examples: Arc::new(examples),
+            dense,
+            ..self.clone()
+        })
     }
 
     /// An index of only the tools that `keep` accepts. Nothing of the others shows in it, not even in a score.
     pub fn subset(&self, keep: impl Fn(&Tool) -> bool) -> Result<Self, IndexError> {
         let (catalog, positions) = self.catalog.subset(keep);
-        let dense = self.dense.as_ref().map(|(model, all)| (model.clone(), Arc::new(all.select(&positions))));
-        Ok(Self { dense, ..Self::build(Arc::new(catalog))? })
+        let dense = self.dense.as_ref().map(|Dense { model, own, vectors }| Dense {
+            model: model.clone(),
+            own: own.select(&positions),
+            vectors: vectors.select(&positions),
+        });
+        let examples = Arc::new(self.examples.subset(&self.catalog, &catalog));
+        Ok(Self { dense, examples, vocabulary: self.vocabulary.clone(), ..Self::build(Arc::new(catalog))? })
+    }
+
+    /// The model that it ranks with, if any.
+    pub fn model(&self) -> Option<&Model> {
+        self.dense.as_ref().map(|dense| &*dense.model)
+    }
+
+    /// How many examples the tool at `position` has.
+    pub fn example_count(&self, position: usize) -> usize {
+        self.examples.count(position)
     }
 
     /// What is indexed.
@@ -97,13 +194,12 @@ impl Index {
 
     /// The tools' vectors, if it has them.
     pub fn vectors(&self) -> Option<&Vectors> {
-        self.dense.as_ref().map(|(_, vectors)| &**vectors)
+        self.dense.as_ref().map(|dense| &dense.own)
     }
 
     /// Whether one is a clone of the other, so that what was computed from one holds for both.
     pub fn is_same(&self, other: &Self) -> bool {
-        let vectors = |index: &Self| index.vectors().map(std::ptr::from_ref);
-        Arc::ptr_eq(&self.lexical, &other.lexical) && vectors(self) == vectors(other)
+        Arc::ptr_eq(&self.examples, &other.examples) && self.is_hybrid() == other.is_hybrid()
     }
 
     /// Whether it ranks by meaning as well as by words.
@@ -113,7 +209,7 @@ impl Index {
 
     /// Up to five ids that `wanted` may have been meant as, the likeliest first.
     pub fn did_you_mean(&self, wanted: &str) -> Vec<&str> {
-        let mut near = self.names.exact(wanted).to_vec();
+        let mut near = Vec::from_iter(self.names.exact(wanted));
         near.extend(self.names.near(wanted).into_iter().map(|(tool, _)| tool));
         near.sort_unstable();
         near.dedup();

@@ -1,14 +1,20 @@
 //! Tools by id or name: exact, by prefix, or despite a typo.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fst::automaton::{Automaton, Levenshtein, Str};
-use fst::{IntoStreamer, Map, Streamer};
+use fst::{IntoStreamer, Map, MapBuilder, Streamer};
 use serde::Serialize;
+use tantivy::directory::OwnedBytes;
 use toolcrib_catalog::{Catalog, text};
+
+use crate::IndexError;
+use crate::snapshot::Files;
 
 /// A prefix of more names than this says nothing about which is meant.
 const MAX_NEAR: usize = 20;
+const KEYS_FILE: &str = "names";
+const TOOLS_FILE: &str = "named-tools";
 
 /// How a query names a tool, from the surest to the least sure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
@@ -25,9 +31,10 @@ pub enum NameMatch {
 }
 
 pub(crate) struct Names {
-    /// From a key to its place in `tools`.
-    keys: Map<Vec<u8>>,
-    tools: Vec<Vec<usize>>,
+    /// From a key to where its tools start in `tools`, and in the low half how many there are.
+    keys: Map<OwnedBytes>,
+    /// Positions in the catalog, four bytes each.
+    tools: OwnedBytes,
 }
 
 /// `GitHub: createIssue` and `github__create_issue` have one key.
@@ -49,29 +56,40 @@ pub(crate) fn identifiers(query: &str) -> impl Iterator<Item = &str> {
     words.map(|word| word.trim_matches(['.', ':', '!', '?', '*'])).filter(|word| is_identifier(word))
 }
 
+/// A pruned tool's id and name lead to its replacement.
+pub(crate) fn write(catalog: &Catalog, files: &Files) -> Result<(), IndexError> {
+    let mut by_key = BTreeMap::<String, BTreeSet<u32>>::new();
+    for (tool, position) in catalog.tools().iter().zip(0..).chain(catalog.replaced()) {
+        // Clients and other gateways put their own prefixes on names: `mcp__plugin__ask`.
+        let bare = tool.name().rsplit("__").next().unwrap_or_default();
+        let unsuffixed = format!("{} {}", tool.server(), tool.name());
+        for name in [tool.id(), &unsuffixed, tool.name(), bare] {
+            by_key.entry(key(name)).or_default().insert(position as u32);
+        }
+    }
+    by_key.remove("");
+    let (mut keys, mut tools) = (MapBuilder::memory(), Vec::new());
+    for (key, positions) in by_key {
+        keys.insert(key, (tools.len() as u64) << 32 | positions.len() as u64)?;
+        tools.extend(positions.into_iter().map(u32::to_le_bytes));
+    }
+    files.write(KEYS_FILE, &keys.into_inner()?)?;
+    Ok(files.write(TOOLS_FILE, tools.as_flattened())?)
+}
+
 impl Names {
-    /// A pruned tool's id and name lead to its replacement.
-    pub(crate) fn build(catalog: &Catalog) -> Result<Self, fst::Error> {
-        let mut by_key = BTreeMap::<String, Vec<usize>>::new();
-        for (tool, position) in catalog.tools().iter().zip(0..).chain(catalog.replaced()) {
-            // Clients and other gateways put their own prefixes on names: `mcp__plugin__ask`.
-            let bare = tool.name().rsplit("__").next().unwrap_or_default();
-            let unsuffixed = format!("{} {}", tool.server(), tool.name());
-            for name in [tool.id(), &unsuffixed, tool.name(), bare] {
-                by_key.entry(key(name)).or_default().push(position);
-            }
-        }
-        by_key.remove("");
-        for tools in by_key.values_mut() {
-            tools.sort_unstable();
-            tools.dedup();
-        }
-        Ok(Self { keys: Map::from_iter(by_key.keys().zip(0..))?, tools: by_key.into_values().collect() })
+    pub(crate) fn open(files: &Files) -> Result<Self, IndexError> {
+        Ok(Self { keys: Map::new(files.read(KEYS_FILE)?)?, tools: files.read(TOOLS_FILE)? })
     }
 
     /// The tools with this id or name, case and punctuation aside.
-    pub(crate) fn exact(&self, name: &str) -> &[usize] {
-        self.keys.get(key(name)).map_or(&[], |at| &self.tools[at as usize])
+    pub(crate) fn exact(&self, name: &str) -> impl Iterator<Item = usize> {
+        self.tools_at(self.keys.get(key(name)).unwrap_or(0))
+    }
+
+    fn tools_at(&self, place: u64) -> impl Iterator<Item = usize> + use<'_> {
+        let (start, count) = ((place >> 32) as usize, place as u32 as usize);
+        self.tools.as_chunks().0[start..][..count].iter().map(|&bytes| u32::from_le_bytes(bytes) as usize)
     }
 
     /// The tools that `name` is a typo away from or, failing that, the start of.
@@ -96,7 +114,7 @@ impl Names {
             if keys > MAX_NEAR {
                 return Vec::new();
             }
-            found.extend(self.tools[at as usize].iter().map(|&tool| (tool, how)));
+            found.extend(self.tools_at(at).map(|tool| (tool, how)));
         }
         found
     }

@@ -10,7 +10,7 @@ const TOKENS_A_DEFINITION: usize = 800;
 
 /// A definition is never cut. If the first does not fit, the text is over budget and the caller is told so.
 pub(super) fn write(page: &Page) -> (String, Vec<Entry>) {
-    let most = (page.budget / TOKENS_A_DEFINITION).max(5);
+    let most = (page.budget / TOKENS_A_DEFINITION).clamp(5, page.size);
     let (mut tools, mut cost) = (Vec::new(), 0);
     for hit in page.hits.iter().take(most) {
         let tool = page.index.tool(hit.tool);

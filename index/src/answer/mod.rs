@@ -2,12 +2,13 @@
 
 mod definitions;
 mod signatures;
+mod twins;
 
 use serde::Serialize;
 use toolcrib_catalog::{text, tokens};
 
 use crate::names::{identifiers, is_identifier};
-use crate::{Hit, Index, Match, QueryError, Ranking};
+use crate::{Evidence, Hit, Index, Match, QueryError, Ranking};
 
 /// The budget of an answer unless the request has one.
 pub const DEFAULT_MAX_TOKENS: usize = 1_000;
@@ -18,6 +19,11 @@ const WHOLE_MAX_TOKENS: usize = 4_000;
 /// A page holds a tool for each this many tokens of its budget, within these bounds.
 const TOKENS_A_TOOL: usize = 50;
 const TOOLS_A_PAGE: (usize, usize) = (20, 200);
+/// Twins share an entry, so a page may need more hits than it has entries.
+const HITS_AN_ENTRY: usize = 3;
+
+/// A query of at most so many words has no room for particulars, so a name in it is a service's.
+const KEYWORDS: usize = 5;
 
 /// The arguments of a search.
 #[derive(Clone, Debug, Default)]
@@ -80,6 +86,8 @@ pub enum Form {
     Signature,
     /// Its id and a few words.
     Line,
+    /// Its id alone, under an earlier tool that is the same on another server.
+    Twin,
 }
 
 /// What a style has to write.
@@ -88,20 +96,22 @@ struct Page<'a> {
     request: &'a Request,
     ranking: &'a Ranking,
     hits: &'a [Hit],
+    /// The most entries that it may have.
+    size: usize,
     budget: usize,
 }
 
 impl Index {
     /// Ranks the tools for a request and writes the best of them within its budget.
     pub fn find(&self, request: &Request) -> Result<Answer, QueryError> {
-        let exact = self.exact(request).filter(|_| request.offset == 0);
+        let exact = self.exact(&request.query, request.server.as_deref()).filter(|_| request.offset == 0);
         let whole = exact.is_some() || request.style == Style::Definitions;
         let budget = request.max_tokens.unwrap_or(if whole { WHOLE_MAX_TOKENS } else { DEFAULT_MAX_TOKENS });
         if budget < MIN_MAX_TOKENS {
             return Err(QueryError::BudgetTooSmall { given: budget, needed: MIN_MAX_TOKENS });
         }
         let page_size = (budget / TOKENS_A_TOOL).clamp(TOOLS_A_PAGE.0, TOOLS_A_PAGE.1);
-        let limit = request.offset.saturating_add(page_size);
+        let limit = request.offset.saturating_add(page_size * HITS_AN_ENTRY);
         let ranking = self.rank(&request.query, request.server.as_deref(), limit)?;
         let exact = exact.and_then(|tool| ranking.hits.iter().position(|hit| hit.tool == tool));
         let hits = match (exact, ranking.verdict) {
@@ -114,7 +124,7 @@ impl Index {
         };
         let notice = request.notice.as_ref().filter(|_| request.style == Style::Signatures);
         let room = budget.saturating_sub(notice.map_or(0, |notice| tokens::count(notice) + 1));
-        let page = Page { index: self, request, ranking: &ranking, hits, budget: room };
+        let page = Page { index: self, request, ranking: &ranking, hits, size: page_size, budget: room };
         let (mut text, entries) = match request.style {
             Style::Definitions => definitions::write(&page),
             Style::Signatures if hits.is_empty() => (page.no_match(), Vec::new()),
@@ -132,16 +142,16 @@ impl Index {
 
     /// The tool whose id is the whole query. A unique name will do, unless it is also a plain word, and a
     /// pruned tool's leads to its replacement.
-    fn exact(&self, request: &Request) -> Option<usize> {
+    pub(crate) fn exact(&self, query: &str, server: Option<&str>) -> Option<usize> {
         let is_id = |query: &str| {
             let id = self.catalog.replacement(query).map_or(query, |tool| tool.id());
             self.catalog.position(id).filter(|&tool| self.tool(tool).id() == query || is_identifier(query))
         };
-        let in_scope = |tool: &usize| match &request.server {
+        let in_scope = |tool: &usize| match server {
             Some(server) => self.catalog.server(server).is_ok_and(|tools| tools.contains(tool)),
             None => true,
         };
-        is_id(&request.query).or_else(|| is_id(request.query.trim())).filter(in_scope)
+        is_id(query).or_else(|| is_id(query.trim())).filter(in_scope)
     }
 }
 
@@ -162,6 +172,21 @@ impl Page<'_> {
         })
     }
 
+    /// Names the few words that no tool has. One is often a service that is not connected, whose tools have
+    /// look-alikes on other servers.
+    fn unknown_words(&self) -> Option<String> {
+        let Evidence { words, unknown, names, .. } = &self.ranking.evidence;
+        let missing = match self.ranking.verdict {
+            Match::Strong if *words > KEYWORDS || self.hits.iter().any(|hit| hit.named.is_some()) => {
+                return None;
+            }
+            Match::Strong => names,
+            Match::Weak | Match::None => unknown,
+        };
+        let missing: Vec<_> = missing.iter().map(|word| text::quoted(word)).collect();
+        (1..=2).contains(&missing.len()).then(|| format!("No tool mentions {}.", missing.join(" or ")))
+    }
+
     /// Names the servers, so that the agent can tell a bad query from a tool that does not exist.
     fn no_match(&self) -> String {
         let servers = self.index.catalog.servers_by_size();
@@ -172,7 +197,10 @@ impl Page<'_> {
                 "No tool matches. If a server below should have one, try its words; if not, there is none."
             }
         };
-        let with = |count| format!("{advice}\nServers: {}.", text::escaped(&text::some_of(&servers, count)));
+        let unknown = self.unknown_words().map(|words| format!("\n{words}")).unwrap_or_default();
+        let with = |count| {
+            format!("{advice}{unknown}\nServers: {}.", text::escaped(&text::some_of(&servers, count)))
+        };
         let mut texts = [40, 20, 10, 5, 1].into_iter().map(with);
         texts.find(|text| tokens::count(text) <= self.budget).unwrap_or_else(|| advice.to_owned())
     }

@@ -14,35 +14,48 @@ const TOKENS_A_SIGNATURE: usize = 333;
 const LEAST_FOR_THE_BEST: usize = 250;
 const LINES_HEADING: &str = "Other candidates:";
 
+/// An entry and its text. A twin's text is its id.
+struct Written {
+    entry: Entry,
+    text: String,
+    /// For a twin, the place of the entry that stands for it.
+    leader: Option<usize>,
+}
+
 pub(super) fn write(page: &Page) -> (String, Vec<Entry>) {
     let named = page.hits.iter().filter(|hit| hit.named.is_some_and(|how| how <= NameMatch::Name)).count();
     let signatures = (page.budget / TOKENS_A_SIGNATURE).max(named.min(8)).max(1);
     let frame = tokens::count(&assemble(page, &[], page.hits.len())) + tokens::count(LINES_HEADING) + 4;
     let mut room = page.budget.saturating_sub(frame);
 
-    let mut written: Vec<(Entry, String)> = Vec::new();
-    for (place, &hit) in page.hits.iter().enumerate() {
+    let mut written: Vec<Written> = Vec::new();
+    for &hit in page.hits {
         let tool = page.index.tool(hit.tool);
+        let forms = || written.iter().map(|other| other.entry.form).filter(|&form| form != Form::Twin);
+        let place = forms().count();
+        let leads =
+            |other: &Written| other.leader.is_none() && page.index.are_twins(other.entry.hit.tool, hit.tool);
+        let leader = written.iter().position(leads);
         // Once a tool had to make do with a line, the rest do too, so that the order stays the ranking's.
-        let signature = (place < signatures
-            && written.iter().all(|(entry, _)| entry.form == Form::Signature))
-        .then(|| signature(tool, place, page.budget, room))
-        .flatten();
-        let (form, (text, cost)) = match signature {
-            Some(signature) => (Form::Signature, signature),
-            None => (Form::Line, costed(signature::one_liner(tool))),
-        };
-        if cost >= room && place > 0 {
+        let may_be_signature =
+            leader.is_none() && place < signatures && forms().all(|form| form == Form::Signature);
+        let (form, (text, cost)) =
+            match may_be_signature.then(|| signature(tool, place, page.budget, room)).flatten() {
+                Some(signature) => (Form::Signature, signature),
+                None if leader.is_some() => (Form::Twin, costed(text::escaped(tool.id()))),
+                None => (Form::Line, costed(signature::one_liner(tool))),
+            };
+        if place == page.size || (cost >= room && place > 0) {
             break;
         }
         room = room.saturating_sub(cost + 1);
-        written.push((Entry { hit, form }, text));
+        written.push(Written { entry: Entry { hit, form }, text, leader });
     }
     // Tokens can merge or split where the parts meet, so the whole is what counts.
     loop {
         let text = assemble(page, &written, written.len());
         if written.len() == 1 || tokens::count(&text) <= page.budget {
-            return (text, written.into_iter().map(|(entry, _)| entry).collect());
+            return (text, written.into_iter().map(|written| written.entry).collect());
         }
         written.pop();
     }
@@ -86,18 +99,22 @@ fn costed(text: String) -> (String, usize) {
     (text, cost)
 }
 
-fn assemble(page: &Page, written: &[(Entry, String)], shown: usize) -> String {
-    let texts =
-        |form| written.iter().filter(move |(entry, _)| entry.form == form).map(|(_, text)| text.as_str());
-    let mut blocks: Vec<String> = page
-        .redirection()
-        .into_iter()
-        .chain(notice(page).into_iter().chain(texts(Form::Signature)).map(Into::into))
-        .collect();
+fn assemble(page: &Page, written: &[Written], shown: usize) -> String {
+    let with_twins = |at: usize| {
+        let twins: Vec<_> =
+            written.iter().filter(|twin| twin.leader == Some(at)).map(|twin| &*twin.text).collect();
+        let also = if twins.is_empty() { "" } else { "\n  Also on other servers: " };
+        [&written[at].text, also, &twins.join(", ")].concat()
+    };
+    let texts = |form| (0..written.len()).filter(move |&at| written[at].entry.form == form).map(with_twins);
+    let mut blocks: Vec<_> =
+        page.redirection().into_iter().chain(notice(page)).chain(texts(Form::Signature)).collect();
     let lines: Vec<_> = texts(Form::Line).collect();
     if !lines.is_empty() {
-        let heading =
-            written.first().filter(|(entry, _)| entry.form == Form::Signature).map(|_| LINES_HEADING);
+        let heading = written
+            .first()
+            .filter(|first| first.entry.form == Form::Signature)
+            .map(|_| LINES_HEADING.to_owned());
         blocks.push(heading.into_iter().chain(lines).collect::<Vec<_>>().join("\n"));
     }
     let (first, total) = (page.request.offset + 1, text::thousands(page.ranking.total));
@@ -106,7 +123,9 @@ fn assemble(page: &Page, written: &[(Entry, String)], shown: usize) -> String {
         footer += &format!(" For more, repeat with offset={next}.");
     }
     if written.is_empty()
-        || written.iter().any(|(entry, text)| entry.form == Form::Line || text.contains(SHORTENED))
+        || written
+            .iter()
+            .any(|Written { entry, text, .. }| entry.form == Form::Line || text.contains(SHORTENED))
     {
         footer += " For a tool's whole signature, use its id as the query.";
     }
@@ -114,12 +133,15 @@ fn assemble(page: &Page, written: &[(Entry, String)], shown: usize) -> String {
     blocks.join("\n\n")
 }
 
-fn notice(page: &Page) -> Option<&'static str> {
+fn notice(page: &Page) -> Option<String> {
     match (page.ranking.verdict, page.ranking.hits.first()?.named) {
-        (Match::Weak, _) => Some("Weak match: these are the nearest tools, but none may do what you need."),
-        (_, Some(NameMatch::Typo | NameMatch::Prefix)) => {
-            Some("No tool has that name. Did you mean one of these?")
+        (Match::Weak, _) => {
+            let unknown = page.unknown_words().map(|words| format!(" {words}")).unwrap_or_default();
+            Some(format!("Weak match: these are the nearest tools, but none may do what you need.{unknown}"))
         }
-        _ => None,
+        (_, Some(NameMatch::Typo | NameMatch::Prefix)) => {
+            Some("No tool has that name. Did you mean one of these?".into())
+        }
+        _ => page.unknown_words(),
     }
 }

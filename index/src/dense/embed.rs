@@ -9,9 +9,8 @@ use rten::ThreadPool;
 use toolcrib_catalog::Tool;
 
 use super::cache::Key;
-use super::model::normalised;
-use super::vectors::Quantised;
-use super::{Model, ModelError, VectorCache, Vectors};
+use super::vectors::{Draft, Quantised};
+use super::{Model, ModelError, VectorCache, Vectors, weighted_mean};
 use crate::document;
 
 /// How many vectors a thread computes between visits to the cache: the most that a kill can lose.
@@ -20,9 +19,12 @@ const BATCH: usize = 16;
 /// Hears how many vectors are done and how many the cache lacked, and may stop the work.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) -> ControlFlow<()> + Sync);
 
+/// Texts and their shares of one vector.
+type Passages = Vec<(String, f32)>;
+
 /// What the threads share.
 struct Work<'a> {
-    vectors: Vectors,
+    vectors: Draft,
     /// The tools that wait for each vector.
     missing: HashMap<Key, Vec<usize>>,
     /// The keys that no thread has taken. Their order is the hash map's, which differs in each process,
@@ -39,11 +41,22 @@ impl Vectors {
         cache: Option<&mut VectorCache>,
         progress: Progress,
     ) -> Result<Option<Self>, ModelError> {
+        Self::embed_all(tools, document::passages, model, cache, progress)
+    }
+
+    pub(crate) fn embed_all<T: Sync>(
+        items: &[T],
+        passages: impl Fn(&T) -> Passages + Sync,
+        model: &Model,
+        cache: Option<&mut VectorCache>,
+        progress: Progress,
+    ) -> Result<Option<Self>, ModelError> {
         let mut missing = HashMap::<Key, Vec<usize>>::new();
-        for (position, key) in tools.par_iter().map(key).collect::<Vec<_>>().into_iter().enumerate() {
+        let keys: Vec<_> = items.par_iter().map(|item| key(&passages(item))).collect();
+        for (position, key) in keys.into_iter().enumerate() {
             missing.entry(key).or_default().push(position);
         }
-        let vectors = Self::zeroed(tools.len(), model.dimensions());
+        let vectors = Draft::zeroed(items.len(), model.dimensions());
         let mut work = Work { vectors, missing, queue: Vec::new(), cache };
         work.take_from_cache();
         work.queue = work.missing.keys().copied().collect();
@@ -60,7 +73,8 @@ impl Vectors {
                 if progress(total - left, total).is_break() || batch.is_empty() {
                     return Ok(());
                 }
-                let embed = |&(key, tool): &(Key, usize)| Ok((key, vector(&tools[tool], model, &pool)?));
+                let embed =
+                    |&(key, at): &(Key, usize)| Ok((key, vector(&passages(&items[at]), model, &pool)?));
                 done = pool.run(|| batch.iter().map(embed).collect::<Result<_, ModelError>>())?;
             }
         };
@@ -69,7 +83,7 @@ impl Vectors {
             workers.into_iter().try_for_each(|worker| worker.join().unwrap_or(Ok(())))
         })?;
         let work = work.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(work.missing.is_empty().then_some(work.vectors))
+        Ok(work.missing.is_empty().then(|| work.vectors.finish()))
     }
 }
 
@@ -103,9 +117,9 @@ impl Work<'_> {
     }
 }
 
-fn key(tool: &Tool) -> Key {
+fn key(passages: &Passages) -> Key {
     let mut hasher = blake3::Hasher::new();
-    for (text, weight) in document::passages(tool) {
+    for (text, weight) in passages {
         hasher.update(&weight.to_le_bytes()).update(&text.len().to_le_bytes()).update(text.as_bytes());
     }
     let mut key = Key::default();
@@ -113,11 +127,7 @@ fn key(tool: &Tool) -> Key {
     key
 }
 
-fn vector(tool: &Tool, model: &Model, pool: &Arc<ThreadPool>) -> Result<Quantised, ModelError> {
-    let mut sum = vec![0.0; model.dimensions()];
-    for (text, weight) in document::passages(tool) {
-        let part = model.embed_on(&text, Some(pool))?;
-        sum.iter_mut().zip(part).for_each(|(sum, value)| *sum += weight * value);
-    }
-    Ok(Quantised::new(&normalised(sum)))
+fn vector(passages: &Passages, model: &Model, pool: &Arc<ThreadPool>) -> Result<Quantised, ModelError> {
+    let parts = passages.iter().map(|(text, weight)| Ok((model.embed_document(text, Some(pool))?, *weight)));
+    Ok(Quantised::new(&weighted_mean(parts.collect::<Result<Vec<_>, ModelError>>()?)))
 }

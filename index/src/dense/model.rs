@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rten::{ModelOptions, NodeId, RunOptions, ThreadPool};
-use rten_tensor::NdTensor;
 use rten_tensor::prelude::*;
+use rten_tensor::{NdTensor, Tensor};
 use tokenizers::{Tokenizer, TruncationParams};
 use toolcrib_catalog::text;
+
+use super::{Pooling, Settings};
 
 /// Where a model's folder may keep its weights, in order of preference.
 pub const ONNX_FILES: [&str; 3] = ["onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx"];
@@ -18,6 +20,12 @@ pub const TOKENIZER_FILE: &str = "tokenizer.json";
 const MAX_TOKENS: usize = 128;
 /// More than [`MAX_TOKENS`] can cover, so cutting here spares the tokenizer and changes nothing.
 const MAX_CHARS: usize = 2_000;
+/// A phrase is this many tokens, and one starts at every so many.
+const PHRASE: usize = 4;
+const PHRASE_STEP: usize = 2;
+/// Queries, and texts that have nothing to do with them.
+const UNRELATED: [[&str; 2]; 2] =
+    [["bake bread", "renew passport"], ["compress a log file", "chess opening"]];
 
 /// Turns text into vectors of length one.
 pub struct Model {
@@ -25,9 +33,22 @@ pub struct Model {
     tokenizer: Tokenizer,
     inputs: Vec<(NodeId, Input)>,
     output: NodeId,
+    settings: Settings,
     dimensions: usize,
+    floor: f32,
     fingerprint: String,
     folder: PathBuf,
+}
+
+/// What the model makes of a text.
+#[derive(Default)]
+pub(crate) struct Reading {
+    pub(crate) text: String,
+    /// Of the whole.
+    pub(crate) vector: Vec<f32>,
+    /// Of each few tokens in a row, as they are meant there. Only a mean-pooled model's tokens can be used so.
+    pub(crate) phrases: Vec<Vec<f32>>,
+    pub(crate) tokens: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -51,17 +72,23 @@ fn failed<E: Display>(path: &Path) -> impl Fn(E) -> ModelError {
 
 impl Model {
     /// Loads the model in `folder`: its [`TOKENIZER_FILE`] and one of [`ONNX_FILES`].
-    pub fn load(folder: &Path) -> Result<Self, ModelError> {
+    pub fn load(folder: &Path, settings: &Settings) -> Result<Self, ModelError> {
+        let settings = settings.completed(folder).map_err(failed(folder))?;
         let missing =
             || failed(folder)(format!("it needs {TOKENIZER_FILE} and one of {}", ONNX_FILES.join(", ")));
         let onnx =
             ONNX_FILES.iter().map(|file| folder.join(file)).find(|path| path.exists()).ok_or_else(missing)?;
         let weights = std::fs::read(&onnx).map_err(failed(&onnx))?;
         let vocabulary = folder.join(TOKENIZER_FILE);
-        let settings = std::fs::read(&vocabulary).map_err(failed(&vocabulary))?;
-        let fingerprint = blake3::Hasher::new().update(&weights).update(&settings).finalize().to_hex();
+        let tokenizer = std::fs::read(&vocabulary).map_err(failed(&vocabulary))?;
+        let fingerprint = blake3::Hasher::new()
+            .update(&weights)
+            .update(&tokenizer)
+            .update(format!("{settings:?}").as_bytes())
+            .finalize()
+            .to_hex();
 
-        let mut tokenizer = Tokenizer::from_bytes(settings).map_err(failed(&vocabulary))?;
+        let mut tokenizer = Tokenizer::from_bytes(tokenizer).map_err(failed(&vocabulary))?;
         let truncation = TruncationParams { max_length: MAX_TOKENS, ..Default::default() };
         tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(failed(&vocabulary))?;
 
@@ -73,8 +100,22 @@ impl Model {
             names.iter().filter_map(|&(name, input)| Some((network.find_node(name)?, input))).collect();
         let output = *network.output_ids().first().ok_or_else(|| failed(&onnx)("it has no output"))?;
         let (fingerprint, folder) = (fingerprint[..16].to_owned(), folder.to_owned());
-        let mut model = Self { network, tokenizer, inputs, output, dimensions: 0, fingerprint, folder };
-        model.dimensions = model.embed("tool")?.len();
+        let mut model = Self {
+            network,
+            tokenizer,
+            inputs,
+            output,
+            settings,
+            dimensions: 0,
+            floor: 0.0,
+            fingerprint,
+            folder,
+        };
+        for (query, text) in UNRELATED[0].into_iter().zip(UNRELATED[1]) {
+            let (query, text) = (model.embed(query)?, model.embed_document(text, None)?);
+            model.floor += query.iter().zip(&text).map(|(a, b)| a * b).sum::<f32>() / 2.0;
+            model.dimensions = query.len();
+        }
         Ok(model)
     }
 
@@ -83,25 +124,65 @@ impl Model {
         self.dimensions
     }
 
-    /// A hash of its files.
+    /// A hash of its files and settings.
     pub fn fingerprint(&self) -> &str {
         &self.fingerprint
     }
 
-    /// The vector of one text, computed on all cores.
-    pub fn embed(&self, text: &str) -> Result<Vec<f32>, ModelError> {
-        self.embed_on(text, None)
+    /// The vector of a query, computed on all cores.
+    pub fn embed(&self, query: &str) -> Result<Vec<f32>, ModelError> {
+        Ok(self.read(query)?.vector)
     }
 
-    /// A quantised model scales its activations to each run's input, so a text's vector would depend on
-    /// the rest of its batch. One text a run keeps vectors reproducible.
-    pub(super) fn embed_on(
+    pub(crate) fn read(&self, query: &str) -> Result<Reading, ModelError> {
+        let states = self.states(self.settings.query_prefix.as_deref(), query, None)?;
+        let (vector, tokens) = (self.pooled(&states), states.len());
+        let words = states.get(1..tokens.saturating_sub(1)).unwrap_or_default();
+        let phrases = if words.len() > PHRASE && self.settings.pooling.unwrap_or_default() == Pooling::Mean {
+            let starts = (0..words.len() - PHRASE + PHRASE_STEP).step_by(PHRASE_STEP);
+            starts.map(|start| mean(&words[start..words.len().min(start + PHRASE)])).collect()
+        } else {
+            vec![vector.clone()]
+        };
+        Ok(Reading { text: query.to_owned(), vector, phrases, tokens })
+    }
+
+    pub(super) fn embed_document(
         &self,
         text: &str,
         pool: Option<&Arc<ThreadPool>>,
     ) -> Result<Vec<f32>, ModelError> {
-        let encoding =
-            self.tokenizer.encode_fast(text::clip(text, MAX_CHARS), true).map_err(failed(&self.folder))?;
+        Ok(self.pooled(&self.states(self.settings.document_prefix.as_deref(), text, pool)?))
+    }
+
+    /// A cosine on a scale where unrelated texts are near 0. For some models they are near 0.7.
+    pub(crate) fn likeness(&self, cosine: f32) -> f32 {
+        if self.floor < 0.2 { cosine } else { (cosine - self.floor) / (1.0 - self.floor).max(1e-3) }
+    }
+
+    /// Whether `word` is one token, as the common words of a language are and their misspellings are not.
+    pub(crate) fn knows(&self, word: &str) -> bool {
+        self.tokenizer.encode_fast(word, false).is_ok_and(|tokens| tokens.len() == 1)
+    }
+
+    fn pooled(&self, states: &[Vec<f32>]) -> Vec<f32> {
+        mean(match self.settings.pooling.unwrap_or_default() {
+            Pooling::Mean => states,
+            Pooling::Cls => states.chunks(1).next().unwrap_or_default(),
+            Pooling::Last => states.rchunks(1).next().unwrap_or_default(),
+        })
+    }
+
+    /// Each token's state. A quantised model scales its activations to each run's input, so a text's states
+    /// would depend on the rest of its batch. One text a run keeps them reproducible.
+    fn states(
+        &self,
+        prefix: Option<&str>,
+        text: &str,
+        pool: Option<&Arc<ThreadPool>>,
+    ) -> Result<Vec<Vec<f32>>, ModelError> {
+        let text = prefix.unwrap_or_default().to_owned() + &text::clip(text, MAX_CHARS);
+        let encoding = self.tokenizer.encode_fast(text, true).map_err(failed(&self.folder))?;
         let tensor = |input| {
             let values = match input {
                 Input::Ids => encoding.get_ids(),
@@ -117,17 +198,25 @@ impl Model {
         let options = RunOptions::default().with_thread_pool(pool.cloned());
         let mut outputs =
             self.network.run(inputs, &[self.output], Some(options)).map_err(failed(&self.folder))?;
-        let states: NdTensor<f32, 3> = outputs.swap_remove(0).try_into().map_err(failed(&self.folder))?;
-        let mut sum = vec![0.0; states.size(2)];
-        for token in states.to_vec().chunks(sum.len().max(1)) {
-            sum.iter_mut().zip(token).for_each(|(sum, value)| *sum += value);
-        }
-        Ok(normalised(sum))
+        // An export that pools by itself gives one state, whichever pooling is then applied to it.
+        let states: Tensor<f32> = outputs.swap_remove(0).try_into().map_err(failed(&self.folder))?;
+        let width = states.shape().last().map_or(1, |&width| width.max(1));
+        Ok(states.into_data().chunks(width).map(<[f32]>::to_vec).collect())
     }
 }
 
-pub(super) fn normalised(mut vector: Vec<f32>) -> Vec<f32> {
-    let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
-    vector.iter_mut().for_each(|value| *value /= length);
-    vector
+fn mean(states: &[Vec<f32>]) -> Vec<f32> {
+    weighted_mean(states.iter().map(|state| (state, 1.0)))
+}
+
+/// Of length one.
+pub(crate) fn weighted_mean(parts: impl IntoIterator<Item = (impl AsRef<[f32]>, f32)>) -> Vec<f32> {
+    let mut sum = Vec::new();
+    for (part, weight) in parts {
+        sum.resize(part.as_ref().len(), 0.0f32);
+        sum.iter_mut().zip(part.as_ref()).for_each(|(sum, value)| *sum += weight * value);
+    }
+    let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
+    sum.iter_mut().for_each(|value| *value /= length);
+    sum
 }
