@@ -1,73 +1,108 @@
 //! The index that a server answers from, replaced whole while searches go on.
 
-use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use toolcrib_catalog::Catalog;
-use toolcrib_index::{Answer, Index, Request};
+use toolcrib_index::{Answer, Example, Index, Request, Tuning};
 
-use crate::model;
+use crate::{cache, model};
 
 /// A new catalog is searchable by words at once. Its vectors follow from another thread.
-#[derive(Clone)]
 pub struct LiveIndex {
-    current: watch::Sender<Index>,
+    shared: Arc<Shared>,
     wake_embedder: Sender<()>,
+    /// More searches at once than cores would only add memory and delay each other.
+    turns: Arc<Semaphore>,
+}
+
+struct Shared {
+    current: watch::Sender<Index>,
+    /// The user's own tuning, and the learned examples. Whoever replaces the index holds this lock.
+    wanted: Mutex<(Tuning, Vec<Example>)>,
 }
 
 impl LiveIndex {
     /// Indexes `catalog`, and starts on the model without waiting for it.
-    pub fn start(catalog: Catalog, model: model::Choice) -> anyhow::Result<Self> {
-        let current = watch::Sender::new(Index::build(Arc::new(catalog))?);
+    pub fn start(catalog: Catalog, tuning: Tuning, model: model::Choice) -> anyhow::Result<Self> {
+        let current = watch::Sender::new(model::tune(&cache::index(catalog)?, tuning.clone(), &[])?);
+        let shared = Arc::new(Shared { current, wanted: Mutex::new((tuning, Vec::new())) });
         let (wake_embedder, woken) = mpsc::channel();
-        let shared = current.clone();
-        std::thread::spawn(move || keep_embedded(&shared, &woken, &model).inspect_err(model::warn_lexical));
-        Ok(Self { current, wake_embedder })
+        let embedder = shared.clone();
+        std::thread::spawn(move || embedder.keep_embedded(&woken, &model).inspect_err(model::warn_lexical));
+        Ok(Self { shared, wake_embedder, turns: Arc::new(Semaphore::new(rayon::current_num_threads() + 1)) })
     }
 
     /// The index as it is now.
     pub fn current(&self) -> Index {
-        self.current.borrow().clone()
+        self.shared.current()
     }
 
-    /// Serves `catalog` from now on.
-    pub fn replace(&self, catalog: Catalog) -> anyhow::Result<()> {
-        if **self.current().catalog() != catalog {
+    /// Serves `catalog` from now on. It blocks.
+    pub fn replace(&self, catalog: Catalog, tuning: &Tuning) -> anyhow::Result<()> {
+        let is_new = **self.current().catalog() != catalog;
+        if is_new {
             tracing::info!("the catalog changed: {}", crate::sources::size(&catalog));
-            self.current.send_replace(Index::build(Arc::new(catalog))?);
-            // Nobody listens if there is no model.
-            let _ = self.wake_embedder.send(());
         }
+        let index = is_new.then(|| cache::index(catalog)).transpose()?;
+        self.shared.publish(|(wanted, _), now| {
+            let is_retuned = std::mem::replace(wanted, tuning.clone()) != *tuning;
+            index.or(is_retuned.then_some(now))
+        })?;
+        // Nobody listens if there is no model.
+        let _ = self.wake_embedder.send(());
         Ok(())
+    }
+
+    /// Ranks with these learned examples in place of the last. It blocks.
+    pub fn use_learned(&self, examples: &[Example]) -> anyhow::Result<()> {
+        self.shared.publish(|(_, learned), now| {
+            (std::mem::replace(learned, examples.to_vec()) != examples).then_some(now)
+        })
     }
 
     /// Searches `index`, which is the current one or a part of it, on a thread that may block.
     pub async fn find(&self, index: Index, request: Request) -> anyhow::Result<Answer> {
-        Ok(tokio::task::spawn_blocking(move || index.find(&request)).await??)
+        let turn = self.turns.clone().acquire_owned().await?;
+        let search = move || {
+            let _turn = turn;
+            index.find(&request)
+        };
+        Ok(tokio::task::spawn_blocking(search).await??)
     }
 }
 
-fn keep_embedded(
-    current: &watch::Sender<Index>,
-    woken: &Receiver<()>,
-    choice: &model::Choice,
-) -> anyhow::Result<()> {
-    let Some(model) = choice.load()? else { return Ok(()) };
-    for () in std::iter::once(()).chain(woken) {
-        let index = current.borrow().clone();
-        let is_current = |now: &Index| Arc::ptr_eq(now.catalog(), index.catalog());
-        if !index.is_hybrid()
-            && let Some(vectors) =
-                model::embed(index.catalog().tools(), &model, || is_current(&current.borrow()))?
-        {
-            current.send_modify(|now| {
-                if is_current(now) {
-                    *now = index.with_vectors(model.clone(), vectors);
-                }
-            });
-            tracing::info!("ranking by meaning as well as by words");
-        }
+impl Shared {
+    fn current(&self) -> Index {
+        self.current.borrow().clone()
     }
-    Ok(())
+
+    /// Lets `change` edit what is wanted and, given the current index, choose one to tune and serve.
+    fn publish(
+        &self,
+        change: impl FnOnce(&mut (Tuning, Vec<Example>), Index) -> Option<Index>,
+    ) -> anyhow::Result<()> {
+        let mut wanted = self.wanted.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(index) = change(&mut wanted, self.current()) {
+            self.current.send_replace(model::tune(&index, wanted.0.clone(), &wanted.1)?);
+        }
+        Ok(())
+    }
+
+    fn keep_embedded(&self, woken: &Receiver<()>, choice: &model::Choice) -> anyhow::Result<()> {
+        let Some(model) = choice.load()? else { return Ok(()) };
+        for () in std::iter::once(()).chain(woken) {
+            let index = self.current();
+            let is_current = |now: &Index| Arc::ptr_eq(now.catalog(), index.catalog());
+            if !index.is_hybrid()
+                && let Some(vectors) =
+                    model::embed(index.catalog(), &model, || is_current(&self.current.borrow()))?
+            {
+                self.publish(|_, now| is_current(&now).then(|| now.with_vectors(model.clone(), vectors)))?;
+                tracing::info!("ranking by meaning as well as by words");
+            }
+        }
+        Ok(())
+    }
 }

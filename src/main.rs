@@ -1,6 +1,7 @@
 //! The `toolcrib` command. `ARCHITECTURE.md` maps its modules.
 
 mod access;
+mod cache;
 mod call;
 mod cli;
 mod config;

@@ -22,7 +22,7 @@ pub fn add(values: &[String]) {
 }
 
 /// As written, and as the usual JSON and URL encoders write it.
-fn spellings(secret: &str) -> [String; 6] {
+fn spellings(secret: &str) -> [String; 7] {
     let json = Value::from(secret).to_string();
     let json = &json[1..json.len() - 1];
     let ascii = |unit: u16| {
@@ -41,6 +41,8 @@ fn spellings(secret: &str) -> [String; 6] {
     [
         secret.to_owned(),
         json.to_owned(),
+        // JSON text inside JSON, as a definition is in a snapshot.
+        json.replace('\\', "\\\\").replace('"', "\\\""),
         json.encode_utf16().map(ascii).collect(),
         json.replace('/', "\\/"),
         percent(|byte| format!("%{byte:02X}")),
@@ -51,6 +53,11 @@ fn spellings(secret: &str) -> [String; 6] {
 /// `text` with each secret masked.
 pub fn redact(text: &str) -> Cow<'_, str> {
     mask(text, 0)
+}
+
+/// Whether `text` holds no secret.
+pub fn is_clean(text: &str) -> bool {
+    matches!(redact(text), Cow::Borrowed(_))
 }
 
 fn mask(text: &str, least_bytes: usize) -> Cow<'_, str> {

@@ -9,7 +9,7 @@ use anyhow::bail;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout, timeout_at};
 use toolcrib_catalog::text;
-use toolcrib_index::{Answer, Index, Match, Request};
+use toolcrib_index::{Answer, Example, Index, Match, Request};
 
 use crate::access::{Scope, View, Views};
 use crate::gateway::{Gateway, Offer, State};
@@ -57,7 +57,7 @@ impl Service {
         let gateway = Arc::new(Gateway::start(setup.load()?, false));
         let Offer { catalog, withheld, warnings } = gateway.offer();
         tracing::info!("serving {}", sources::size(&catalog));
-        let index = LiveIndex::start(catalog, model)?;
+        let index = LiveIndex::start(catalog, gateway.loaded.tuning.clone(), model)?;
         let service = Arc::new(Self {
             gateway: watch::Sender::new(gateway),
             index,
@@ -80,6 +80,11 @@ impl Service {
 
     pub fn index(&self) -> Index {
         self.index.current()
+    }
+
+    /// Ranks with these learned examples from now on. It blocks.
+    pub fn use_learned(&self, examples: &[Example]) -> anyhow::Result<()> {
+        self.index.use_learned(examples)
     }
 
     /// What exists for a scope. Everything that a caller is told comes from this, never from [`Self::index`].
@@ -175,8 +180,9 @@ impl Service {
             let Ok(now) = changes.wait_for(|now| *now > built).await.map(|now| *now) else { return };
             let service = self.clone();
             let rebuild = move || {
-                let Offer { catalog, withheld, warnings } = service.gateway().offer();
-                if let Err(error) = service.index.replace(catalog) {
+                let gateway = service.gateway();
+                let Offer { catalog, withheld, warnings } = gateway.offer();
+                if let Err(error) = service.index.replace(catalog, &gateway.loaded.tuning) {
                     tracing::warn!("keeping the last good catalog: {error:#}");
                 }
                 service.publish(now, withheld, warnings);

@@ -1,11 +1,13 @@
 //! What a command works on: definition files, a config and a prune plan, read together.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use toolcrib_audit::lock::Lock;
 use toolcrib_audit::prune::Plan;
-use toolcrib_catalog::{Catalog, Source};
+use toolcrib_catalog::{About, Catalog, Source, Tool, text};
+use toolcrib_index::{Example, Tuning, eval};
 
 use crate::config::Config;
 use crate::{secrets, sources};
@@ -17,6 +19,8 @@ pub struct Setup {
     pub config: Option<PathBuf>,
     /// Replaces the config's own.
     pub plan: Option<PathBuf>,
+    /// In addition to the config's own.
+    pub examples: Option<PathBuf>,
 }
 
 /// What was in them.
@@ -26,6 +30,7 @@ pub struct Loaded {
     /// The tools of the definition files.
     pub files: Catalog,
     pub plan: Option<Plan>,
+    pub tuning: Tuning,
     /// The lock beside the config, or why it cannot be read.
     pub lock: Result<Option<Lock>, String>,
 }
@@ -40,9 +45,13 @@ impl Setup {
     pub fn load_without_plan(&self) -> anyhow::Result<Loaded> {
         let config = self.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
         secrets::add(&config.secrets);
-        let files = sources::load(&[&self.sources[..], &config.sources].concat())?;
+        let files = without_secrets(sources::load(&[&self.sources[..], &config.sources].concat())?);
         let lock = self.config.as_ref().map_or(Ok(None), |_| read_lock(&config.lock_path()));
-        Ok(Loaded { config: Arc::new(config), files, lock, plan: None })
+        let examples =
+            config.examples.iter().chain(&self.examples).map(|path| sources::read_file(path, examples));
+        let examples = examples.collect::<anyhow::Result<Vec<_>>>()?.concat();
+        let tuning = Tuning { vocabulary: Arc::new(config.search.vocabulary()), examples };
+        Ok(Loaded { config: Arc::new(config), files, tuning, lock, plan: None })
     }
 
     /// Everything that [`Self::load`] reads, given the config as it was last read.
@@ -50,8 +59,49 @@ impl Setup {
         let files =
             self.sources.iter().chain(&config.sources).flat_map(|source| source.files().unwrap_or_default());
         let lock = self.config.as_ref().map(|_| config.lock_path()).filter(|lock| lock.exists());
-        files.chain([&self.config, &lock, &self.plan, &config.plan].into_iter().flatten().cloned()).collect()
+        let others = [&self.config, &lock, &self.plan, &config.plan, &self.examples, &config.examples];
+        files.chain(others.into_iter().flatten().cloned()).collect()
     }
+}
+
+impl Loaded {
+    /// A warning, if examples name tools that `catalog` lacks.
+    pub fn stray_examples(&self, catalog: &Catalog) -> Option<String> {
+        let ids = self.tuning.examples.iter().map(|example| &example.id);
+        let unknown = ids.filter(|id| catalog.get(id).or(catalog.replacement(id)).is_none());
+        let unknown = Vec::from_iter(BTreeSet::from_iter(unknown.map(|id| text::quoted(id))));
+        let ids = text::some_of(&unknown, 5);
+        (!unknown.is_empty()).then(|| format!("these examples name no one tool, and are left out: {ids}"))
+    }
+}
+
+/// A live server's list is redacted on arrival, and a file's here.
+fn without_secrets(catalog: Catalog) -> Catalog {
+    let is_clean = |tool: &Tool| secrets::is_clean(tool.json()) && secrets::is_clean(tool.about());
+    if catalog.tools().iter().all(is_clean) {
+        return catalog;
+    }
+    let redacted = |tool: &Tool| {
+        let mut definition = tool.definition();
+        secrets::redact_definition(&mut definition);
+        Some(
+            Tool::new(tool.server(), &definition)
+                .ok()?
+                .with_about(&About::new([&*secrets::redact(tool.about())])),
+        )
+    };
+    Catalog::new(catalog.tools().iter().filter_map(redacted).collect(), &mut Vec::new())
+}
+
+/// A query file as examples: each query, for each tool that it lists.
+fn examples(text: &str) -> Result<Vec<Example>, String> {
+    if text.trim().is_empty() {
+        return Ok(Vec::new());
+    }
+    let examples = eval::parse_queries(text)?.into_iter().flat_map(|line| {
+        line.groups.concat().into_iter().map(move |id| Example { id, query: line.query.clone() })
+    });
+    Ok(examples.collect())
 }
 
 /// The lock at `path`, if there is one. An error is kept as text: it must not stop a server, or an edit.

@@ -12,7 +12,7 @@ pub const POLL: Duration = Duration::from_millis(250);
 
 /// Reads `sources` and logs what was skipped.
 pub fn load(sources: &[Source]) -> anyhow::Result<Catalog> {
-    let loaded = toolcrib_catalog::read(sources)?;
+    let loaded = toolcrib_catalog::read_with(sources, Some(&crate::cache::ParsedFiles))?;
     warn(&loaded.warnings);
     Ok(loaded.catalog)
 }

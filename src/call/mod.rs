@@ -76,8 +76,9 @@ struct Action<'a> {
 }
 
 impl Pipeline {
-    pub fn new(service: Arc<Service>, store: Store) -> Self {
-        let usage = Recorder::new(service.clone(), store.clone());
+    /// `learns` is whether search learns from use when the config does not say.
+    pub fn new(service: Arc<Service>, store: Store, learns: bool) -> Self {
+        let usage = Recorder::new(service.clone(), store.clone(), learns);
         Self { checkers: validate::Checkers::default(), service, usage, store }
     }
 

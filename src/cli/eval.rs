@@ -11,8 +11,8 @@ use toolcrib_index::Index;
 use toolcrib_index::eval::{self, Comparison, Labelled, Outcome, Share, Summary};
 
 use super::Format;
-use super::input::Input;
-use crate::{model, report, sources, terminal};
+use super::input::{Input, Ranking};
+use crate::{report, sources, terminal};
 
 const MISSES_SHOWN: usize = 20;
 
@@ -41,7 +41,7 @@ pub struct Args {
     format: Format,
 
     #[command(flatten)]
-    model: model::Choice,
+    ranking: Ranking,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
@@ -51,10 +51,10 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let recordings =
         args.calls.as_deref().map(|path| sources::read_file(path, Recording::parse)).transpose()?;
     if let Some(path) = &args.per_query {
-        args.input
-            .refuse_to_overwrite(path, &[&args.queries, args.calls.as_ref().unwrap_or(&args.queries)])?;
+        let others = args.calls.iter().chain(&args.ranking.examples).chain([&args.queries]);
+        args.input.refuse_to_overwrite(path, &Vec::from_iter(others.map(PathBuf::as_path)))?;
     }
-    let index = args.input.index(&args.model)?;
+    let index = args.input.index(&args.ranking)?;
     resolve(&mut queries, &index);
     let outcomes = search(&queries, &index)?;
     if let Some(path) = &args.per_query {

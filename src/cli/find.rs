@@ -7,9 +7,9 @@ use toolcrib_catalog::text::{self, thousands};
 use toolcrib_index::{Answer, Entry, Index, NameMatch, Request};
 
 use super::Format;
-use super::input::Input;
+use super::input::{Input, Ranking};
 use crate::report::search::{Search, catalog_tokens};
-use crate::{model, terminal};
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,11 +40,11 @@ pub struct Args {
     format: Format,
 
     #[command(flatten)]
-    model: model::Choice,
+    ranking: Ranking,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let index = args.input.index(&args.model)?;
+    let index = args.input.index(&args.ranking)?;
     let Args { query, server, max_tokens, offset, .. } = args;
     let request = Request { query, server, max_tokens, offset, ..Request::default() };
     let answer = index.find(&request)?;
@@ -69,7 +69,7 @@ fn explanation(index: &Index, request: &Request, answer: &Answer) -> Result<Stri
     let mut out = String::from("rank  score  cosine  BM25F  tool, and the query's terms that it has\n");
     for (place, Entry { hit, .. }) in (request.offset + 1..).zip(entries) {
         let id = text::escaped(index.catalog().tools()[hit.tool].id());
-        writeln!(out, "{place:4} {:6.2} {:>7} {:6.2}  {id}", hit.score, two_places(hit.cosine), hit.bm25f)?;
+        writeln!(out, "{place:4} {:6.3} {:>7} {:6.2}  {id}", hit.score, two_places(hit.cosine), hit.bm25f)?;
         let named = hit.named.map(|how| match how {
             NameMatch::Id => "first because the query has its id",
             NameMatch::Name => "first because the query has its name",
@@ -77,8 +77,10 @@ fn explanation(index: &Index, request: &Request, answer: &Answer) -> Result<Stri
             NameMatch::Prefix => "first because its name starts with the query",
         });
         let terms = index.term_matches(&request.query, hit.tool);
-        let terms = terms.iter().map(|found| format!("{} in {}", found.term, found.fields[0]));
-        let reasons: Vec<_> = named.map(str::to_owned).into_iter().chain(terms).collect();
+        let terms = terms.iter().map(|found| format!("{} in {}", found.term, found.field));
+        let examples = Some(index.example_count(hit.tool)).filter(|&count| count > 0);
+        let examples = examples.map(|count| format!("ranked with {}", text::counted(count, "example")));
+        let reasons: Vec<_> = named.map(str::to_owned).into_iter().chain(terms).chain(examples).collect();
         writeln!(
             out,
             "{:30}{}",
@@ -86,14 +88,17 @@ fn explanation(index: &Index, request: &Request, answer: &Answer) -> Result<Stri
             if reasons.is_empty() { "by meaning alone".into() } else { reasons.join(", ") }
         )?;
     }
-    let evidence = ranking.evidence;
+    if !ranking.steps.is_empty() {
+        writeln!(out, "\nThe model read: {}", text::escaped(&ranking.steps.join(" | ")))?;
+    }
+    let evidence = &ranking.evidence;
     writeln!(
         out,
-        "\nMatch: {}. Best cosine {}; the words matched for {:.0}% of their weight; {:.0}% of them are in no tool.",
+        "\nMatch: {}. Best cosine {}; the words matched for {:.0}% of their weight; in no tool: {}.",
         json!(ranking.verdict).as_str().unwrap_or_default(),
         two_places(evidence.cosine),
         100.0 * evidence.coverage,
-        100.0 * evidence.unknown,
+        text::some_of(&evidence.unknown, 8),
     )?;
     let whole = catalog_tokens(index.catalog());
     let share = 100.0 * *tokens as f64 / whole.max(1) as f64;

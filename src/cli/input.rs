@@ -1,15 +1,17 @@
 //! The arguments that say which catalog a command works on.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use toolcrib_catalog::{Catalog, Source};
-use toolcrib_index::Index;
+use toolcrib_index::{Example, Index};
 
+use crate::config::Config;
 use crate::gateway::Gateway;
 use crate::setup::{Loaded, Setup};
-use crate::{config, model, sources};
+use crate::store::Store;
+use crate::usage::learn;
+use crate::{cache, config, model, sources};
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -30,6 +32,17 @@ pub struct ConfigArg {
     /// Use the live servers of a toolcrib.toml or of any client's config [default, with no SOURCE: your toolcrib.toml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+}
+
+/// The arguments of the commands that search.
+#[derive(clap::Args)]
+pub struct Ranking {
+    /// A query file whose queries become examples of the tools that they list
+    #[arg(long, value_name = "FILE")]
+    pub examples: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub model: model::Choice,
 }
 
 impl ConfigArg {
@@ -55,7 +68,11 @@ impl Input {
     pub fn setup(&self) -> anyhow::Result<Setup> {
         let config = (self.sources.is_empty() || self.config.config.is_some()).then(|| self.config.path());
         let config = config.transpose().context("no file or folder of tool definitions was given")?;
-        Ok(Setup { sources: self.sources(), config, plan: self.plan.clone() })
+        Ok(Setup { sources: self.sources(), config, plan: self.plan.clone(), examples: None })
+    }
+
+    pub fn setup_for(&self, ranking: &Ranking) -> anyhow::Result<Setup> {
+        Ok(Setup { examples: ranking.examples.clone(), ..self.setup()? })
     }
 
     /// The tools on offer, with the servers' lists fetched anew.
@@ -90,15 +107,25 @@ impl Input {
     }
 
     /// The whole index, waiting for the model and the vectors. Cached lists will do.
-    pub fn index(&self, choice: &model::Choice) -> anyhow::Result<Index> {
+    pub fn index(&self, ranking: &Ranking) -> anyhow::Result<Index> {
         std::thread::spawn(toolcrib_catalog::tokens::preload);
-        let index = Index::build(Arc::new(catalog(self.setup()?.load()?, Lists::Cached)?))?;
-        let Some(model) = choice.load()? else { return Ok(index) };
-        Ok(match model::embed(index.catalog().tools(), &model, || true)? {
-            Some(vectors) => index.with_vectors(model, vectors),
-            None => index,
-        })
+        let loaded = self.setup_for(ranking)?.load()?;
+        let (tuning, learned) = (loaded.tuning.clone(), learned(&loaded.config));
+        let mut index = cache::index(catalog(loaded, Lists::Cached)?)?;
+        if let Some(model) = ranking.model.load()?
+            && let Some(vectors) = model::embed(index.catalog(), &model, || true)?
+        {
+            index = index.with_vectors(model, vectors);
+        }
+        model::tune(&index, tuning, &learned)
     }
+}
+
+/// What `serve` learned with this config. Search goes on without it if the store is down.
+fn learned(config: &Config) -> Vec<Example> {
+    let examples = config.learns(true).then(|| learn::read(&Store::of(config)?));
+    let warn = |error: &_| tracing::warn!("ranking without the learned examples: {error:#}");
+    examples.and_then(|examples| examples.inspect_err(warn).ok()).unwrap_or_default()
 }
 
 /// What a command needs of the servers' lists.
@@ -110,11 +137,12 @@ enum Lists {
     Whole,
 }
 
-fn catalog(loaded: Loaded, lists: Lists) -> anyhow::Result<Catalog> {
+fn catalog(mut loaded: Loaded, lists: Lists) -> anyhow::Result<Catalog> {
     if loaded.config.path.as_os_str().is_empty() {
         let mut warnings = Vec::new();
-        let catalog =
-            loaded.plan.iter().fold(loaded.files, |catalog, plan| plan.apply(catalog, &mut warnings));
+        let files = std::mem::take(&mut loaded.files);
+        let catalog = loaded.plan.iter().fold(files, |catalog, plan| plan.apply(catalog, &mut warnings));
+        warnings.extend(loaded.stray_examples(&catalog));
         sources::warn(&warnings);
         return Ok(catalog);
     }

@@ -13,7 +13,7 @@ use toolcrib_catalog::{Globs, Tool};
 
 use super::Format;
 use super::input::Input;
-use crate::gateway::{Gateway, pins};
+use crate::gateway::Gateway;
 use crate::setup::read_lock;
 use crate::{paths, sources};
 
@@ -57,7 +57,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 
     let gateway = Gateway::survey(loaded, true)?;
     let mut warnings = Vec::new();
-    let tools = pins::without_secrets(&gateway.tools(&mut warnings));
+    let tools = gateway.tools(&mut warnings);
     sources::warn(&warnings);
     let down = gateway.upstreams.values().filter(|upstream| upstream.state().fault.is_some());
     let down: Vec<_> = down.map(|upstream| upstream.name.clone()).collect();

@@ -4,6 +4,7 @@ mod approve;
 mod audit;
 mod completions;
 mod eval;
+mod examples;
 mod export;
 mod find;
 mod init;
@@ -45,6 +46,8 @@ enum Command {
     Lock(lock::Args),
     /// Print or delete the log of searches and calls
     Usage(usage::Args),
+    /// Print or forget the examples that search has learned from use
+    Examples(examples::Args),
     /// Score search against labelled queries
     Eval(eval::Args),
     /// Estimate what a catalog costs on each model, and find definitions that a model will misuse
@@ -93,6 +96,7 @@ impl Cli {
             Command::Token(args) => token::run(args)?,
             Command::Lock(args) => return lock::run(&args),
             Command::Usage(args) => usage::run(&args)?,
+            Command::Examples(args) => examples::run(&args)?,
             Command::Eval(args) => eval::run(&args)?,
             Command::Audit(args) => return audit::run(&args),
             Command::Prune(args) => return prune::run(&args),

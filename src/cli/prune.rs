@@ -81,7 +81,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let (catalog, live) = args.input.unpruned(args.check)?;
     let options = Options { distinct_servers: live.into_iter().collect(), ..args.options(&catalog, plan)? };
     let meaning = match args.embedding.load()? {
-        Some(model) => model::embed(catalog.tools(), &model, || true)?.map(|vectors| (model, vectors)),
+        Some(model) => model::embed(&catalog, &model, || true)?.map(|vectors| (model, vectors)),
         None => None,
     };
 

@@ -9,12 +9,12 @@ use toolcrib_catalog::Source;
 use toolcrib_index::Style;
 
 use super::Format;
-use super::input::Input;
+use super::input::{Input, Ranking};
 use crate::call::Pipeline;
 use crate::mcp::Handler;
 use crate::service::Service;
 use crate::store::Store;
-use crate::{http, model, runtime};
+use crate::{http, runtime};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,7 +33,7 @@ pub struct Args {
     definitions: bool,
 
     #[command(flatten)]
-    model: model::Choice,
+    ranking: Ranking,
 
     /// Write messages to stderr as text, or as JSON lines with one for each HTTP request
     #[arg(long, env = "TOOLCRIB_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
@@ -44,7 +44,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let setup = args.input.setup()?;
+    let setup = args.input.setup_for(&args.ranking)?;
     if args.http.is_none() && setup.sources.iter().any(Source::is_stdin) {
         bail!("stdin carries the protocol, so it cannot be a source; give a file, or use --http");
     }
@@ -55,11 +55,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     std::thread::spawn(toolcrib_catalog::tokens::preload);
     runtime::block_on(async {
         let interrupted = runtime::interrupted()?;
-        let service = Service::start(setup, args.model)?;
+        let service = Service::start(setup, args.ranking.model)?;
         let style = if args.definitions { Style::Definitions } else { Style::Signatures };
         let store = Store::of(&service.gateway().loaded.config)?;
         store.watch();
-        let pipeline = Arc::new(Pipeline::new(service.clone(), store));
+        let pipeline = Arc::new(Pipeline::new(service.clone(), store, args.http.is_none()));
         let handler = Handler { pipeline: pipeline.clone(), style };
         let draining = CancellationToken::new();
         let stopped = async {

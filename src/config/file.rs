@@ -34,6 +34,8 @@ pub struct File {
     pub defaults: Defaults,
     /// A live server, with either `command` or `url`. The name `toolcrib` is reserved.
     pub servers: BTreeMap<String, Entry>,
+    /// Your own words and examples for [search](learning.md).
+    pub search: super::search::Searching,
     /// Which calls run, which need a person's approval, and which are refused. See [policy](calls.md#policy).
     pub policy: super::Rules,
     /// What a model gets of a result. See [long results](calls.md#long-results).

@@ -9,6 +9,7 @@ mod records;
 #[cfg(test)]
 mod reference;
 mod resolve;
+mod search;
 pub mod secrets;
 mod store;
 pub mod syntax;
@@ -48,6 +49,9 @@ pub struct Config {
     pub results: Results,
     pub lock: Pinning,
     pub usage: Logging,
+    pub search: search::Searching,
+    /// The file of `search.examples`.
+    pub examples: Option<PathBuf>,
     /// `None` keeps state on this machine.
     pub store: Option<SharedStore>,
     /// If there is a table, HTTP needs one of them.

@@ -51,4 +51,9 @@ impl Config {
     pub fn logs_usage(&self) -> bool {
         self.usage.enabled != Some(false) && !self.path.as_os_str().is_empty()
     }
+
+    /// Learning keeps queries too, so whoever switched the log off is spared it as well.
+    pub fn learns(&self, by_default: bool) -> bool {
+        self.logs_usage() && self.search.learn.unwrap_or(by_default)
+    }
 }

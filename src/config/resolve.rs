@@ -45,6 +45,10 @@ pub fn config(file: &File, path: &Path) -> Result<Config, String> {
         config.sources.push(source(&expander.text("sources", written)?, expander.folder));
     }
     config.plan = file.plan.as_ref().map(|plan| expander.path("plan", plan)).transpose()?;
+    file.search.check()?;
+    config.examples =
+        file.search.examples.as_ref().map(|path| expander.path("examples", path)).transpose()?;
+    config.search = file.search.clone();
     (config.policy, config.results) = (file.policy.clone(), file.results.clone());
     (config.lock, config.usage) = (file.lock.clone(), file.usage);
     config.store = super::store::resolve(file, &mut expander)?;

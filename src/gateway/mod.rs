@@ -5,7 +5,7 @@
 pub mod connection;
 mod lists;
 pub mod oauth;
-pub mod pins;
+mod pins;
 mod policy;
 mod survey;
 mod upstream;
@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
-use toolcrib_catalog::{Catalog, Tool};
+use toolcrib_catalog::{About, Catalog, Tool};
 
 pub use policy::Policy;
 pub use upstream::{State, Upstream};
@@ -114,6 +114,9 @@ impl Gateway {
         if let Some(plan) = &self.loaded.plan {
             catalog = plan.apply(catalog, &mut warnings);
         }
+        if self.missing().is_empty() {
+            warnings.extend(self.loaded.stray_examples(&catalog));
+        }
         Offer { catalog, withheld, warnings }
     }
 
@@ -139,9 +142,11 @@ impl Gateway {
         for (name, upstream) in &self.upstreams {
             let Some(listing) = upstream.state().listing else { continue };
             warnings.extend(listing.warnings.iter().map(|warning| format!("{name}: {warning}")));
+            let about =
+                About::new(listing.description.iter().chain(&listing.instructions).map(String::as_str));
             for (number, definition) in (1..).zip(&listing.tools) {
                 match Tool::new(name, definition) {
-                    Ok(tool) => tools.push(tool),
+                    Ok(tool) => tools.push(tool.with_about(&about)),
                     Err(why) => warnings.push(format!("{name}: skipped tool {number}: {why}")),
                 }
             }

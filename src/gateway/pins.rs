@@ -2,14 +2,12 @@
 //!
 //! As with policy, every strict config that this process has read stays in force, with its own `ignore`.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use toolcrib_audit::lock::{self, Drift, Kind};
 use toolcrib_catalog::{Hints, Tool, text};
 
 use super::Gateway;
-use crate::secrets;
 
 impl Gateway {
     /// Keeps a pinned warning in force while the server leaves it out, since that raises no alarm.
@@ -45,10 +43,9 @@ impl Gateway {
             }
         };
 
-        let current = without_secrets(tools);
         let rules = if strict.is_empty() { vec![config] } else { strict.clone() };
         let drifts =
-            rules.iter().flat_map(|config| lock.compare(&current, &config.lock.ignore, &BTreeSet::new()));
+            rules.iter().flat_map(|config| lock.compare(tools, &config.lock.ignore, &BTreeSet::new()));
         let drifts: BTreeMap<_, _> = drifts
             .filter(|drift| drift.change != Kind::Removed)
             .map(|drift| (lock::key(&drift.tool), drift))
@@ -70,19 +67,6 @@ impl Gateway {
             });
         }
     }
-}
-
-/// Tools as a lock has them. A live server's list is redacted on arrival, but a file's is not.
-pub fn without_secrets(tools: &[Tool]) -> Vec<Tool> {
-    let redacted = |tool: &Tool| {
-        if let Cow::Borrowed(_) = secrets::redact(tool.json()) {
-            return Some(tool.clone());
-        }
-        let mut definition = tool.definition();
-        secrets::redact_json(&mut definition);
-        Tool::new(tool.server(), &definition).ok()
-    };
-    tools.iter().filter_map(redacted).collect()
 }
 
 /// It quotes nothing of the definition, which nobody has reviewed.

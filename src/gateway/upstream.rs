@@ -268,6 +268,8 @@ impl Upstream {
 
 fn redacted(mut listing: Listing) -> Listing {
     listing.tools.iter_mut().for_each(secrets::redact_definition);
-    listing.instructions = listing.instructions.map(|text| secrets::redact(&text).into_owned());
+    for text in [&mut listing.description, &mut listing.instructions].into_iter().flatten() {
+        *text = secrets::redact(text).into_owned();
+    }
     listing
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use reqwest::StatusCode;
 use reqwest::blocking::{Client, RequestBuilder};
-use toolcrib_index::{ONNX_FILES, TOKENIZER_FILE};
+use toolcrib_index::{ONNX_FILES, SETTINGS_FILES, TOKENIZER_FILE};
 
 use crate::{paths, terminal};
 
@@ -48,7 +48,7 @@ impl Repository {
         file.lock().map(|()| file)
     }
 
-    /// Fetches the tokenizer and the weights, and gives their folder.
+    /// Fetches the tokenizer, any settings and the weights, and gives their folder.
     pub fn download(&self) -> anyhow::Result<PathBuf> {
         let offline = std::env::var("HF_HUB_OFFLINE").unwrap_or_default().to_lowercase();
         if ["1", "true", "yes", "on"].contains(&offline.as_str()) {
@@ -68,6 +68,9 @@ impl Repository {
             bail!("the hub has no such model, or it has no {TOKENIZER_FILE}");
         }
         tracing::info!("downloading {} to {}", self.name, self.folder.display());
+        for file in SETTINGS_FILES {
+            fetch(file)?;
+        }
         for file in ONNX_FILES {
             if fetch(file)? {
                 store(&self.folder.join("refs/main"), |out| out.write_all(commit.as_bytes()))?;

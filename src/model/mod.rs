@@ -3,14 +3,14 @@
 mod hub;
 
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, bail};
-use toolcrib_catalog::{Tool, text};
-use toolcrib_index::{Model, VectorCache, Vectors};
+use toolcrib_catalog::{Catalog, text};
+use toolcrib_index::{Example, Index, Model, Pooling, Settings, Tuning, VectorCache, Vectors};
 
-use crate::{paths, terminal};
+use crate::{cache, paths, terminal};
 
 const DEFAULT_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
 /// Fewer vectors than this are done before a message could be read.
@@ -26,6 +26,18 @@ pub struct Choice {
     /// A Hugging Face name or a local folder [default: Xenova/all-MiniLM-L6-v2]
     #[arg(long, env = "TOOLCRIB_EMBEDDING_MODEL", value_name = "MODEL")]
     pub embedding_model: Option<String>,
+
+    /// How that model pools its tokens: mean, cls or last [default: what its files say, or mean]
+    #[arg(long, env = "TOOLCRIB_POOLING", value_name = "HOW", requires = "embedding_model")]
+    pooling: Option<Pooling>,
+
+    /// What that model expects before a query [default: what its files say]
+    #[arg(long, env = "TOOLCRIB_QUERY_PREFIX", value_name = "TEXT", requires = "embedding_model")]
+    query_prefix: Option<String>,
+
+    /// What that model expects before a tool's text [default: what its files say]
+    #[arg(long, env = "TOOLCRIB_DOCUMENT_PREFIX", value_name = "TEXT", requires = "embedding_model")]
+    document_prefix: Option<String>,
 }
 
 impl Choice {
@@ -35,9 +47,11 @@ impl Choice {
         if self.lexical {
             return Ok(None);
         }
+        let Self { pooling, query_prefix, document_prefix, .. } = self.clone();
+        let settings = &Settings { pooling, query_prefix, document_prefix };
         match self.embedding_model.as_deref().filter(|name| !name.is_empty()) {
-            Some(name) => Ok(Some(load(name)?)),
-            None => Ok(load(DEFAULT_MODEL).inspect_err(warn_lexical).ok()),
+            Some(name) => Ok(Some(load(name, settings)?)),
+            None => Ok(load(DEFAULT_MODEL, settings).inspect_err(warn_lexical).ok()),
         }
     }
 }
@@ -47,7 +61,12 @@ pub fn warn_lexical(error: &anyhow::Error) {
     tracing::warn!("using words alone, without the embedding model (--lexical hides this): {error:#}");
 }
 
-fn load(name: &str) -> anyhow::Result<Arc<Model>> {
+fn load(name: &str, settings: &Settings) -> anyhow::Result<Arc<Model>> {
+    let load_folder = |folder: &Path| {
+        let model = Model::load(folder, settings)?;
+        tracing::debug!("loaded the model in {}", folder.display());
+        anyhow::Ok(Arc::new(model))
+    };
     if Path::new(name).is_dir() {
         return load_folder(Path::new(name));
     }
@@ -71,22 +90,33 @@ fn load(name: &str) -> anyhow::Result<Arc<Model>> {
     load_folder(&folder)
 }
 
-fn load_folder(folder: &Path) -> anyhow::Result<Arc<Model>> {
-    let model = Model::load(folder)?;
-    tracing::debug!("loaded the model in {}", folder.display());
-    Ok(Arc::new(model))
+/// Where the vectors of examples are kept.
+pub fn examples_cache() -> PathBuf {
+    paths::cache().join("examples")
 }
 
-/// The vectors of `tools`, through the cache and with a progress bar. `None` if `wanted` turns false.
+/// `index` with the user's tuning and the learned examples, which yield to the user's own.
+pub fn tune(index: &Index, mut tuning: Tuning, learned: &[Example]) -> anyhow::Result<Index> {
+    tuning.examples.splice(..0, learned.iter().cloned());
+    let model = index.model().filter(|_| !tuning.examples.is_empty());
+    let mut cache = model.and_then(|model| VectorCache::open(&examples_cache(), model).ok());
+    Ok(index.tuned(&tuning, cache.as_mut())?)
+}
+
+/// A catalog's vectors, through the caches and with a progress bar. `None` if `wanted` turns false.
 pub fn embed(
-    tools: &[Tool],
+    catalog: &Catalog,
     model: &Model,
     wanted: impl Fn() -> bool + Sync,
 ) -> anyhow::Result<Option<Vectors>> {
+    let snapshots = cache::snapshots_for(catalog);
+    if let Some(vectors) = snapshots.and_then(|snapshots| snapshots.vectors(catalog, model)) {
+        return Ok(Some(vectors));
+    }
     let folder = paths::cache().join("embeddings");
     let mut cache = VectorCache::open(&folder, model);
     let bar = OnceLock::new();
-    let vectors = Vectors::embed(tools, model, cache.as_mut().ok(), &|done, total| {
+    let vectors = Vectors::embed(catalog.tools(), model, cache.as_mut().ok(), &|done, total| {
         if total >= WORTH_MENTIONING {
             let start = || {
                 tracing::info!("embedding {}; the next run will reuse them", text::counted(total, "tool"));
@@ -101,6 +131,9 @@ pub fn embed(
         cache.map_or_else(|error| Some(format!("{}: {error}", folder.display())), |c| c.write_error());
     if let Some(problem) = problem {
         tracing::warn!("cannot cache embeddings in {problem}; set TOOLCRIB_CACHE_DIR to a writable folder");
+    }
+    if let Some((snapshots, vectors)) = snapshots.zip(vectors.as_ref()) {
+        snapshots.put_vectors(catalog, model, vectors);
     }
     Ok(vectors)
 }

@@ -71,7 +71,7 @@ impl Search {
         for (tool, entry) in self.tools.iter_mut().zip(&answer.entries) {
             tool.why = Some(Why { hit: entry.hit, terms: index.term_matches(query, entry.hit.tool) });
         }
-        (self.evidence, self.catalog_tokens) = (Some(answer.ranking.evidence), Some(catalog_tokens));
+        (self.evidence, self.catalog_tokens) = (Some(answer.ranking.evidence.clone()), Some(catalog_tokens));
     }
 }
 

@@ -1,5 +1,6 @@
 //! The local log of searches and calls, and the link from a call to the search that led to it.
 
+pub mod learn;
 pub mod log;
 mod writer;
 
@@ -25,6 +26,7 @@ const MAX_TEXT_CHARS: usize = 300;
 pub struct Recorder {
     service: Arc<Service>,
     writer: writer::Writer,
+    learner: learn::Learner,
     process: String,
     searches: AtomicU64,
     /// By caller.
@@ -35,10 +37,12 @@ pub struct Recorder {
 type Trail = VecDeque<(Instant, Arc<Search>)>;
 
 impl Recorder {
-    pub fn new(service: Arc<Service>, store: Store) -> Self {
+    /// `learns` is whether to learn from use when the config does not say.
+    pub fn new(service: Arc<Service>, store: Store, learns: bool) -> Self {
+        let learner = learn::Learner::start(service.clone(), store.clone(), learns);
         let process = uuid::Uuid::new_v4().simple().to_string()[..12].to_owned();
         let (searches, recent) = Default::default();
-        Self { service, writer: writer::Writer::start(store), process, searches, recent }
+        Self { service, learner, writer: writer::Writer::start(store), process, searches, recent }
     }
 
     /// [`Service::find`], on the record.
@@ -56,23 +60,29 @@ impl Recorder {
         Ok(found)
     }
 
-    /// Records a call of the tool with this id, and returns the search that led to it.
-    pub fn called(&self, caller: &str, id: &str, outcome: Outcome) -> Option<Arc<Search>> {
+    /// Records a call of the tool with this id, and learns from the search that led to it.
+    pub fn called(&self, caller: &str, id: &str, outcome: Outcome) {
         metrics::called(outcome);
         if !self.is_on() {
-            return None;
+            return;
         }
         let id = if outcome == Outcome::UnknownTool { tidy(id) } else { id.to_owned() };
-        let search = self.led_to(caller, &id);
-        self.record(caller, Deed::Call { id, outcome, search: search.as_ref().map(|search| search.number) });
-        search
+        let searches = self.that_showed(caller, &id);
+        if outcome == Outcome::Ok {
+            self.learner.learn(&id, &searches);
+        }
+        self.record(caller, Deed::Call { id, outcome, search: searches.first().map(|search| search.number) });
     }
 
-    /// The caller's latest recent search that showed this tool.
-    pub fn led_to(&self, caller: &str, id: &str) -> Option<Arc<Search>> {
+    /// The caller's recent searches that showed this tool, the latest first.
+    fn that_showed(&self, caller: &str, id: &str) -> Vec<Arc<Search>> {
         let recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        let trail = recent.get(caller)?.iter().take_while(|(at, _)| at.elapsed() < RECENT.0);
-        trail.map(|(_, search)| search).find(|search| search.shown.iter().any(|shown| shown == id)).cloned()
+        let trail = recent.get(caller).into_iter().flatten().take_while(|(at, _)| at.elapsed() < RECENT.0);
+        trail
+            .map(|(_, search)| search)
+            .filter(|search| search.shown.iter().any(|shown| shown == id))
+            .cloned()
+            .collect()
     }
 
     /// Waits, briefly, until all that was recorded is in the store.

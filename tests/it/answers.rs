@@ -27,10 +27,11 @@ fn explain_gives_reasons_and_savings() {
 
 #[test]
 fn no_match_lists_the_servers() {
-    assert_snapshot!(find(&["zzzz"]).ok(), @"
+    assert_snapshot!(find(&["zzzz"]).ok(), @r#"
     No tool matches. If a server below should have one, try its words; if not, there is none.
+    No tool mentions "zzzz".
     Servers: forge, ledger, tracker, warehouse, chat, forge-legacy.
-    ");
+    "#);
     assert_eq!(find(&["zzzz", "--format", "json"]).json()["tools"], json!([]));
 }
 

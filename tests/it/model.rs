@@ -18,7 +18,7 @@ fn model_folder() -> PathBuf {
     folder.unwrap_or_else(|| panic!("these tests need the embedding model:\n{log}")).into()
 }
 
-/// Serves the real model's files as the hub would. It stalls while `gate` is locked for writing.
+/// Serves a model's files as the hub would. It stalls while `gate` is locked for writing.
 struct Hub {
     url: String,
     downloads: Arc<Mutex<usize>>,
@@ -26,8 +26,8 @@ struct Hub {
 }
 
 impl Hub {
-    fn start() -> Self {
-        let (listener, folder) = (TcpListener::bind("127.0.0.1:0").unwrap(), model_folder());
+    fn start(folder: PathBuf) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let hub = Self { url, downloads: Arc::default(), gate: Arc::default() };
         let (downloads, gate) = (hub.downloads.clone(), hub.gate.clone());
@@ -40,15 +40,15 @@ impl Hub {
                     .collect();
                 let _open = gate.read().unwrap();
                 let file = head[0].split(' ').nth(1).unwrap().splitn(6, '/').last().unwrap();
-                let body = if head[0].starts_with("GET") {
-                    std::fs::read(folder.join(file)).unwrap()
-                } else {
-                    Vec::new()
-                };
+                let (status, mut body) =
+                    std::fs::read(folder.join(file)).map_or((404, Vec::new()), |body| (200, body));
+                if head[0].starts_with("HEAD") {
+                    body.clear();
+                }
                 *downloads.lock().unwrap() += usize::from(file.ends_with(".onnx"));
                 let _ = write!(
                     stream,
-                    "HTTP/1.1 200 OK\r\nx-repo-commit: abc\r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
+                    "HTTP/1.1 {status} X\r\nx-repo-commit: abc\r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
                     body.len()
                 );
                 let _ = stream.write_all(&body);
@@ -70,7 +70,7 @@ fn cache_file(sandbox: &Sandbox) -> Option<PathBuf> {
 
 #[test]
 fn processes_that_start_together_download_once_and_agree() {
-    let hub = Hub::start();
+    let hub = Hub::start(model_folder());
     let sandbox = with_hub(&hub.url);
     let children = [(); 3].map(|()| sandbox.command(&BY_MEANING).spawn().unwrap());
     let answers = children.map(|child| Run::from(child.wait_with_output().unwrap()).ok());
@@ -86,7 +86,7 @@ fn processes_that_start_together_download_once_and_agree() {
 
 #[test]
 fn serve_answers_by_words_until_the_model_arrives() {
-    let hub = Hub::start();
+    let hub = Hub::start(model_folder());
     let sandbox = with_hub(&hub.url);
     let stalled = hub.gate.write().unwrap();
     let mut session = Session::start(&sandbox, &[EXAMPLES]);
@@ -115,6 +115,39 @@ fn a_model_that_the_user_names_must_work() {
     assert_has(with(model_folder().to_str().unwrap()).ok(), "chat__add_reaction");
     assert_has(with(".").error(), "it needs tokenizer.json");
     assert_has(with("../nowhere").error(), "neither a folder nor a Hugging Face name");
+}
+
+#[test]
+fn pooling_and_prefixes_come_from_a_models_files_or_from_settings() {
+    let files = Sandbox::with_model();
+    for file in ["tokenizer.json", "onnx/model_quantized.onnx"] {
+        files.write(&format!("m/{file}"), std::fs::read(model_folder().join(file)).unwrap());
+    }
+    files.server("s", [tool("water", "Water the plants"), tool("feed", "Feed the cat")]);
+    let catalog = files.path("tools");
+    let run = |sandbox: &Sandbox, model: &str, flags: &[&str]| {
+        let args = ["find", "garden", catalog.to_str().unwrap(), "--explain", "--embedding-model", model];
+        sandbox.run(&[&args, flags].concat())
+    };
+    let plain = run(&files, "m", &[]).ok();
+    let settings = ["--pooling", "CLS", "--query-prefix", "query: ", "--document-prefix", "passage: "];
+    for one in settings.chunks(2) {
+        assert_ne!(run(&files, "m", one).ok(), plain, "{one:?}");
+    }
+    let set = run(&files, "m", &settings).ok();
+
+    files.write(
+        "m/1_Pooling/config.json",
+        r#"{"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}"#,
+    );
+    files.write(
+        "m/config_sentence_transformers.json",
+        r#"{"prompts": {"query": "query: ", "passage": "passage: "}}"#,
+    );
+    assert_eq!(run(&with_hub(&Hub::start(files.path("m")).url), "some/model", &[]).ok(), set);
+    assert_eq!(run(&files, "m", &["--pooling=mean", "--query-prefix=", "--document-prefix="]).ok(), plain);
+    files.write("m/1_Pooling/config.json", r#"{"pooling_mode_max_tokens": true}"#);
+    assert_has(run(&files, "m", &[]).error(), "choose mean, cls or last");
 }
 
 #[test]

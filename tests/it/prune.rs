@@ -224,12 +224,12 @@ fn a_dropped_tool_leads_to_its_replacement() {
 fn a_replacement_counts_for_the_tool_that_it_replaces() {
     let sandbox = planned();
     let query = |text| json!({"id": text, "query": text, "relevant": ["open_bug"]}).to_string();
-    sandbox.write("queries.jsonl", [query("ticket"), query("bug")].join("\n"));
+    sandbox.write("queries.jsonl", [query("ticket"), query("open")].join("\n"));
     let scored = sandbox.run(&["eval", "queries.jsonl", "tools", "--plan", "plan.toml", "--format", "json"]);
     assert_eq!(scored.stderr, "");
-    assert_eq!(ids(&scored.json()["misses"]), ["bug"]);
+    assert_eq!(ids(&scored.json()["misses"]), ["open"]);
     let report = prune(&sandbox, &["--plan", "plan.toml", "--queries", "queries.jsonl"]).ok();
-    assert_has(report, "Recall@5 goes from 100.0% to 50.0%. Of 2 labelled, 0 got better and 1 worse: bug.");
+    assert_has(report, "Recall@5 goes from 100.0% to 50.0%. Of 2 labelled, 0 got better and 1 worse: open.");
 }
 
 #[test]

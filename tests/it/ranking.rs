@@ -54,6 +54,7 @@ fn words_are_found_however_they_are_written() {
         tool("fetch", "Downloads web pages"),
         tool("plain", "butce raporu"),
         tool("accented", "IŞIK düğmesi"),
+        tool("convert", "Makes a PDF"),
         tool("signup", "Registers a username"),
     ]);
     for (query, name) in [
@@ -63,6 +64,7 @@ fn words_are_found_however_they_are_written() {
         ("issues", "create_issue"),
         ("webpage", "fetch"),
         ("user name", "signup"),
+        ("PDFs", "convert"),
         ("BÜTÇE", "plain"),
         ("isik", "accented"),
         ("ışık", "accented"),
@@ -116,7 +118,86 @@ fn meaning_finds_what_words_cannot_and_a_hopeless_query_finds_nothing() {
     let sandbox = Sandbox::with_model();
     let find = |query| sandbox.run(&["find", query, EXAMPLES, "--format", "json"]).json();
     assert_eq!(find("bill a client")["tools"][0]["id"], "ledger__create_invoice");
-    let hopeless = find("book a flight to Paris");
+    let hopeless = find("knead the sourdough");
     assert_eq!((&hopeless["match"], &hopeless["tools"]), (&json!("none"), &json!([])));
     assert!(hopeless["answer_tokens"].as_u64().unwrap() < 100);
+}
+
+#[test]
+fn abbreviations_synonyms_and_typos_find_the_word_that_the_catalog_has() {
+    let tools = [
+        ("clone", "A repository"),
+        ("open_pr", ""),
+        ("delete_card", ""),
+        ("agenda", "Calendar"),
+        ("post", "Email"),
+    ];
+    let sandbox = among_others(tools.map(|(name, description)| tool(name, description)));
+    for (query, name) in [
+        ("repos", "clone"),
+        ("pull request", "open_pr"),
+        ("erase", "delete_card"),
+        ("calender", "agenda"),
+        ("caelndar", "agenda"),
+    ] {
+        assert_eq!(sandbox.found(query).first(), Some(&format!("s__{name}")), "{query}");
+    }
+    assert_eq!(sandbox.found("gmail"), [""; 0]);
+}
+
+#[test]
+fn each_step_of_a_request_gets_a_tool() {
+    let query = "list the open pull requests of the repository and send an email, then create an invoice";
+    let found = Sandbox::with_model().run(&["find", query, EXAMPLES, "--format", "json"]).json();
+    let first = ids(&found["tools"])[..5].join(" ");
+    ["list_pull_requests", "chat__send_email", "ledger__create_invoice"]
+        .iter()
+        .for_each(|id| assert_has(&first, id));
+}
+
+#[test]
+fn a_named_service_comes_first_and_a_missing_one_is_noticed() {
+    let sandbox = among_others([]);
+    for server in ["acme", "zenith"] {
+        sandbox.server(server, [tool("create_ticket", &format!("Open a ticket, {} fields", server.len()))]);
+    }
+    assert_eq!(sandbox.found("create a ticket in Zenith")[0], "zenith__create_ticket");
+    let missing = sandbox.find("create a ticket in Helpomatic", &[]);
+    assert_has(missing["answer"].as_str().unwrap(), "No tool mentions \"helpomatic\".");
+}
+
+#[test]
+fn the_same_tool_on_other_servers_takes_one_entry() {
+    let sandbox = Sandbox::new();
+    let mut stricter = tool("send_email", "Send an email");
+    stricter["inputSchema"] = json!({"properties": {"to": {"type": "string"}}, "required": ["to"]});
+    sandbox.server("d", [stricter]);
+    for server in ["x", "y", "z"] {
+        sandbox.server(server, [tool("send_email", "Send an email"), tool("list_email", "List email")]);
+    }
+    insta::assert_snapshot!(sandbox.run(&["find", "send an email", "tools"]).ok());
+}
+
+#[test]
+fn what_a_server_says_of_itself_leads_to_its_tools() {
+    let sandbox = among_others([]);
+    let hello =
+        json!({"jsonrpc": "2.0", "id": 1, "result": {"serverInfo": {}, "instructions": "For beekeepers"}});
+    let list = json!({"jsonrpc": "2.0", "id": 2, "result": {"tools": [tool("inspect", "")]}});
+    sandbox.write("tools/hive.jsonl", format!("{hello}\n{list}"));
+    let prompt = json!({"model": "m", "instructions": "Help beekeepers", "tools": [tool("unrelated", "")]});
+    sandbox.write("tools/request.json", prompt.to_string());
+    assert_eq!(sandbox.found("beekeeping"), ["hive__inspect"]);
+
+    let live =
+        sandbox.upstream("hive", json!({"instructions": "For beekeepers", "tools": [tool("inspect", "")]}));
+    let mut session = sandbox.gateway(&live.toml());
+    eventually(|| session.find("beekeeping").contains("hive__inspect"));
+}
+
+#[test]
+fn an_id_is_answered_without_the_model() {
+    let args = ["find", "chat__send_email", EXAMPLES, "--explain", "--format", "json"];
+    let found = Sandbox::with_model().run(&args).json();
+    assert_eq!((&found["match"], &found["evidence"]["cosine"]), (&json!("strong"), &json!(null)));
 }

@@ -50,8 +50,8 @@ fn a_call_is_logged_with_its_outcome_and_its_search_and_nothing_private() {
     work(serve(&sandbox, ""));
     let events = events(&sandbox, CONFIG);
     assert_eq!(
-        (&events[0]["query"], &events[0]["shown"]),
-        (&json!("read a note"), &json!(["desk__get_note"]))
+        (&events[0]["query"], &events[0]["shown"][0]),
+        (&json!("read a note"), &json!("desk__get_note"))
     );
     let calls = events.iter().filter(|event| event["event"] == "call");
     assert_eq!(

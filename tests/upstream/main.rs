@@ -5,6 +5,7 @@
 //! | Key | Meaning |
 //! |---|---|
 //! | `tools` | the list, served as it is |
+//! | `instructions` | what it says of itself in the handshake |
 //! | `protocol` | the one revision that it speaks; 2025-11-25 by default |
 //! | `scripts` | for a tool's name, the steps of a call (see [`script`]); any other call echoes its arguments |
 //! | `start`, `list` | steps to take before it reads anything, and before it answers `tools/list` |
@@ -99,6 +100,7 @@ impl Server {
                 "protocolVersion": self.protocol,
                 "capabilities": self.capabilities(),
                 "serverInfo": {"name": "upstream", "version": "1"},
+                "instructions": self.file()["instructions"],
             })),
             "server/discover" if modern => {
                 Ok(self

@@ -24,6 +24,7 @@ pub struct Listing {
     /// The definitions from every page as they arrived, bad ones included, without repeats.
     pub tools: Vec<Value>,
     pub protocol: String,
+    pub description: Option<String>,
     pub instructions: Option<String>,
     pub has_prompts: bool,
     pub has_resources: bool,
@@ -44,6 +45,7 @@ impl Connection {
         let info = self.peer.peer_info().ok_or_else(Fault::closed)?;
         let mut listing = Listing {
             protocol: info.protocol_version.to_string(),
+            description: info.server_info.as_ref().and_then(|server| server.description.clone()),
             instructions: info.instructions.clone(),
             has_prompts: info.capabilities.prompts.is_some(),
             has_resources: info.capabilities.resources.is_some(),
