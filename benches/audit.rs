@@ -14,7 +14,7 @@ use toolcrib_catalog::{Source, Tool};
 fn auditing(criterion: &mut Criterion) {
     let catalog = match std::env::var("TOOLCRIB_BENCH_CATALOG") {
         Ok(path) => toolcrib_catalog::read(&[Source::parse(&path)]).unwrap().catalog,
-        Err(_) => support::catalog(1_000),
+        Err(_) => support::repeated(None, 1_000),
     };
     let folder = tempfile::tempdir().unwrap();
     for copy in 0..10 {

@@ -35,7 +35,7 @@ fn indexing(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("index");
     group.sample_size(10);
     for size in SIZES {
-        let catalog = Arc::new(support::catalog(size));
+        let catalog = Arc::new(support::repeated(None, size));
         group
             .bench_function(BenchmarkId::new("toolcrib", size), |b| b.iter(|| Index::build(catalog.clone())));
         group.bench_function(BenchmarkId::new("plain tantivy", size), |b| b.iter(|| plain_tantivy(&catalog)));
@@ -43,11 +43,11 @@ fn indexing(criterion: &mut Criterion) {
 }
 
 fn searching(criterion: &mut Criterion) {
-    let (model, queries) = (Arc::new(support::model()), support::queries());
+    let (model, queries) = (Arc::new(support::model()), support::queries(None));
     let mut group = criterion.benchmark_group("search");
     group.sample_size(20);
     for size in SIZES {
-        let lexical = Index::build(Arc::new(support::catalog(size))).unwrap();
+        let lexical = Index::build(Arc::new(support::repeated(None, size))).unwrap();
         let mut cache = VectorCache::open(env!("CARGO_TARGET_TMPDIR").as_ref(), &model).unwrap();
         let tools = lexical.catalog().tools();
         let vectors = Vectors::embed(tools, &model, Some(&mut cache), &|_, _| ControlFlow::Continue(()));

@@ -11,16 +11,24 @@ use toolcrib_index::Model;
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
 
-/// The example tools, repeated under numbered servers until there are `size`.
-pub fn catalog(size: usize) -> Catalog {
-    let examples = toolcrib_catalog::read(&[Source::parse(&format!("{EXAMPLES}/catalog"))]).unwrap().catalog;
+/// What was given after `--`.
+pub fn arguments() -> Vec<String> {
+    std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect()
+}
+
+/// The tools of `source` or the examples, repeated under numbered servers until there are `size`.
+pub fn repeated(source: Option<&String>, size: usize) -> Catalog {
+    let source = Source::parse(source.unwrap_or(&format!("{EXAMPLES}/catalog")));
+    let examples = toolcrib_catalog::read(&[source]).unwrap().catalog;
     let copies = (0..).flat_map(|copy| examples.tools().iter().map(move |tool| (copy, tool)));
-    let tools = copies.map(|(copy, tool)| Tool::new(&format!("{}{copy}", tool.server()), &tool.definition()));
+    let tools =
+        copies.map(|(copy, tool)| Tool::new(&format!("{} {copy}", tool.server()), &tool.definition()));
     Catalog::new(tools.take(size).flatten().collect(), &mut Vec::new())
 }
 
-pub fn queries() -> Vec<String> {
-    let text = std::fs::read_to_string(format!("{EXAMPLES}/queries.jsonl")).unwrap();
+/// Those of `file` or the examples.
+pub fn queries(file: Option<&String>) -> Vec<String> {
+    let text = std::fs::read_to_string(file.unwrap_or(&format!("{EXAMPLES}/queries.jsonl"))).unwrap();
     toolcrib_index::eval::parse_queries(&text).unwrap().into_iter().map(|query| query.query).collect()
 }
 
@@ -37,5 +45,5 @@ pub fn run(args: &[&str]) -> String {
 pub fn model() -> Model {
     let log = run(&["find", "x", &format!("{EXAMPLES}/catalog")]);
     let folder = log.lines().find_map(|line| line.strip_prefix("loaded the model in ")).expect(&log);
-    Model::load(Path::new(folder)).unwrap()
+    Model::load(Path::new(folder), &Default::default()).unwrap()
 }
