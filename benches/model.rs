@@ -6,11 +6,15 @@ mod support;
 
 use std::time::Instant;
 
-use rayon::prelude::*;
-
 fn main() {
     let (model, queries) = (support::model(), support::queries(support::arguments().first()));
     let started = Instant::now();
-    queries.par_iter().for_each(|query| drop(model.embed(query).unwrap()));
+    // One more caller than cores, so that no core waits for a run to be handed over.
+    let (model, callers) = (&model, rayon::current_num_threads() + 1);
+    std::thread::scope(|scope| {
+        for share in queries.chunks(queries.len().div_ceil(callers)) {
+            scope.spawn(move || share.iter().for_each(|query| drop(model.embed(query).unwrap())));
+        }
+    });
     println!("{{\"runs_per_second\": {:.1}}}", queries.len() as f64 / started.elapsed().as_secs_f64());
 }
