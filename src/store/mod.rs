@@ -60,7 +60,8 @@ impl Store {
             None => Arc::new(sqlite::Sqlite::default()),
         };
         let owner = match &config.store {
-            Some(store) => store.prefix.as_str().into(),
+            // No token's name has a slash, so no token can pass for the user.
+            Some(store) => format!("/{}", store.prefix).into(),
             None => paths::resolved(&config.path).display().to_string().into(),
         };
         Ok(Self { backend, shared, owner, counts: Arc::default(), turns: Arc::new(Semaphore::new(TURNS)) })
