@@ -6,7 +6,7 @@ use toolcrib_catalog::{Catalog, Memo};
 use toolcrib_index::{Index, IndexError, Snapshots};
 
 use crate::paths;
-use crate::secrets::is_clean;
+use crate::secrets::{is_catalog_clean, is_clean};
 
 /// A smaller catalog is indexed while the tokenizer is still loading.
 const LEAST_TOOLS: usize = 500;
@@ -20,10 +20,7 @@ static SNAPSHOTS: LazyLock<Option<Snapshots>> = LazyLock::new(|| {
 
 /// The snapshots, if `catalog` is worth one. A short secret may be left in a name, and must reach no cache.
 pub fn snapshots_for(catalog: &Catalog) -> Option<&'static Snapshots> {
-    let tools = catalog.tools();
-    let is_fit =
-        tools.len() >= LEAST_TOOLS && tools.iter().all(|t| is_clean(t.json()) && is_clean(t.about()));
-    SNAPSHOTS.as_ref().filter(|_| is_fit)
+    SNAPSHOTS.as_ref().filter(|_| catalog.tools().len() >= LEAST_TOOLS && is_catalog_clean(catalog))
 }
 
 /// The words and names of `catalog`.

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::sync::{PoisonError, RwLock};
 
 use serde_json::Value;
+use toolcrib_catalog::Catalog;
 
 const MASK: &str = "[redacted]";
 const LONGER_THAN_A_WORD: usize = 13;
@@ -58,6 +59,11 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 /// Whether `text` holds no secret.
 pub fn is_clean(text: &str) -> bool {
     matches!(redact(text), Cow::Borrowed(_))
+}
+
+/// Whether no tool of `catalog` holds a secret, in its definition or in what its server says.
+pub fn is_catalog_clean(catalog: &Catalog) -> bool {
+    catalog.tools().iter().all(|tool| is_clean(tool.json()) && is_clean(tool.about()))
 }
 
 fn mask(text: &str, least_bytes: usize) -> Cow<'_, str> {

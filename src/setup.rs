@@ -77,8 +77,7 @@ impl Loaded {
 
 /// A live server's list is redacted on arrival, and a file's here.
 fn without_secrets(catalog: Catalog) -> Catalog {
-    let is_clean = |tool: &Tool| secrets::is_clean(tool.json()) && secrets::is_clean(tool.about());
-    if catalog.tools().iter().all(is_clean) {
+    if secrets::is_catalog_clean(&catalog) {
         return catalog;
     }
     let redacted = |tool: &Tool| {
