@@ -48,6 +48,8 @@ async def test_every_call_is_answered_memory_is_flat_and_no_child_is_left(env, t
     config = write_config(
         tmp_path, {name: s.entry for name, s in servers.items()}, usage={"max_entries": 100}
     )
+    # glibc gives each thread an arena, which keeps its own high-water mark. Those would pass for a leak.
+    env = env | {"MALLOC_ARENA_MAX": "1"}
     command = StdioServerParameters(
         command=str(TOOLCRIB), args=["serve", "--config", str(config), "--lexical"], env=env
     )
@@ -85,6 +87,6 @@ async def test_every_call_is_answered_memory_is_flat_and_no_child_is_left(env, t
     assert len(started) > CALLS / CALLS_PER_KILL / 2
     assert len(answered) > CALLS * 0.9
     assert all(arrived[number] <= 1 for number in range(CALLS))
-    # The size wanders by a few megabytes as threads come and go. A leak raises its floor.
+    # The size wanders as threads come and go. A leak raises its floor.
     assert min(memory[-4:]) - max(memory[1:5]) < MAX_GROWTH_KB
     assert [pid for pid in [gateway, *started] if ps("stat", pid)[:1] not in ("", "Z")] == []
