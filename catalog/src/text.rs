@@ -1,5 +1,6 @@
 //! Splitting, folding and shortening other people's text, and keeping it inert when shown.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use unicode_normalization::UnicodeNormalization;
@@ -24,7 +25,7 @@ pub fn one_line(text: &str) -> String {
         if !line.is_empty() {
             line.push(' ');
         }
-        line.extend(word.chars().filter(|&c| !is_hidden(c)));
+        line.extend(word.split(is_hidden));
     }
     line
 }
@@ -150,29 +151,26 @@ pub fn is_unspaced(c: char) -> bool {
 /// The folded words of prose or of an identifier. Punctuation and camelCase humps separate words, and in
 /// unspaced scripts each character is one.
 pub fn words(text: &str) -> Vec<String> {
-    let chars: Vec<char> = if text.is_ascii() { text.chars().collect() } else { text.nfkc().collect() };
-    let mut words = Vec::new();
-    let mut word = String::new();
-    for (at, &c) in chars.iter().enumerate() {
-        let in_word = c.is_alphanumeric() || is_combining_mark(c);
-        if !word.is_empty() && (!in_word || starts_word(&chars, at)) {
-            words.push(fold(&std::mem::take(&mut word)));
+    let text = if text.is_ascii() { Cow::Borrowed(text) } else { text.nfkc().collect() };
+    let (mut words, mut start, mut before) = (Vec::new(), None, ' ');
+    for (at, c) in text.char_indices().chain([(text.len(), ' ')]) {
+        let in_word = c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c));
+        if let Some(start) = start.take_if(|_| !in_word || starts_word(before, c, &text[at..])) {
+            words.extend(Some(fold(&text[start..at])).filter(|word| !word.is_empty()));
         }
-        if in_word {
-            word.push(c);
-        }
+        (start, before) = (start.or(in_word.then_some(at)), c);
     }
-    words.push(fold(&word));
-    words.retain(|word| !word.is_empty());
     words
 }
 
-fn starts_word(chars: &[char], at: usize) -> bool {
-    let (before, c) = (chars[at - 1], chars[at]);
-    let lower = |offset: usize| chars.get(at + offset).is_some_and(|c| c.is_lowercase());
+/// `rest` starts with `c`.
+fn starts_word(before: char, c: char, rest: &str) -> bool {
     // `HTTPServer` has a second word; `URLs` has not.
-    let ends_acronym = lower(1) && (chars[at + 1] != 's' || lower(2));
-    is_unspaced(c) || is_unspaced(before) || (c.is_uppercase() && (before.is_lowercase() || ends_acronym))
+    let ends_acronym = || {
+        let mut after = rest.chars().skip(1).take_while(|c| c.is_lowercase());
+        after.next().is_some_and(|next| next != 's' || after.next().is_some())
+    };
+    is_unspaced(c) || is_unspaced(before) || (c.is_uppercase() && (before.is_lowercase() || ends_acronym()))
 }
 
 /// The first `max` items and how many were left out: "a, b and 3 more".

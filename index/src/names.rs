@@ -45,9 +45,9 @@ fn key(name: &str) -> String {
 /// Whether a word looks like code, not prose: `create_issue`, `createIssue`, `get-user`.
 pub(crate) fn is_identifier(word: &str) -> bool {
     let hump = word.chars().zip(word.chars().skip(1)).any(|(a, b)| a.is_lowercase() && b.is_uppercase());
-    !word.contains(char::is_whitespace)
+    (hump || word.contains(['_', '-', '.']))
+        && !word.contains(char::is_whitespace)
         && text::words(word).len() > 1
-        && (hump || word.contains(['_', '-', '.']))
 }
 
 /// The words of a query that look like code.
