@@ -1,5 +1,9 @@
 //! Token counts, in o200k unless a function says otherwise.
 
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use tiktoken_rs::CoreBPE;
 
 /// The tokenizer's pattern overflows its stack on a long enough run of one kind of character, so longer
@@ -9,6 +13,36 @@ const MAX_RUN: usize = 2_000;
 /// The o200k tokens in `text`. Special-token markers count as the ordinary text that they are.
 pub fn count(text: &str) -> usize {
     count_with(tiktoken_rs::o200k_base_singleton(), text)
+}
+
+/// The same for text whose lines come again and again, as those of answers do. It remembers their counts.
+pub fn count_familiar(text: &str) -> usize {
+    /// A slot holds a count in its low bits, and above them the rest of the hash that chose the slot.
+    const LOW: u64 = 0xFFFF;
+    static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    static SLOTS: [AtomicU64; LOW as usize + 1] = [const { AtomicU64::new(0) }; _];
+
+    let count_once = |part: &str| {
+        let hash = HASHER.hash_one(part);
+        let slot = &SLOTS[(hash & LOW) as usize];
+        match slot.load(Relaxed) ^ (hash & !LOW) {
+            known @ 0..=LOW => known as usize,
+            _ => {
+                let tokens = count(part);
+                if tokens as u64 <= LOW {
+                    slot.store(hash & !LOW | tokens as u64, Relaxed);
+                }
+                tokens
+            }
+        }
+    };
+    // A token that holds a line break may go on through blank lines and slashes, and through nothing else.
+    let ends_a_token = |&end: &usize| {
+        let after = text[end..].trim_start_matches(' ');
+        !text[end..].starts_with('/') && after.starts_with(|c: char| !c.is_whitespace())
+    };
+    let ends = text.match_indices('\n').map(|(at, _)| at + 1).filter(ends_a_token).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end])).map(count_once).sum()
 }
 
 /// The same in cl100k, for OpenAI's older models.
@@ -38,7 +72,19 @@ fn count_with(vocabulary: &CoreBPE, text: &str) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2_000, ..Default::default() })]
+
+        #[test]
+        fn remembered_lines_add_up_to_the_whole(text in "(\n|\n|\r|\t| |  |/|\\)|\\.|'s|a|The|7|é|屏|\u{2028}){0,30}") {
+            prop_assert_eq!([count_familiar(&text), count_familiar(&text)], [count(&text); 2]);
+        }
+    }
 
     #[test]
     fn a_million_spaces_are_counted() {

@@ -108,7 +108,7 @@ impl<'a> Signature<'a> {
         ladder.iter().find_map(|&detail| {
             let text = self.write(detail);
             // Counting is the slow part, and text of this many bytes a token does not occur.
-            let cost = (text.len() / 16 <= max_tokens).then(|| crate::tokens::count(&text))?;
+            let cost = (text.len() / 16 <= max_tokens).then(|| crate::tokens::count_familiar(&text))?;
             (cost <= max_tokens).then_some((text, cost))
         })
     }

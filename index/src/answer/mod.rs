@@ -132,7 +132,7 @@ impl Index {
             Style::Signatures => signatures::write(&page),
         };
         text.extend(notice.into_iter().flat_map(|notice| ["\n", notice]));
-        let tokens = tokens::count(&text);
+        let tokens = tokens::count_familiar(&text);
         if tokens > budget {
             return Err(QueryError::BudgetTooSmall { given: budget, needed: tokens });
         }

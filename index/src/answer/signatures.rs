@@ -25,7 +25,9 @@ struct Written {
 pub(super) fn write(page: &Page) -> (String, Vec<Entry>) {
     let named = page.hits.iter().filter(|hit| hit.named.is_some_and(|how| how <= NameMatch::Name)).count();
     let signatures = (page.budget / TOKENS_A_SIGNATURE).max(named.min(8)).max(1);
-    let frame = tokens::count(&assemble(page, &[], page.hits.len())) + tokens::count(LINES_HEADING) + 4;
+    let frame = tokens::count_familiar(&assemble(page, &[], page.hits.len()))
+        + tokens::count_familiar(LINES_HEADING)
+        + 4;
     let mut room = page.budget.saturating_sub(frame);
 
     let mut written: Vec<Written> = Vec::new();
@@ -54,7 +56,7 @@ pub(super) fn write(page: &Page) -> (String, Vec<Entry>) {
     // Tokens can merge or split where the parts meet, so the whole is what counts.
     loop {
         let text = assemble(page, &written, written.len());
-        if written.len() == 1 || tokens::count(&text) <= page.budget {
+        if written.len() == 1 || tokens::count_familiar(&text) <= page.budget {
             return (text, written.into_iter().map(|written| written.entry).collect());
         }
         written.pop();
@@ -72,7 +74,7 @@ pub(super) fn write_one(page: &Page) -> (String, Vec<Entry>) {
         return (whole, vec![Entry { hit, form: Form::Signature }]);
     }
     let footer = format!("\n\nTo see all of this tool, repeat the query with max_tokens={cost}.");
-    let frame = tokens::count(&header) + tokens::count(&footer) + 1;
+    let frame = tokens::count_familiar(&header) + tokens::count_familiar(&footer) + 1;
     let (form, text) = match signature.within(page.budget.saturating_sub(frame)) {
         Some((text, _)) => (Form::Signature, text),
         None => (Form::Line, signature::one_liner(tool)),
@@ -95,7 +97,7 @@ fn signature(tool: &Tool, place: usize, budget: usize, room: usize) -> Option<(S
 }
 
 fn costed(text: String) -> (String, usize) {
-    let cost = tokens::count(&text);
+    let cost = tokens::count_familiar(&text);
     (text, cost)
 }
 
