@@ -96,18 +96,13 @@ impl Examples {
     ) -> Result<Vectors, ModelError> {
         let queries: Vec<_> = self.queries.values().flatten().collect();
         let go_on = |_, _| ControlFlow::Continue(());
-        let embedded = Vectors::embed_all(
-            &queries,
-            |&query| vec![(rank::gist(query).join(" "), 1.0)],
-            model,
-            cache,
-            &go_on,
-        )?;
+        // Requests reach the model whole or as their gist, so an example is read both ways.
+        let passages = |&query: &&String| vec![(query.clone(), 1.0), (rank::gist(query).join(" "), 1.0)];
+        let embedded = Vectors::embed_all(&queries, passages, model, cache, &go_on)?;
         let Some(embedded) = embedded.filter(|_| !queries.is_empty()) else { return Ok(own.clone()) };
         let (mut blended, mut embedded) = (own.draft(), (0..queries.len()).map(|at| embedded.get(at)));
         for (&tool, queries) in &self.queries {
-            let count = queries.len() as f32;
-            let each = MEANING * (count / ENOUGH).min(1.0).sqrt() / count;
+            let each = MEANING / ENOUGH.max(queries.len() as f32);
             let examples = embedded.by_ref().take(queries.len()).map(|vector| (vector, each));
             blended.set(tool, &Quantised::new(&weighted_mean(examples.chain([(own.get(tool), 1.0)]))));
         }
