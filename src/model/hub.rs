@@ -92,6 +92,12 @@ impl Repository {
         if reply.status() == StatusCode::NOT_FOUND {
             return Ok(false);
         }
+        if [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&reply.status()) {
+            bail!(
+                "the hub answered {}; check the name, set HF_TOKEN, or give a local folder",
+                reply.status()
+            );
+        }
         let reply = reply.error_for_status().map_err(plain)?;
         let bar = terminal::progress_bar(file, "{bytes}/{total_bytes}", reply.content_length().unwrap_or(0));
         store(to, |out| io::copy(&mut bar.wrap_read(reply), out).map(drop))?;
