@@ -11,6 +11,8 @@ mod dense;
 mod document;
 pub mod eval;
 mod examples;
+mod finders;
+mod glossary;
 mod lexical;
 mod names;
 mod rank;
@@ -49,6 +51,7 @@ pub struct Index {
     lexical: Arc<lexical::Lexical>,
     names: Arc<names::Names>,
     servers: Arc<rank::Servers>,
+    finders: Arc<finders::Finders>,
     vocabulary: Arc<Vocabulary>,
     examples: Arc<Examples>,
     dense: Option<Dense>,
@@ -125,8 +128,8 @@ impl Index {
     fn write(catalog: &Catalog) -> Result<RamDirectory, IndexError> {
         let directory = RamDirectory::create();
         let files = Files::new(directory.clone());
-        let (words, names) =
-            rayon::join(|| lexical::write(catalog.tools(), &files), || names::write(catalog, &files));
+        let by_name = || names::write(catalog, &files).and_then(|()| finders::write(catalog, &files));
+        let (words, names) = rayon::join(|| lexical::write(catalog.tools(), &files), by_name);
         words.and(names).map(|()| directory)
     }
 
@@ -139,6 +142,7 @@ impl Index {
             lexical,
             servers,
             names: Arc::new(names::Names::open(files)?),
+            finders: Arc::new(finders::Finders::open(files)?),
             vocabulary,
             examples,
             dense,

@@ -80,7 +80,9 @@ fn explanation(index: &Index, request: &Request, answer: &Answer) -> Result<Stri
         let terms = terms.iter().map(|found| format!("{} in {}", found.term, found.field));
         let examples = Some(index.example_count(hit.tool)).filter(|&count| count > 0);
         let examples = examples.map(|count| format!("ranked with {}", text::counted(count, "example")));
-        let reasons: Vec<_> = named.map(str::to_owned).into_iter().chain(terms).chain(examples).collect();
+        let lent = (hit.lent >= 0.001).then(|| format!("{:.3} for finding ids that others need", hit.lent));
+        let reasons: Vec<_> =
+            named.map(str::to_owned).into_iter().chain(terms).chain(examples).chain(lent).collect();
         writeln!(
             out,
             "{:30}{}",

@@ -201,3 +201,36 @@ fn an_id_is_answered_without_the_model() {
     let found = Sandbox::with_model().run(&args).json();
     assert_eq!((&found["match"], &found["evidence"]["cosine"]), (&json!("strong"), &json!(null)));
 }
+
+#[test]
+fn the_tool_that_finds_a_needed_id_follows_the_tool_that_needs_it() {
+    let needing = |name: &str, description: &str, id: &str| json!({"name": name, "description": description, "inputSchema": {"properties": {id: {}}, "required": [id]}});
+    let others = (0..6).map(|n| tool(&format!("pad_{n}"), "Water a lawn or a plant bed"));
+    let sandbox = among_others(others.chain([
+        needing("water_plant", "Water a plant in its bed", "bedId"),
+        needing("list_beds", "What a gardener has", "gardenId"),
+        needing("find_bed", "Details", "bed_id"),
+        tool("list_flower_beds", ""),
+    ]));
+    let answer = sandbox.find("water the plant bed", &["--explain"]);
+    assert_eq!(ids(&answer["tools"])[..2], ["s__water_plant", "s__list_beds"]);
+    let lent = answer["tools"].as_array().unwrap().iter().filter(|tool| tool["why"]["lent"] != 0.0);
+    assert_eq!(lent.count(), 1, "neither a finder that needs the id itself nor one of other things");
+}
+
+#[test]
+fn common_words_of_other_languages_find_english_tools() {
+    let sandbox = among_others([
+        tool("create_file", ""),
+        tool("delete_file", ""),
+        tool("delete_user", ""),
+        tool("cn", "下载文件"),
+    ]);
+    for query in
+        ["borra estos archivos", "Dateien löschen", "DOSYALARI SİL", "удалить файлы", "ファイルを削除する"]
+    {
+        assert_eq!(sandbox.found(query)[0], "s__delete_file", "{query}");
+    }
+    assert_eq!(sandbox.found("下载文件")[0], "s__cn", "a tool in the query's language still counts");
+    assert_eq!(sandbox.find("the borrower", &[])["match"], "none", "English is left alone");
+}

@@ -51,6 +51,8 @@ pub struct Hit {
     pub bm25f: f32,
     /// Its score for meaning, if the model was used.
     pub cosine: Option<f32>,
+    /// The part of `score` that comes from tools whose ids it finds.
+    pub lent: f32,
     /// How the query names it, if it does. Named tools come first whatever their scores.
     pub named: Option<NameMatch>,
 }
@@ -72,7 +74,7 @@ impl Index {
         let mut mentions = self.mentions(query);
         mentions.iter_mut().for_each(|mention| mention.retain(|&(tool, _)| in_scope(tool)));
         let is_answered = self.exact(query, server).is_some();
-        let signals = self.signals(query, self.dense.as_ref().filter(|_| !is_answered))?;
+        let signals = self.signals(&self.glossed(query), self.dense.as_ref().filter(|_| !is_answered))?;
 
         let (mut hits, total) = self.order(&signals, mentions, scope, limit.max(LEADERS));
         let evidence = self.evidence(query, &signals, &hits[..hits.len().min(LEADERS)]);
@@ -92,6 +94,7 @@ impl Index {
 
     /// Which of the query's terms the tool at `position` has, and where.
     pub fn term_matches(&self, query: &str, position: usize) -> Vec<TermMatch> {
+        let query = &self.glossed(query);
         self.lexical.matches(&self.query(query, Wording::of(query)), position)
     }
 
@@ -107,7 +110,11 @@ impl Index {
         let shortlist = if signals.whole.meaning.is_some() { SHORTLIST } else { SHORTLIST_BY_WORDS };
         let (order, total) = signals.first_pass(&named, scope, limit.max(shortlist));
         let shares = self.shares(signals, &order[..order.len().min(shortlist)], &named);
-        let voted = order.into_iter().zip(shares.into_iter().chain(std::iter::repeat(0.0)));
+        let lent = self.lent(signals, order.iter().copied().zip(shares.iter().copied()));
+        let loan = |tool: usize| lent.get(&tool).copied().unwrap_or(0.0);
+        let newcomers = Vec::from_iter(lent.keys().copied().filter(|tool| !order.contains(tool)));
+        let voted = order.into_iter().chain(newcomers).zip(shares.into_iter().chain(std::iter::repeat(0.0)));
+        let voted = voted.map(|(tool, share)| (tool, share + loan(tool)));
         let (first, mut rest): (Vec<_>, Vec<_>) = voted.partition(|(tool, _)| named.contains(tool));
         rest.sort_by(|a, b| b.1.total_cmp(&a.1));
 
@@ -121,6 +128,7 @@ impl Index {
             score,
             bm25f: signals.whole.fits[tool].bm25f,
             cosine: signals.whole.meaning.as_ref().map(|meaning| meaning.cosines[tool]),
+            lent: loan(tool),
             named,
         };
         let first =

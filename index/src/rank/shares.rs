@@ -3,7 +3,7 @@
 //! Each phrase has one vote, which it splits among the tools by how well they suit it. A tool that is the
 //! best for one step thus beats the tenth best for another. `docs/search.md` says how the weights were chosen.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use toolcrib_catalog::Catalog;
 
@@ -33,6 +33,9 @@ const NAMED: f32 = 4.0;
 /// in a long one, what it is all about.
 const STEP_OF_SHORT: f32 = 0.5;
 const STEP_OF_LONG: f32 = 0.1;
+
+/// A tool's finders get this much of its share too: enough to be in the answer, and too little to lead it.
+const LENT: f32 = 0.1;
 
 /// The catalog's servers by number, which spares each search a hundred look-ups by name.
 pub(crate) struct Servers {
@@ -77,6 +80,23 @@ impl Index {
         }
         let mean = |at: usize| votes.iter().map(|vote| vote[at]).sum::<f32>() / votes.len() as f32;
         (0..shortlist.len()).map(mean).collect()
+    }
+
+    /// What each tool gets for finding the ids that those with these shares need.
+    pub(super) fn lent(
+        &self,
+        signals: &Signals,
+        shares: impl Iterator<Item = (usize, f32)>,
+    ) -> BTreeMap<usize, f32> {
+        let mut lent = BTreeMap::new();
+        for (tool, share) in shares {
+            let finders = self.finders.of(tool);
+            let each = LENT * share / finders.len() as f32;
+            for finder in finders.filter(|&finder| signals.whole.scores[finder].is_finite()) {
+                *lent.entry(finder).or_default() += each;
+            }
+        }
+        lent
     }
 
     /// The shortlist's log-odds for a request or a step, before any phrase is heard.

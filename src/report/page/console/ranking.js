@@ -29,6 +29,7 @@ function rankedTool({ id, form, score, why }, rank) {
   );
   const reasons = [
     why.named && badge("good", namings[why.named]),
+    why.lent > score / 2 && badge("note", "finds ids that others need"),
     form === "twin" && badge("note", "twin"),
     why.cosine !== null && el("span", {}, `cosine ${why.cosine.toFixed(2)}`),
     ...terms,

@@ -36,6 +36,7 @@ interface FoundTool {
   score: number;
   why: {
     bm25f: number;
+    lent: number;
     cosine: number | null;
     named: "id" | "name" | "typo" | "prefix" | null;
     terms: { term: string; field: string }[];
