@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures::FutureExt;
 use rmcp::model::{CallToolResult, ContentBlock};
 use toolcrib_catalog::Tool;
 
@@ -23,7 +24,8 @@ impl Route {
         self.connection.clone().map_err(|fault| self.unavailable(tool, &fault))
     }
 
-    /// Sends the call. It is tried again only if it certainly did not arrive, as when the child had just died.
+    /// Sends the call. It is tried again only if it certainly did not arrive and the connection has ended, as
+    /// when the child had just died. A live server that turned it away would only do so again.
     pub(super) async fn send(&self, action: &Action<'_>) -> Result<CallToolResult, Refusal> {
         let Action { call, tool, arguments } = action;
         let attempt = async |connection: &Connection| {
@@ -38,7 +40,9 @@ impl Route {
         };
         let mut connection = self.check(tool)?;
         let mut outcome = attempt(&connection).await;
-        if matches!(&outcome, Err(CallError::NotSent(fault)) if !fault.needs_login) {
+        if matches!(&outcome, Err(CallError::NotSent(fault)) if !fault.needs_login)
+            && connection.ended().now_or_never().is_some()
+        {
             self.upstream.forget(connection).await;
             connection = self.upstream.connect().await.map_err(|fault| self.unavailable(tool, &fault))?;
             outcome = attempt(&connection).await;

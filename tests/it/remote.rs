@@ -81,6 +81,29 @@ fn a_call_that_may_have_run_is_not_sent_again() {
 }
 
 #[test]
+fn only_a_status_that_proves_it_frees_a_key_and_only_a_dead_session_is_retried() {
+    let server = upstream(false, Replies::Json);
+    let sandbox = in_front_of(&server.url);
+    let mut session = Session::start(&sandbox, &CONFIG);
+    let error = |code, text| json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": text}});
+    let unknown = [408, 409, 424, 499, 400].map(|status| (status, Value::Null, "may have taken effect", 1));
+    let others = [
+        (400, error(-32603, "the checkout session failed"), "refused the call", 1),
+        (429, Value::Null, "was not run", 2),
+        (413, Value::Null, "was not run", 2),
+        (400, error(-32000, "Bad Request: No valid session ID provided"), "was not run", 4),
+    ];
+    for (status, body, says, deliveries) in unknown.into_iter().chain(others) {
+        let before = server.requests("tools/call").len();
+        let arguments = json!({"status": status, "body": body});
+        let call =
+            json!({"id": "wiki__echo", "arguments": arguments, "idempotency_key": arguments.to_string()});
+        (0..2).for_each(|_| assert_has(session.call("call_tool", call.clone()).to_string(), says));
+        assert_eq!(server.requests("tools/call").len() - before, deliveries, "{arguments}");
+    }
+}
+
+#[test]
 fn an_expired_session_is_replaced() {
     let server = upstream(false, Replies::Json);
     let sandbox = in_front_of(&server.url);

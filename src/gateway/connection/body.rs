@@ -26,7 +26,11 @@ pub fn is_event_stream(response: &Response) -> bool {
 }
 
 /// The message that is the whole body, if it is one.
-pub async fn message(mut response: Response) -> Result<Option<ServerJsonRpcMessage>, Fault> {
+pub fn message(body: &str) -> Option<ServerJsonRpcMessage> {
+    wire::message(body).and_then(wire::typed)
+}
+
+pub async fn text(mut response: Response) -> Result<String, Fault> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(interrupted)? {
         body.extend(chunk);
@@ -34,7 +38,7 @@ pub async fn message(mut response: Response) -> Result<Option<ServerJsonRpcMessa
             return Err(wire::too_large());
         }
     }
-    Ok(wire::message(&String::from_utf8_lossy(&body)).and_then(wire::typed))
+    Ok(String::from_utf8_lossy(&body).into_owned())
 }
 
 /// The events of a body. If it owes the reply to a request, and stops without one or an event id to resume

@@ -15,7 +15,7 @@ use rmcp::transport::streamable_http_client::{
     StreamableHttpPostResponse as Reply,
 };
 use tokio::time::timeout;
-use toolcrib_catalog::text::quoted;
+use toolcrib_catalog::text::{self, quoted};
 
 use super::bearer::Bearer;
 use super::body::{self, Events};
@@ -25,6 +25,7 @@ use crate::gateway::oauth::{self, Store};
 
 /// The most requests to one server at once; more wait their turn.
 const MAX_PARALLEL: usize = 256;
+const CHECK_URL: &str = "check that its `url` is the MCP endpoint";
 
 type Error = StreamableHttpError<Failure>;
 type Headers = HashMap<HeaderName, HeaderValue>;
@@ -121,18 +122,18 @@ impl Client {
             return Ok(Reply::Sse(body::events(response, Some(request.id.clone())), session));
         }
         let kind = body::kind(&response);
-        match body::message(response).await.map_err(Failure::lost)? {
+        match body::message(&body::text(response).await.map_err(Failure::lost)?) {
             Some(reply @ (ServerJsonRpcMessage::Response(_) | ServerJsonRpcMessage::Error(_))) => {
                 Ok(Reply::Json(addressed(reply, request), session))
             }
-            _ => Err(Failure::lost(Fault::new(
-                format!("its reply ({kind}) is not an MCP message"),
-                "check that its `url` is the MCP endpoint",
-            ))),
+            _ => {
+                Err(Failure::lost(Fault::new(format!("its reply ({kind}) is not an MCP message"), CHECK_URL)))
+            }
         }
     }
 
-    /// What an HTTP error status means for a request.
+    /// What an HTTP error status means for a request. Few prove that it did not run: a proxy says 408 or 499
+    /// after passing it on, and a tool's own failure may come back as any other.
     async fn rejection(
         &self,
         request: &JsonRpcRequest<ClientRequest>,
@@ -140,13 +141,17 @@ impl Client {
         in_session: bool,
     ) -> Result<Reply, Failure> {
         let status = response.status();
-        let error = match body::message(response).await {
-            Ok(Some(ServerJsonRpcMessage::Error(reply))) => Some(reply.error),
+        let said = body::text(response).await.unwrap_or_default();
+        let error = match body::message(&said) {
+            Some(ServerJsonRpcMessage::Error(reply)) => Some(reply.error),
             _ => None,
         };
         let detail = error.as_ref().map(|error| format!(": {}", refusal(error))).unwrap_or_default();
         let fault = |remedy| Fault::new(format!("it answered HTTP {status}{detail}"), remedy);
         let initializing = matches!(request.request, ClientRequest::InitializeRequest(_));
+        let was_handled = error.as_ref().is_some_and(|error| {
+            [ErrorCode::INVALID_PARAMS, ErrorCode::INTERNAL_ERROR].contains(&error.code)
+        });
         Err(match (status.as_u16(), error) {
             (400 | 404 | 405, _) if initializing && self.speaks_old_sse().await => {
                 Failure::not_sent(Fault::new(
@@ -159,16 +164,16 @@ impl Client {
             }
             (429, _) => Failure::not_sent(fault("wait, then try again")),
             // Many servers say 400, not 404, for a session that they have forgotten.
-            (400, error)
-                if in_session && error.as_ref().is_none_or(|e| e.code != ErrorCode::INVALID_PARAMS) =>
-            {
-                self.fatal(Failure::not_sent(fault("try again")))
+            (400, _) if in_session && !was_handled => {
+                self.fatal(Failure { fault: fault("try again"), may_have_run: !blames_session(&said) })
             }
             (_, Some(error)) => {
                 return Ok(Reply::Json(ServerJsonRpcMessage::error(error, Some(request.id.clone())), None));
             }
             (300..400, _) => Failure::lost(fault("set its `url` to the address that it redirects to")),
-            (400..500, _) => Failure::not_sent(fault("check that its `url` is the MCP endpoint")),
+            (404 | 405 | 406 | 415, _) => Failure::not_sent(fault(CHECK_URL)),
+            (413, _) => Failure::not_sent(fault("send less at a time")),
+            (400..500, _) => Failure::lost(fault(CHECK_URL)),
             _ => Failure::lost(fault("try again later")),
         })
     }
@@ -180,6 +185,13 @@ impl Client {
         };
         timeout(Duration::from_secs(3), first_event).await.ok().flatten().as_deref() == Some("endpoint")
     }
+}
+
+/// Whether the body of a 400 says that the request was turned away for its session or protocol version.
+/// The protocol gives that no code, so servers say it in words.
+fn blames_session(body: &str) -> bool {
+    let words = text::words(&text::clip(body, 1_000)).join(" ");
+    ["session", "not initialized", "protocol version"].iter().any(|phrase| words.contains(phrase))
 }
 
 /// A JSON body answers the request that it came back on, whatever id it claims.

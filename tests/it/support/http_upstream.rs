@@ -40,7 +40,8 @@ pub struct Switches {
 
 pub type Shared = Arc<Mutex<Switches>>;
 
-/// Stops when dropped. A call returns its `result` argument, or fails with the HTTP `status` in its arguments.
+/// Stops when dropped. A call returns its `result` argument, or fails with the HTTP `status` in its arguments,
+/// and their `body`.
 pub struct HttpUpstream {
     pub url: String,
     shared: Shared,
@@ -118,7 +119,10 @@ async fn receive(State(shared): State<Shared>, headers: HeaderMap, Json(request)
             json!({"tools": Vec::from_iter(switches.tools.get(page)), "nextCursor": next})
         }
         "tools/call" => match (params["arguments"]["status"].as_u64(), params["arguments"].get("result")) {
-            (Some(status), _) => return StatusCode::from_u16(status as u16).unwrap().into_response(),
+            (Some(status), _) => {
+                let status = StatusCode::from_u16(status as u16).unwrap();
+                return (status, Json(&params["arguments"]["body"])).into_response();
+            }
             (_, Some(result)) => result.clone(),
             _ => json!({"content": [{"type": "text", "text": "done"}]}),
         },
