@@ -14,7 +14,7 @@ pub use view::{View, Views};
 /// Whose request this is.
 #[derive(Clone, Default)]
 pub struct Caller {
-    /// Whose keys, approvals, pages and usage apply: a token's name, or the store's owner.
+    /// Whose keys, approvals, pages and usage apply, within one config: a token's name, or the store's owner.
     pub name: String,
     pub scope: Scope,
     /// Whether it runs as the user. A token's holder does not, so its word approves nothing.

@@ -45,6 +45,8 @@ pub enum Reply {
 pub struct Request {
     digest: String,
     approved: bool,
+    /// The [`Store::owner`] of the server that was called.
+    pub owner: String,
     pub caller: String,
     /// What the person is shown.
     pub question: String,
@@ -75,7 +77,7 @@ impl Request {
 
 /// Returns only if a person has approved this action, and uses that approval up.
 pub(super) async fn obtain(store: &Store, action: &Action<'_>, reason: &str) -> Result<(), Refusal> {
-    let (id, digest) = (action.tool.id(), action.digest());
+    let (id, digest) = (action.tool.id(), action.digest(store));
     let key = format!("{PREFIX}{digest}");
     if let Some(approval) =
         store.get::<Request>(&key).await.map_err(Refusal::store)?.filter(|request| request.approved)
@@ -92,8 +94,8 @@ pub(super) async fn obtain(store: &Store, action: &Action<'_>, reason: &str) -> 
             "{id} was not run: the user declined. Do not try again unless they ask."
         ))),
         Reply::Nothing => {
-            let request =
-                Request { digest, approved: false, caller: action.call.caller.name.clone(), question };
+            let (owner, caller) = (store.owner().to_owned(), action.call.caller.name.clone());
+            let request = Request { digest, approved: false, owner, caller, question };
             store.swap(&key, None, Some(&request), LIFE).await.map_err(Refusal::store)?;
             let whose = if action.call.caller.is_user { "the user's" } else { "the operator's" };
             Err(Refusal::Unapproved(format!(

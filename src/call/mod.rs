@@ -149,12 +149,20 @@ impl Pipeline {
     }
 }
 
+impl Call {
+    /// Names a record of this caller's, whatever the key order of `what`. Configs on one machine share a store,
+    /// and each may have a token of the same name.
+    fn owned(&self, store: &Store, what: Value) -> String {
+        let mut name = json!([store.owner(), self.caller.name, what]);
+        name.sort_all_objects();
+        blake3::hash(name.to_string().as_bytes()).to_hex().to_string()
+    }
+}
+
 impl Action<'_> {
-    /// Equal for the same caller, tool and arguments, whatever their key order.
-    fn digest(&self) -> String {
-        let mut action = json!([self.call.caller.name, self.tool.id(), self.arguments]);
-        action.sort_all_objects();
-        blake3::hash(action.to_string().as_bytes()).to_hex().to_string()
+    /// Equal for the same config, caller, tool and arguments.
+    fn digest(&self, store: &Store) -> String {
+        self.call.owned(store, json!([self.tool.id(), self.arguments]))
     }
 
     /// The answer to a dry run.

@@ -56,8 +56,8 @@ impl<'a> Key<'a> {
                 "Nothing was run: idempotency_key may have at most {MAX_KEY_CHARS} characters."
             )));
         }
-        let name = blake3::hash(json!([action.call.caller.name, key]).to_string().as_bytes());
-        Ok(Self { store, record: Some((format!("once/{name}"), action.digest())) })
+        let name = action.call.owned(store, json!(key));
+        Ok(Self { store, record: Some((format!("once/{name}"), action.digest(store))) })
     }
 
     /// The result of an earlier call with this key, waiting for it if it is still running.

@@ -49,7 +49,7 @@ pub(super) async fn first(
         let handle = super::random_token();
         let mut pages = tokio::task::block_in_place(|| paginate(&mut result, budget, &handle)).into_iter();
         (page.content, page.footer) = pages.next().unwrap_or_default();
-        let key = |number| key(action.call, &format!("{handle}-{number}"));
+        let key = |number| key(store, action.call, &format!("{handle}-{number}"));
         let rest = (2..).zip(pages).map(|(number, (content, footer))| {
             (key(number), Page { content, footer, untrusted, tool: action.tool.id().to_owned() })
         });
@@ -67,7 +67,7 @@ pub(super) async fn first(
 pub(super) async fn next(store: &Store, view: &View, call: &Call) -> Result<CallToolResult, Refusal> {
     let parsed = call.arguments.as_str().and_then(|json| serde_json::from_str::<Value>(json).ok());
     let cursor = parsed.as_ref().unwrap_or(&call.arguments)["cursor"].as_str().unwrap_or_default();
-    let page = store.get::<Page>(&key(call, cursor)).await.map_err(Refusal::store)?;
+    let page = store.get::<Page>(&key(store, call, cursor)).await.map_err(Refusal::store)?;
     // The caller's scope may have been narrowed since the tool ran.
     let in_scope = |page: &Page| view.scope.is_everything() || view.catalog().get(&page.tool).is_some();
     let page = page.filter(in_scope).ok_or_else(|| {
@@ -80,8 +80,8 @@ pub(super) async fn next(store: &Store, view: &View, call: &Call) -> Result<Call
     Ok(CallToolResult::success(page.into_content()))
 }
 
-fn key(call: &Call, cursor: &str) -> String {
-    format!("page/{}", blake3::hash(json!([call.caller.name, cursor]).to_string().as_bytes()))
+fn key(store: &Store, call: &Call, cursor: &str) -> String {
+    format!("page/{}", call.owned(store, json!(cursor)))
 }
 
 impl Page {

@@ -16,7 +16,7 @@ pub struct Args {
     /// The code that the agent was given [default: go through every waiting call]
     code: Option<String>,
 
-    /// Look in the `store` of this config [default: your toolcrib.toml's, or else this machine's]
+    /// Only the calls to this config's servers [default: all in your toolcrib.toml's `store`, or on this machine]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }
@@ -43,6 +43,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let store = args.store()?;
     let minutes = LIFE.as_secs() / 60;
     let mut requests = Request::pending(&store)?;
+    requests.retain(|request| args.config.is_none() || request.owner == store.owner());
     if let Some(code) = &args.code {
         requests.retain(|request| request.code().eq_ignore_ascii_case(code.trim()));
         if requests.is_empty() {
@@ -57,10 +58,12 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         terminal::print("No call is waiting for approval.")?;
     }
     for request in requests {
+        let caller = if request.caller == request.owner { "the user" } else { &request.caller };
         terminal::print(&format!(
-            "{}, from {}\n{}\nApprove? [y/N]",
+            "{}, from {} of {}\n{}\nApprove? [y/N]",
             request.code(),
-            text::escaped(&request.caller),
+            text::escaped(caller),
+            text::escaped(&request.owner),
             request.question
         ))?;
         let mut answer = String::new();

@@ -106,7 +106,9 @@ async def test_only_the_operator_approves_a_tokens_call(start_http, version, con
         ) as client,
     ):
         code = re.search(r"toolcrib approve (\w+)", text_of(await delete(client, "a")))[1]
-        assert "from ann" in answer_at_a_terminal(env, b"y\n", code)
+        (other := config.with_name("other.toml")).touch()
+        assert "No call is waiting" in answer_at_a_terminal(env, b"y\n", "--config", other)
+        assert f"from ann of {config.resolve()}" in answer_at_a_terminal(env, b"y\n", code)
         call = {"id": "db__delete", "arguments": {"key": "a"}}
         replies = [await http.post(f"{server.base}/v1/call", json=call, headers=h) for h in (bob, ann, ann)]
     assert [reply.status_code for reply in replies] == [403, 200, 403]

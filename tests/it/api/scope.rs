@@ -173,3 +173,24 @@ fn a_token_cannot_approve_its_own_call() {
     assert_has(error_text(&reply.body["result"]), "needs the operator's approval");
     assert!(db.calls().is_empty());
 }
+
+#[test]
+fn tokens_of_one_name_in_two_configs_share_nothing() {
+    let sandbox = Sandbox::new();
+    let tools = [tool("add", ""), tool("delete", ""), read_only("dump", "")];
+    let db = sandbox.upstream("db", json!({"tools": tools, "scripts": {"dump": long_result()}}));
+    let servers = ["staging.toml", "live.toml"].map(|name| {
+        let secret = sandbox.config(name, &db.toml()).run(&["token", "add", "--config", name, "ci"]).ok();
+        (HttpServer::start(&sandbox, &["--config", name]), secret)
+    });
+    let [staging, live] = servers.each_ref().map(|(server, secret)| Client::holding(server, secret.trim()));
+    let asked = [&staging, &live].map(|client| {
+        client.post("/v1/call", json!({"id": "db__add", "idempotency_key": "k"})).data();
+        client.call("db__delete", json!({})).body
+    });
+    assert_eq!(db.calls().len(), 2);
+    assert_ne!(asked[0], asked[1], "the codes of the approvals");
+    let next = cursor(&staging.call("db__dump", json!({})).data());
+    assert_has(live.post("/v1/call", next.clone()).failure(422, "invalid_arguments"), "no such page");
+    staging.post("/v1/call", next).data();
+}
