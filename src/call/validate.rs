@@ -28,7 +28,7 @@ impl Checkers {
     }
 }
 
-/// The arguments to send, and a note of what was repaired in them.
+/// The arguments to send, and notes of what was repaired or is doubtful in them.
 pub(super) fn arguments(
     checker: &Checker,
     tool: &Tool,
@@ -43,5 +43,5 @@ pub(super) fn arguments(
     })?;
     let repairs =
         (!checked.repairs.is_empty()).then(|| format!("Repaired: {}.", text::some_of(&checked.repairs, 10)));
-    Ok((checked.arguments, Vec::from_iter(repairs)))
+    Ok((checked.arguments, repairs.into_iter().chain(checked.doubts).collect()))
 }

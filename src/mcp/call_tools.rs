@@ -7,6 +7,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
+use toolcrib_audit::arguments::option_like;
 use toolcrib_catalog::text;
 
 use crate::call::{Call, Pipeline, Refusal};
@@ -72,10 +73,17 @@ pub fn request(name: &str, mut arguments: JsonObject) -> Result<Call, Refusal> {
         };
     let idempotency_key =
         option("idempotency_key").map(|key| key.as_str().map_or_else(|| key.to_string(), str::to_owned));
+    if let Some((key, option)) = arguments.keys().find_map(|key| Some((text::quoted(key), option_like(key)?)))
+    {
+        return Err(Refusal::Invalid(format!(
+            "Nothing was run: {name} does not take {key}. Use `{option}`, beside `id`."
+        )));
+    }
     if !arguments.is_empty() {
+        let options = if name == ANY { " Its options are `dry_run` and `idempotency_key`." } else { "" };
         let stray = text::some_of(&arguments.keys().map(|key| text::quoted(key)).collect::<Vec<_>>(), 5);
         return Err(Refusal::Invalid(format!(
-            "{name} does not take {stray}. The tool's own go inside `arguments`: {SHAPE}."
+            "{name} does not take {stray}.{options} The tool's own parameters go inside `arguments`: {SHAPE}."
         )));
     }
     Ok(Call { id, arguments: inner, read_only: name == READ, dry_run, idempotency_key, ..Call::default() })

@@ -5,12 +5,15 @@ mod compile;
 mod explain;
 mod normalise;
 mod shapes;
+mod strays;
 #[cfg(test)]
 mod tests;
 
 use jsonschema::Validator;
 use serde_json::{Map, Value};
 use toolcrib_catalog::{Tool, text};
+
+pub use strays::option_like;
 
 const MAX_PROBLEMS: usize = 20;
 
@@ -28,6 +31,8 @@ pub struct Checked {
     pub arguments: Map<String, Value>,
     /// What was changed.
     pub repairs: Vec<String>,
+    /// A sentence for each key that is sent although the tool does not declare it.
+    pub doubts: Vec<String>,
 }
 
 /// Everything that is wrong with a call, one a line, each with its field and what would work.
@@ -43,17 +48,19 @@ impl Checker {
         Self { input: compile::validator(&schema), output, schema }
     }
 
-    /// Takes an object, that object as JSON text, or nothing. Valid arguments never become invalid.
+    /// Takes an object, that object as JSON text, or nothing. Valid arguments never become invalid, unless
+    /// they hold an option of toolcrib's that the tool does not declare.
     pub fn check(&self, arguments: Value) -> Result<Checked, Problems> {
         let mut repairs = Vec::new();
         let given = object(arguments, &mut repairs).map_err(|problem| Problems(vec![problem]))?;
         let mut repaired = given.clone();
         let changes = normalise::repair(&self.schema, &mut repaired);
-        let mut problems = self.problems(&repaired);
+        let misplaced = strays::take_options(&self.schema, &mut repaired);
+        let mut problems = [&misplaced[..], &self.problems(&repaired)].concat();
         let arguments = if problems.is_empty() {
             repairs.extend(changes);
             repaired
-        } else if !changes.is_empty() && self.problems(&given).is_empty() {
+        } else if misplaced.is_empty() && !changes.is_empty() && self.problems(&given).is_empty() {
             given
         } else {
             if problems.len() > MAX_PROBLEMS {
@@ -62,7 +69,9 @@ impl Checker {
             }
             return Err(Problems(problems));
         };
-        Ok(Checked { arguments: if let Value::Object(map) = arguments { map } else { Map::new() }, repairs })
+        let doubts = strays::notes(&self.schema, &arguments);
+        let arguments = if let Value::Object(map) = arguments { map } else { Map::new() };
+        Ok(Checked { arguments, repairs, doubts })
     }
 
     /// A note if a result breaks the tool's `outputSchema`. It quotes neither, since it stands outside the

@@ -76,6 +76,22 @@ impl<'a> Shapes<'a> {
         self.all.iter().any(|node| is_map(node) || node.get("patternProperties").is_some())
     }
 
+    /// Whether some shape says what the values under such keys are, and does not merely put up with them.
+    pub(super) fn is_map(&self) -> bool {
+        let describes = |values: &Value| values.as_object().is_some_and(|schema| !schema.is_empty());
+        self.all
+            .iter()
+            .any(|node| describes(&node["additionalProperties"]) || describes(&node["patternProperties"]))
+    }
+
+    /// Whether some shape declares or requires this key.
+    pub(super) fn names(&self, key: &str) -> bool {
+        let names = |node: &Value| {
+            node["properties"].get(key).is_some() || schema::required(node).any(|name| name == key)
+        };
+        self.all.iter().any(|node| names(node))
+    }
+
     /// OpenAPI's way to allow null, which JSON Schema lacks.
     pub(super) fn is_nullable(&self) -> bool {
         self.all.iter().any(|node| node["nullable"] == true)

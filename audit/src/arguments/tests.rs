@@ -67,6 +67,25 @@ fn all_problems_come_at_once_each_with_a_remedy() {
 }
 
 #[test]
+fn an_option_of_toolcribs_passes_only_if_the_tool_asks_for_it() {
+    let check = |schema| checker(schema).check(json!({"dry_run": true}));
+    for asks in [
+        json!({"properties": {"dry_run": {}}}),
+        json!({"required": ["dry_run"]}),
+        json!({"additionalProperties": {"type": "boolean"}}),
+    ] {
+        let checked = check(asks).unwrap();
+        assert_eq!((checked.arguments.len(), checked.doubts.len()), (1, 0));
+    }
+    let problem = |schema| check(schema).unwrap_err().to_string();
+    assert!(problem(json!({"properties": {"dryRun": {}}})).ends_with("use `dryRun`"));
+    // "Leave it out" would turn the rehearsal into the real thing.
+    for others in [true, false] {
+        assert!(problem(json!({"additionalProperties": others})).ends_with("outside `arguments`"));
+    }
+}
+
+#[test]
 fn a_schema_that_cannot_be_run_blocks_nothing() {
     let twice = |n: usize| json!({"allOf": vec![json!({"$ref": format!("#/$defs/d{}", n + 1)}); 2]});
     let mut doubling: Map<_, _> = (0..60).map(|n| (format!("d{n}"), twice(n))).collect();

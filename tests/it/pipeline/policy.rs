@@ -59,6 +59,23 @@ fn a_dry_run_shows_the_normalised_call_and_a_doubtful_flag_runs_nothing() {
 }
 
 #[test]
+fn a_misplaced_option_runs_nothing_and_a_misspelt_parameter_gets_a_note() {
+    let sandbox = Sandbox::new();
+    let notes = sandbox.upstream("notes", tools());
+    let mut session = sandbox.gateway(&notes.toml());
+    for key in ["dry_run", "dryRun", "Idempotency-Key"] {
+        assert_has(error_text(&session.relay("add_note", json!({key: true}))), "beside `id`, outside");
+    }
+    let beside = session.call("call_tool", json!({"id": "add_note", "dryRun": true}));
+    assert_has(error_text(&beside), "Use `dry_run`, beside `id`");
+    assert_eq!(notes.calls().len(), 0);
+
+    let result = session.relay("add_note", json!({"unitName": "isik"}));
+    assert_eq!(text(&result), r#"{"unitName":"isik"}"#);
+    assert_has(result["content"][1].to_string(), "may ignore it. The nearest is `unit`");
+}
+
+#[test]
 fn each_refusal_says_what_would_work() {
     let sandbox = Sandbox::new();
     let notes = sandbox.upstream("notes", tools());
