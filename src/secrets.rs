@@ -1,6 +1,9 @@
 //! The secrets of the config, kept out of everything that leaves the process except an upstream's own request.
 //!
 //! The list is global because the log is. It only grows: a secret that was edited out is still one.
+//!
+//! A password such as `postgres` or `123456` is also an ordinary word, and masking that corrupts what a model
+//! reads and writes back. So such a secret is masked only where it stands alone and is likely to be the secret.
 
 use std::borrow::Cow;
 use std::sync::{PoisonError, RwLock};
@@ -8,18 +11,64 @@ use std::sync::{PoisonError, RwLock};
 use serde_json::Value;
 use toolcrib_catalog::Catalog;
 
-const MASK: &str = "[redacted]";
+pub const MASK: &str = "[redacted]";
 const LONGER_THAN_A_WORD: usize = 13;
 
 /// Longest first, so that a secret that contains another goes whole.
-static SECRETS: RwLock<Vec<String>> = RwLock::new(Vec::new());
+static SECRETS: RwLock<Vec<(String, Kind)>> = RwLock::new(Vec::new());
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    /// Ordinary text does not hold it.
+    Strong,
+    /// It reads like a word, and the user listed it under `redact`.
+    ListedWord,
+    Word,
+}
+
+/// Where a text stands, which decides what is masked in it. A URL's password is masked in all of them.
+#[derive(Clone, Copy)]
+pub enum Place<'a> {
+    /// A log or a report, where a false alarm does no harm: every secret.
+    Record,
+    /// What a server with these settings answered: no word but those that it was given or that are listed.
+    Result(&'a str),
+    /// Any other text for a model: no word but those that are listed.
+    Prose,
+    /// The key of an object: no word.
+    Key,
+    /// What a call or the protocol has to spell: nothing as short as a word.
+    Name,
+}
 
 /// Redacts these from now on, also as they appear inside JSON text and URLs.
 pub fn add(values: &[String]) {
+    insert(values, Kind::Word);
+}
+
+/// The same for the values of `redact`, which belong to no one server.
+pub fn add_listed(values: &[String]) {
+    insert(values, Kind::ListedWord);
+}
+
+fn insert(values: &[String], word: Kind) {
     let mut secrets = SECRETS.write().unwrap_or_else(PoisonError::into_inner);
-    secrets.extend(values.iter().filter(|value| !value.is_empty()).flat_map(|value| spellings(value)));
-    secrets.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
-    secrets.dedup();
+    for value in values.iter().filter(|value| !value.is_empty()) {
+        let kind = if is_wordlike(value) { word } else { Kind::Strong };
+        secrets.extend(spellings(value).map(|spelling| (spelling, kind)));
+    }
+    secrets.sort_by(|a, b| b.0.len().cmp(&a.0.len()).then_with(|| a.cmp(b)));
+    secrets.dedup_by(|a, b| a.0 == b.0);
+}
+
+/// A short word, number, or word and number: `postgres`, `Admin123`, `MY_APP`, `123456`.
+fn is_wordlike(secret: &str) -> bool {
+    let stem = secret.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_in =
+        |case: fn(&u8) -> bool, text: &str| text.bytes().all(|byte| case(&byte) || b"-_.".contains(&byte));
+    let after_capital = stem.strip_prefix(|c: char| c.is_ascii_uppercase()).unwrap_or(stem);
+    secret.len() < LONGER_THAN_A_WORD
+        && (is_in(u8::is_ascii_lowercase, after_capital) || is_in(u8::is_ascii_uppercase, stem))
 }
 
 /// As written, and as the usual JSON and URL encoders write it.
@@ -51,14 +100,27 @@ fn spellings(secret: &str) -> [String; 7] {
     ]
 }
 
-/// `text` with each secret masked.
+/// `text` with each secret masked, for a log or a report.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    mask(text, 0)
+    Place::Record.redact(text)
 }
 
-/// Whether `text` holds no secret.
+/// The same in the strings, numbers and keys of `value`.
+pub fn redact_json(value: &mut Value) {
+    Place::Record.redact_json(value);
+}
+
+/// Masks the secrets in a tool's definition, so that the tool can still be called.
+pub fn redact_definition(definition: &mut Value) {
+    const PROSE: [&str; 4] = ["description", "title", "default", "examples"];
+    walk(definition, Place::Name, Place::Name, &|key| {
+        if PROSE.contains(&key) { Place::Prose } else { Place::Name }
+    });
+}
+
+/// Whether `text` holds no secret, even inside a word.
 pub fn is_clean(text: &str) -> bool {
-    matches!(redact(text), Cow::Borrowed(_))
+    !SECRETS.read().unwrap_or_else(PoisonError::into_inner).iter().any(|(secret, _)| text.contains(secret))
 }
 
 /// Whether no tool of `catalog` holds a secret, in its definition or in what its server says.
@@ -66,44 +128,85 @@ pub fn is_catalog_clean(catalog: &Catalog) -> bool {
     catalog.tools().iter().all(|tool| is_clean(tool.json()) && is_clean(tool.about()))
 }
 
-fn mask(text: &str, least_bytes: usize) -> Cow<'_, str> {
-    let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
-    let present = secrets.iter().filter(|secret| secret.len() >= least_bytes && text.contains(*secret));
-    present.fold(text.into(), |text: Cow<str>, secret| text.replace(secret, MASK).into())
+impl Place<'_> {
+    /// `text` with its secrets masked.
+    pub fn redact(self, text: &str) -> Cow<'_, str> {
+        let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
+        let mut text = Cow::Borrowed(text);
+        for (secret, kind) in secrets.iter() {
+            if !text.contains(secret) {
+                continue;
+            }
+            let applies = match (self, kind) {
+                (Self::Name, _) => secret.len() >= LONGER_THAN_A_WORD,
+                (Self::Record, _) | (_, Kind::Strong) | (Self::Result(_) | Self::Prose, Kind::ListedWord) => {
+                    true
+                }
+                (Self::Result(settings), _) => occurrences(settings, secret).any(stands_alone),
+                (Self::Prose | Self::Key, _) => false,
+            };
+            let is_secret = |&(before, after): &(&str, &str)| {
+                (before.ends_with(':') && after.starts_with('@'))
+                    || (applies && (*kind == Kind::Strong || stands_alone((before, after))))
+            };
+            let (mut masked, mut done) = (String::new(), 0);
+            for (before, _) in occurrences(&text, secret).filter(is_secret) {
+                masked.extend([&before[done..], MASK]);
+                done = before.len() + secret.len();
+            }
+            if done > 0 {
+                text = Cow::Owned(masked + &text[done..]);
+            }
+        }
+        text
+    }
+
+    /// Masks the secrets in the strings, numbers and keys of `value`. Says whether there were any.
+    pub fn redact_json(self, value: &mut Value) -> bool {
+        walk(value, self, if matches!(self, Self::Name) { self } else { Self::Key }, &|_| self)
+    }
 }
 
-/// Masks each secret in the strings, numbers and keys of `value`.
-pub fn redact_json(value: &mut Value) {
-    walk(value, 0, &|_| 0);
+/// The text before and after each occurrence.
+fn occurrences<'a>(text: &'a str, secret: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    text.match_indices(secret).map(|(at, _)| (&text[..at], &text[at + secret.len()..]))
 }
 
-/// The same for a tool's definition, except that a password as short as a word, such as `postgres`, stays in
-/// the names and values that a call has to spell.
-pub fn redact_definition(definition: &mut Value) {
-    const PROSE: [&str; 4] = ["description", "title", "default", "examples"];
-    walk(definition, LONGER_THAN_A_WORD, &|key| if PROSE.contains(&key) { 0 } else { LONGER_THAN_A_WORD });
+/// Whether what lies between these is not part of a longer word, number or name, such as `postgres__query`,
+/// `PLATFORM-42` or `0.123456`.
+fn stands_alone((before, after): (&str, &str)) -> bool {
+    fn joins(outward: impl Iterator<Item = char>) -> bool {
+        outward.take(3).find(|c| !"-_.".contains(*c)).is_some_and(|c| c.is_ascii_alphanumeric())
+    }
+    // JSON text, and a URL inside a URL, spell a separator with letters and digits.
+    let is_escape = ["\\n", "\\t", "%20", "%3A", "%3D"].iter().any(|escape| before.ends_with(escape));
+    (is_escape || !joins(before.chars().rev())) && !joins(after.chars())
 }
 
-fn walk(value: &mut Value, least_bytes: usize, least_under: &dyn Fn(&str) -> usize) {
-    let masked = |text: &str| match mask(text, least_bytes) {
+fn walk<'a>(value: &mut Value, place: Place, keys: Place, under: &dyn Fn(&str) -> Place<'a>) -> bool {
+    let masked = |place: Place, text: &str| match place.redact(text) {
         Cow::Owned(masked) => Some(masked),
         Cow::Borrowed(_) => None,
     };
-    match value {
-        Value::String(text) => *text = masked(text).unwrap_or_else(|| std::mem::take(text)),
-        Value::Number(number) => {
-            *value = masked(&number.to_string()).map_or_else(|| value.take(), Value::from)
+    let replacement = match value {
+        Value::String(text) => masked(place, text),
+        Value::Number(number) => masked(place, &number.to_string()),
+        Value::Array(items) => {
+            return items.iter_mut().fold(false, |any, item| any | walk(item, place, keys, under));
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| walk(item, least_bytes, least_under)),
         Value::Object(map) => {
-            if map.keys().any(|key| masked(key).is_some()) {
+            let in_keys = map.keys().any(|key| masked(keys, key).is_some());
+            if in_keys {
                 *map = std::mem::take(map)
                     .into_iter()
-                    .map(|(key, item)| (masked(&key).unwrap_or(key), item))
+                    .map(|(key, item)| (masked(keys, &key).unwrap_or(key), item))
                     .collect();
             }
-            map.iter_mut().for_each(|(key, item)| walk(item, least_under(key), least_under));
+            return map
+                .iter_mut()
+                .fold(in_keys, |any, (key, item)| any | walk(item, under(key), keys, under));
         }
-        Value::Bool(_) | Value::Null => {}
-    }
+        Value::Bool(_) | Value::Null => None,
+    };
+    replacement.map(|text| *value = text.into()).is_some()
 }

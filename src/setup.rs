@@ -45,6 +45,7 @@ impl Setup {
     pub fn load_without_plan(&self) -> anyhow::Result<Loaded> {
         let config = self.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
         secrets::add(&config.secrets);
+        secrets::add_listed(&config.results.redact);
         let files = without_secrets(sources::load(&[&self.sources[..], &config.sources].concat())?);
         let lock = self.config.as_ref().map_or(Ok(None), |_| read_lock(&config.lock_path()));
         let examples =

@@ -30,9 +30,11 @@ use toolcrib_catalog::signature::{Signature, one_liner};
 pub use error::Refusal;
 pub use resolve::look_up;
 
+use self::redact::Redacted;
 use crate::access::Caller;
 use crate::config::Decision;
 use crate::gateway::connection::Progress;
+use crate::secrets::Place;
 use crate::service::Service;
 use crate::store::Store;
 use crate::usage::Recorder;
@@ -114,11 +116,11 @@ impl Pipeline {
         let (arguments, mut notes) = validate::arguments(&checker, &tool, exported::arguments(&tool, call)?)?;
         let action = Action { call, tool, arguments };
         let Some(route) = route else {
-            return Ok(redact::redact(action.rehearsal(decision, &reason, &notes)));
+            return Ok(action.rehearsal(decision, &reason, &notes));
         };
 
         let key = once::Key::of(&self.store, &action)?;
-        let result = loop {
+        let redacted = loop {
             if let Some(first) = key.earlier().await? {
                 notes.push(
                     "This is the result of the first call with this idempotency_key; nothing ran again."
@@ -134,17 +136,21 @@ impl Pipeline {
                     return Err(resolve::denied(action.tool.id(), &reason));
                 }
             }
-            let send = async { route.send(&action).await.map(redact::redact) };
+            let send = async {
+                route.send(&action).await.map(|result| Redacted::new(result, &route.upstream.launch))
+            };
             if let Some(result) = key.run_first(send).await? {
                 break result;
             }
         };
+        notes.extend(redacted.note());
+        let result = redacted.result;
         if result.is_error != Some(true) {
             notes.extend(checker.check_result(result.structured_content.as_ref()));
         }
         let budget = gateway.loaded.config.results.max_tokens(&action.tool);
         let mut result = page::first(&self.store, &action, result, budget, route.untrusted).await;
-        result.content.extend(notes.iter().map(|text| note(&crate::secrets::redact(text))));
+        result.content.extend(notes.iter().map(|text| note(&Place::Prose.redact(text))));
         Ok(result)
     }
 }
@@ -173,7 +179,9 @@ impl Action<'_> {
             format!("Call: {call}"),
             format!("Policy: {decision}, because {reason}."),
         ];
-        CallToolResult::success(vec![ContentBlock::text([&lines, notes].concat().join("\n"))])
+        CallToolResult::success(vec![ContentBlock::text(
+            Place::Prose.redact(&[&lines, notes].concat().join("\n")),
+        )])
     }
 }
 

@@ -5,10 +5,10 @@
 
 use std::time::Duration;
 
-use rmcp::model::CallToolResult;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::redact::Redacted;
 use super::{Action, Refusal};
 use crate::store::{Store, now};
 
@@ -61,7 +61,7 @@ impl<'a> Key<'a> {
     }
 
     /// The result of an earlier call with this key, waiting for it if it is still running.
-    pub(super) async fn earlier(&self) -> Result<Option<CallToolResult>, Refusal> {
+    pub(super) async fn earlier(&self) -> Result<Option<Redacted>, Refusal> {
         let Some((name, digest)) = &self.record else { return Ok(None) };
         while let Some(record) = self.store.get::<Record>(name).await.map_err(Refusal::store)? {
             if record.digest != *digest {
@@ -92,8 +92,8 @@ impl<'a> Key<'a> {
     /// Claims the key, runs `send` and records the outcome. `None` if another call claimed it first.
     pub(super) async fn run_first(
         &self,
-        send: impl Future<Output = Result<CallToolResult, Refusal>>,
-    ) -> Result<Option<CallToolResult>, Refusal> {
+        send: impl Future<Output = Result<Redacted, Refusal>>,
+    ) -> Result<Option<Redacted>, Refusal> {
         let Some((name, digest)) = &self.record else { return send.await.map(Some) };
         let record = |state| Record { digest: digest.clone(), state };
         let mut claim = record(State::Running { renewed: now() });

@@ -1,16 +1,58 @@
 //! Configured secrets, masked in a result.
 
 use rmcp::model::{CallToolResult, ContentBlock};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use crate::secrets;
+use crate::config::Launch;
+use crate::secrets::{MASK, Place};
 
-/// Goes through the result's JSON, so that no kind of content is missed.
-pub(super) fn redact(result: CallToolResult) -> CallToolResult {
-    let mut json = serde_json::json!(result);
-    secrets::redact_json(&mut json);
-    serde_json::from_value(json).unwrap_or_else(|_| {
-        CallToolResult::error(vec![ContentBlock::text(
-            "The tool ran, but its result cannot be shown without a secret.",
-        )])
-    })
+/// A result that can be stored and shown.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Redacted {
+    pub result: CallToolResult,
+    was_masked: bool,
+}
+
+impl Redacted {
+    /// Goes through the result's JSON, so that no kind of content is missed.
+    pub(super) fn new(result: CallToolResult, server: &Launch) -> Self {
+        let (mut json, settings) = (json!(result), json!(server.transport).to_string());
+        let was_masked = mask(&mut json, Place::Result(&settings));
+        let result = serde_json::from_value(json).unwrap_or_else(|_| {
+            CallToolResult::error(vec![ContentBlock::text(
+                "The tool ran, but its result cannot be shown without a secret.",
+            )])
+        });
+        Self { result, was_masked }
+    }
+
+    /// A model that edits what it has read would otherwise save the mask over the secret.
+    pub(super) fn note(&self) -> Option<String> {
+        self.was_masked.then(|| {
+            format!("{MASK} in this result stands for a secret. Do not write it back: that would replace the real value.")
+        })
+    }
+}
+
+/// Masks what the server wrote, and leaves the protocol's own keys and words. Says whether it changed anything.
+fn mask(part: &mut Value, place: Place) -> bool {
+    let field = |(key, value): (&String, &mut Value)| match key.as_str() {
+        "content" | "resource" => mask(value, place),
+        // Base64 spells a secret only by chance.
+        "data" | "blob" if value.as_str().is_some_and(is_base64) => false,
+        "type" | "resultType" | "mimeType" | "annotations" | "size" | "icons" => {
+            Place::Name.redact_json(value)
+        }
+        _ => place.redact_json(value),
+    };
+    match part {
+        Value::Array(blocks) => blocks.iter_mut().fold(false, |any, block| any | mask(block, place)),
+        Value::Object(fields) => fields.iter_mut().fold(false, |any, entry| any | field(entry)),
+        other => place.redact_json(other),
+    }
+}
+
+pub(super) fn is_base64(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(&byte))
 }

@@ -4,6 +4,7 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::json;
 
 use super::page::text_of;
+use super::redact::is_base64;
 
 /// The token is new each time and is chosen after the text exists, so the text cannot hold the closing marker.
 pub(super) fn marked(text: &str) -> String {
@@ -33,8 +34,8 @@ pub(super) fn flatten(result: &mut CallToolResult) {
 
 /// Whether these are base64 and a MIME type, with no room for words.
 fn is_media(data: &str, mime_type: &str) -> bool {
-    let only = |text: &str, marks: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
-    only(data, "+/=\r\n") && mime_type.len() <= 32 && only(mime_type, "/+-.")
+    let is_type = mime_type.chars().all(|c| c.is_ascii_alphanumeric() || "/+-.".contains(c));
+    is_base64(data) && mime_type.len() <= 32 && is_type
 }
 
 /// Marks a page. Its text blocks share one pair of markers, so that many small ones cost no more.

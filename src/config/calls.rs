@@ -72,11 +72,13 @@ pub struct Results {
     tools: Vec<(Globs, Budget)>,
     /// Secrets beside those found in the servers' settings.
     pub redact: Vec<String>,
+    /// Values in the servers' settings that only look like secrets, and are never masked.
+    pub not_secret: Vec<String>,
 }
 
 impl Default for Results {
     fn default() -> Self {
-        Self { max_tokens: Budget(8_000), tools: Vec::new(), redact: Vec::new() }
+        Self { max_tokens: Budget(8_000), tools: Vec::new(), redact: Vec::new(), not_secret: Vec::new() }
     }
 }
 

@@ -54,10 +54,15 @@ pub fn config(file: &File, path: &Path) -> Result<Config, String> {
     config.store = super::store::resolve(file, &mut expander)?;
     file.tokens.iter().try_for_each(super::tokens::check)?;
     config.tokens = file.tokens.clone();
-    // A variable that is not set holds no secret.
-    let named: Vec<_> =
-        file.results.redact.iter().filter_map(|value| expander.text("redact", value).ok()).collect();
-    config.secrets = [expander.secrets.into_list(), named].concat();
+    let mut expanded = |key, values: &[String]| -> Vec<String> {
+        let skip = |cause: &String| tracing::warn!("{}: {cause}", path.display());
+        values.iter().filter_map(|value| expander.text(key, value).inspect_err(skip).ok()).collect()
+    };
+    config.results.redact = expanded("redact", &file.results.redact);
+    config.results.not_secret = expanded("not_secret", &file.results.not_secret);
+    config.secrets = expander.secrets.into_list();
+    config.secrets.retain(|secret| !config.results.not_secret.contains(secret));
+    config.secrets.extend_from_slice(&config.results.redact);
     Ok(config)
 }
 

@@ -9,6 +9,8 @@ use super::Transport;
 
 /// Anything shorter turns up in ordinary text.
 const MIN_LENGTH: usize = 6;
+/// A URL's user of this length, with no password, is a token.
+const MIN_TOKEN_AS_USER: usize = 20;
 /// These mark a secret even at the end of a longer word, as in `PGPASSWORD`.
 const ENDINGS: [&str; 12] = [
     "token",
@@ -101,9 +103,21 @@ impl Secrets {
         }
         for rest in value.split("://").skip(1) {
             let authority = rest.split(['/', '?', ' ']).next().unwrap_or_default();
-            if let Some((_, password)) = authority.rsplit_once('@').and_then(|(user, _)| user.split_once(':'))
-            {
-                self.add_encoded(password);
+            let Some((login, _)) = authority.rsplit_once('@') else { continue };
+            let (user, password) = login.split_once(':').unwrap_or((login, ""));
+            self.add_encoded(password);
+            let is_token = user.len() >= MIN_TOKEN_AS_USER && !user.contains(['@', '%']);
+            if is_token && password.is_empty() && value.contains("http") {
+                self.add(user);
+            }
+        }
+        // `host=db password=a` and `password='a b'`.
+        for (at, _) in value.match_indices('=') {
+            let (name, rest) = (value[..at].rsplit(' ').next().unwrap_or_default(), &value[at + 1..]);
+            let quoted = ['\'', '"'].into_iter().find_map(|mark| rest.strip_prefix(mark)?.split(mark).next());
+            let setting = quoted.or(rest.split([' ', ';']).next()).unwrap_or_default();
+            if !name.contains(['=', ';', '?', '/']) && is_secret_name(name) && !setting.contains("://") {
+                self.add(setting);
             }
         }
         if value.contains(['?', ';']) {

@@ -11,7 +11,7 @@ use toolcrib_audit::arguments::option_like;
 use toolcrib_catalog::text;
 
 use crate::call::{Call, Pipeline, Refusal};
-use crate::secrets;
+use crate::secrets::{self, Place};
 
 pub const READ: &str = "call_read_tool";
 pub const ANY: &str = "call_tool";
@@ -116,5 +116,5 @@ pub async fn relay(
 
 /// An error as a result, which is the only kind that every host shows the model.
 pub fn failure(message: &str) -> CallToolResult {
-    CallToolResult::error(vec![ContentBlock::text(secrets::redact(message))])
+    CallToolResult::error(vec![ContentBlock::text(Place::Prose.redact(message))])
 }

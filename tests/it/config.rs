@@ -74,10 +74,12 @@ fn secrets_are_known_by_name_or_place_and_other_values_are_left_alone() {
     let env = "env.PGPASSWORD = 'hidden-by-key'\nenv.VIA = '${MY_TOKEN}'\nenv.DB = 'pg://me:hidden-in-url@db/x'\n\
                env.H = 'Bearer hidden-bearer'\nenv.LINK = 'https://example.com/?api_key=hidden-query&a=shown-query'\n\
                env.ECHO = 'hidden-flag hidden-pair'\nargs = ['--api-key', 'hidden-flag', '--auth=hidden-pair']\n\
+               env.PG = \"host=shown-host password=hidden-setting sslpassword='x hidden-quoted'\"\n\
+               env.GIT = 'https://hidden-as-the-user-0123@example.com/ https://shown-user@example.com/'\n\
                env.KEY_FILE = 'shown-file'\nenv.SSH_KEY = '~/shown-path'\nenv.MAX_TOKENS = 'shown-limit'\n";
     let seen = environment(sandbox.write(CONFIG, reporter(&sandbox).toml() + env), CONFIG).to_string();
     assert!(!seen.contains("hidden-"), "{seen}");
-    assert_eq!(seen.matches("shown-").count(), 4, "{seen}");
+    assert_eq!(seen.matches("shown-").count(), 6, "{seen}");
 }
 
 #[test]

@@ -79,7 +79,7 @@ impl Code {
 
 impl Error {
     pub fn new(code: Code, message: impl AsRef<str>) -> Self {
-        Self { code, message: secrets::redact(message.as_ref()).into_owned(), retry_after: None }
+        Self { code, message: secrets::Place::Prose.redact(message.as_ref()).into_owned(), retry_after: None }
     }
 
     /// With a `Retry-After` header.

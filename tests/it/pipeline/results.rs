@@ -167,3 +167,32 @@ fn a_secret_is_masked_in_each_spelling_but_a_short_one_leaves_its_tool_callable(
     assert_eq!(text(&result), ["[redacted]"; 4].join(" "));
     assert_eq!(result["structuredContent"]["pin"], "[redacted]");
 }
+
+#[test]
+fn a_password_that_is_a_word_corrupts_nothing_else() {
+    let sandbox = Sandbox::new();
+    let said = "image: postgres:16 pg://me:postgres@db PLATFORM PLATFORM-42 91234567 content, xq7Zp2kx";
+    let image = json!({"type": "image", "data": "AA/123456/q7Zp2k", "mimeType": "image/png"});
+    let numbers = json!({"content": 1_712_345_678, "share": 0.123_456});
+    let result = json!({"content": [{"type": "text", "text": said}, image], "structuredContent": numbers});
+    let file = json!({"tools": [tool("query", "")], "scripts": {"query": [{"result": result}]}});
+    let secrets = "env.DB = 'pg://me:postgres@db'\nenv.PROJECT_KEY = 'PLATFORM'\nenv.A_PASSWORD = '123456'\n\
+                   env.B_PASSWORD = 'content'\nenv.C_PASSWORD = 'q7Zp2k'\n";
+    let [own, other] = ["postgres", "files"].map(|name| sandbox.upstream(name, file.clone()).toml());
+    let mut session = sandbox.gateway(&format!(
+        "{own}{secrets}{other}[results]\nnot_secret = ['PLATFORM']\nredact = ['${{ABSENT}}']"
+    ));
+    for (id, shown) in [
+        ("postgres__query", "image: #:16 pg://me:#@db PLATFORM PLATFORM-42 91234567 #, x#x"),
+        ("files__query", "image: postgres:16 pg://me:#@db PLATFORM PLATFORM-42 91234567 content, x#x"),
+    ] {
+        for _ in 0..2 {
+            let result = session.call("call_tool", json!({"id": id, "idempotency_key": id}));
+            assert_eq!(text(&result), shown.replace('#', "[redacted]"));
+            assert_eq!((&result["content"][1], &result["structuredContent"]), (&image, &numbers));
+            assert_has(result["content"].to_string(), "Do not write it back");
+        }
+    }
+    assert_has(error_text(&session.relay("postgres__qery", json!({}))), "Did you mean postgres__query");
+    session.process.await_log("`redact` needs the variable ABSENT");
+}
