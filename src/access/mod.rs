@@ -23,4 +23,6 @@ pub struct Caller {
     pub rate: Option<std::num::NonZeroU32>,
     /// Whether a proxy has already sent this request to a replica that did not answer.
     pub is_resending: bool,
+    /// Over HTTP, the request's place among those in flight.
+    pub place: std::sync::Weak<tokio::sync::OwnedSemaphorePermit>,
 }

@@ -23,6 +23,7 @@ use std::sync::Arc;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
+use tokio_util::task::TaskTracker;
 use toolcrib_catalog::Tool;
 use toolcrib_catalog::export::Dialect;
 use toolcrib_catalog::signature::{Signature, one_liner};
@@ -46,6 +47,8 @@ pub struct Pipeline {
     pub service: Arc<Service>,
     pub usage: Recorder,
     pub store: Store,
+    /// The calls that go on without their clients, for a drain to wait for.
+    pub keyed_calls: TaskTracker,
     checkers: validate::Checkers,
 }
 
@@ -81,7 +84,13 @@ impl Pipeline {
     /// `learns` is whether search learns from use when the config does not say.
     pub fn new(service: Arc<Service>, store: Store, learns: bool) -> Self {
         let usage = Recorder::new(service.clone(), store.clone(), learns);
-        Self { checkers: validate::Checkers::default(), service, usage, store }
+        Self {
+            checkers: validate::Checkers::default(),
+            keyed_calls: TaskTracker::new(),
+            service,
+            usage,
+            store,
+        }
     }
 
     /// Without tokens, everyone who can reach this process runs as the user of its config.
@@ -89,8 +98,23 @@ impl Pipeline {
         Caller { name: self.store.owner().to_owned(), is_user: true, ..Caller::default() }
     }
 
-    /// Runs a call, at most once. Dropping the future cancels it.
-    pub async fn run(&self, call: Call) -> Result<CallToolResult, Refusal> {
+    /// Runs a call, at most once. Dropping the future cancels it, unless it has a key and came over HTTP: a client
+    /// that lost its connection is expected back for the result. Such a call keeps its request's place.
+    pub async fn run(self: &Arc<Self>, call: Call) -> Result<CallToolResult, Refusal> {
+        let Some(place) = call.caller.place.upgrade().filter(|_| call.idempotency_key.is_some()) else {
+            return Box::pin(self.recorded(call)).await;
+        };
+        let pipeline = self.clone();
+        let task = self.keyed_calls.spawn(async move {
+            let _place = place;
+            Box::pin(pipeline.recorded(call)).await
+        });
+        let broke =
+            |_| Refusal::OutcomeUnknown("toolcrib failed during the call. It may have taken effect.".into());
+        task.await.map_err(broke)?
+    }
+
+    async fn recorded(&self, call: Call) -> Result<CallToolResult, Refusal> {
         let is_use = !call.dry_run && call.id != page::NEXT_PAGE;
         let result = self.stages(&call).await;
         if let Some(outcome) = error::outcome(&result).filter(|_| is_use) {

@@ -71,12 +71,15 @@ impl Room {
 
 /// Gives a request a place and reads its whole body, so that no handler waits for a client.
 pub(super) async fn admit(State(room): State<Room>, request: Request, next: Next) -> Result<Response, Error> {
-    let (head, body) = request.into_parts();
+    let (mut head, body) = request.into_parts();
     let most = room.limits.max_body.get() as usize;
     if body.size_hint().lower() > most as u64 {
         return Err(too_large(most));
     }
-    let place = room.places.try_acquire_owned().map_err(|_| busy("requests in flight"))?;
+    let place = Arc::new(room.places.try_acquire_owned().map_err(|_| busy("requests in flight"))?);
+    if let Some(caller) = head.extensions.get_mut::<crate::access::Caller>() {
+        caller.place = Arc::downgrade(&place);
+    }
     let too_slow = |_| Error::new(Code::TooSlow, "The body came too slowly. Send it all at once.");
     let body =
         tokio::time::timeout(room.limits.client_timeout, read(body, most)).await.map_err(too_slow)??;

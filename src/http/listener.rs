@@ -41,6 +41,7 @@ pub(super) async fn serve(
     routes: Router,
     limits: Limits,
     draining: CancellationToken,
+    keyed_calls: TaskTracker,
 ) {
     let full = Router::new().fallback(async || limits::busy("connections"));
     let [routes, full] = [routes, full].map(|routes| {
@@ -77,8 +78,15 @@ pub(super) async fn serve(
     drop(listener);
     closing.cancel();
     connections.close();
-    if timeout(limits.drain_timeout, connections.wait()).await.is_err() {
-        tracing::warn!("cut off {} at --drain-timeout", counted(connections.len(), "connection"));
+    keyed_calls.close();
+    let ended = async {
+        connections.wait().await;
+        keyed_calls.wait().await;
+    };
+    if timeout(limits.drain_timeout, ended).await.is_err() {
+        let (open, running) =
+            (counted(connections.len(), "connection"), counted(keyed_calls.len(), "keyed call"));
+        tracing::warn!("cut off {open} and {running} at --drain-timeout");
     }
 }
 

@@ -57,6 +57,7 @@ pub async fn serve(
         .with_json_response(true)
         .with_max_request_body_bytes(limits.max_body.get() as usize)
         .disable_allowed_hosts();
+    let keyed_calls = handler.pipeline.keyed_calls.clone();
     let api = api::routes(handler.pipeline.clone());
     let mcp = StreamableHttpService::new(
         move || Ok(handler.clone()),
@@ -76,6 +77,6 @@ pub async fn serve(
 
     let listener = listener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
     tracing::info!("listening on http://{0}/mcp, with a console at http://{0}/", listener.local_addr()?);
-    listener::serve(listener, routes, limits, draining).await;
+    listener::serve(listener, routes, limits, draining, keyed_calls).await;
     Ok(())
 }

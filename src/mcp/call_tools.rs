@@ -1,5 +1,7 @@
 //! `call_read_tool` and `call_tool`, and the tools that the user chose to list always.
 
+use std::sync::Arc;
+
 use rmcp::RoleServer;
 use rmcp::model::{
     CallToolResult, ContentBlock, JsonObject, ProgressNotificationParam, Tool, ToolAnnotations, object,
@@ -91,7 +93,7 @@ pub fn request(name: &str, mut arguments: JsonObject) -> Result<Call, Refusal> {
 
 /// Runs a call for an MCP request, passing progress back and cancellation on.
 pub async fn relay(
-    pipeline: &Pipeline,
+    pipeline: &Arc<Pipeline>,
     mut call: Call,
     context: &RequestContext<RoleServer>,
 ) -> Result<CallToolResult, Refusal> {
@@ -108,7 +110,7 @@ pub async fn relay(
             let _ = context.peer.notify_progress(progress).await;
         }
     };
-    let both = async { tokio::join!(Box::pin(pipeline.run(call)), forward).0 };
+    let both = async { tokio::join!(pipeline.run(call), forward).0 };
     let cancelled =
         || Err(Refusal::OutcomeUnknown("The call was cancelled. It may have taken effect.".into()));
     context.ct.run_until_cancelled(both).await.unwrap_or_else(cancelled)

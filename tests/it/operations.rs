@@ -211,6 +211,32 @@ fn sigterm_stops_listening_and_lets_calls_finish() {
 
 #[test]
 #[cfg(unix)]
+fn keyed_calls_whose_clients_left_keep_their_places_and_outlast_a_drain() {
+    let mut scene = Scene::new(&["--max-requests", "2", "--drain-timeout", "600"]);
+    let call = |key| json!({"id": "wait", "idempotency_key": key});
+    let params = json!({"name": "call_tool", "arguments": call("b")});
+    let over_mcp = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+    for (before, (path, body)) in [("/v1/call", call("a")), ("/mcp", over_mcp)].into_iter().enumerate() {
+        let head = "Host: localhost\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream";
+        let (mut stream, length) = (scene.connect().unwrap(), body.to_string().len());
+        write!(stream, "POST {path} HTTP/1.1\r\n{head}\r\nContent-Length: {length}\r\n\r\n{body}").unwrap();
+        eventually(|| scene.desk.calls().len() > before);
+        stream.shutdown(std::net::Shutdown::Write).unwrap();
+        let _ = stream.read_to_end(&mut Vec::new());
+    }
+    assert_eq!(scene.find().status(), 503);
+    scene.terminate();
+    eventually(|| scene.connect().is_err());
+    scene.sandbox.write("go", "");
+    scene.assert_ends_well();
+
+    let mut later = Session::start(&scene.sandbox, &["--config", CONFIG]);
+    ["a", "b"].into_iter().for_each(|key| assert_eq!(text(&later.call("call_tool", call(key))), "{}"));
+    assert_eq!(scene.desk.calls().len(), 2);
+}
+
+#[test]
+#[cfg(unix)]
 fn during_the_delay_it_serves_but_is_not_ready_and_a_second_signal_ends_it() {
     let mut scene = Scene::new(&["--drain-delay", "600"]);
     scene.terminate();

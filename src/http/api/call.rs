@@ -64,11 +64,7 @@ pub(super) async fn post(context: Context, Json(params): Json<Params>) -> Result
         idempotency_key: idempotency_key.filter(|key| !key.is_empty()).or(named.idempotency_key),
         ..named
     };
-    let is_keyed = call.idempotency_key.is_some();
-    let run = Box::pin(async move { context.pipeline.run(call).await });
-    // Hanging up cancels a call, unless it has a key: then the client is expected back for the result.
-    let result = if is_keyed { tokio::spawn(run).await.map_err(anyhow::Error::from)? } else { run.await };
-    let CallToolResult { content, structured_content, is_error, .. } = result?;
+    let CallToolResult { content, structured_content, is_error, .. } = context.pipeline.run(call).await?;
     Ok(ToolResult { content, structured_content, is_error: is_error == Some(true) })
 }
 

@@ -52,6 +52,19 @@ fn an_unknown_outcome_stays_unknown() {
     assert_eq!(bank.calls().len(), 1);
 }
 
+#[test]
+fn on_stdio_a_keyed_call_can_be_cancelled() {
+    let sandbox = Sandbox::new();
+    let bank = bank(&sandbox, json!(["hang"]));
+    let mut session = sandbox.gateway(&bank.toml());
+    send(&mut session, 0, &keyed("k", json!({})));
+    eventually(|| bank.calls().len() == 1);
+    session.send(
+        &json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1_000}}),
+    );
+    eventually(|| bank.events("cancelled").len() == 1);
+}
+
 /// Kills are aimed at each step that shows from outside, and swept over the moments between them.
 #[test]
 fn a_kill_at_any_step_never_runs_a_call_twice() {
