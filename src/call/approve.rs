@@ -98,12 +98,13 @@ pub(super) async fn obtain(store: &Store, action: &Action<'_>, reason: &str) -> 
             let request = Request { digest, approved: false, owner, caller, question };
             store.swap(&key, None, Some(&request), LIFE).await.map_err(Refusal::store)?;
             let whose = if action.call.caller.is_user { "the user's" } else { "the operator's" };
-            Err(Refusal::Unapproved(format!(
+            let message = format!(
                 "{id} was not run: it needs {whose} approval, because {reason}. Ask them to run `toolcrib approve {}` \
                  in their own terminal within {} minutes; you cannot do it for them. Then repeat this exact call.",
                 request.code(),
                 LIFE.as_secs() / 60
-            )))
+            );
+            Err(Refusal::Unapproved { message, code: request.code().to_owned() })
         }
     }
 }

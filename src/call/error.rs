@@ -1,7 +1,8 @@
 //! Why a call gave no result.
 
-use rmcp::model::CallToolResult;
 use toolcrib_audit::usage::Outcome;
+
+use super::Answer;
 
 /// Each text is a prompt: it says what was wrong, whether anything ran, and what would work.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -15,9 +16,9 @@ pub enum Refusal {
     /// The arguments are wrong.
     #[error("{0}")]
     Invalid(String),
-    /// A person has to run `toolcrib approve` first.
-    #[error("{0}")]
-    Unapproved(String),
+    /// A person has to run `toolcrib approve CODE` first.
+    #[error("{message}")]
+    Unapproved { message: String, code: String },
     /// The client has to put `question` to a person, and repeat the call with the answer and `ticket`.
     #[error("{question}")]
     Ask { question: String, ticket: String },
@@ -42,14 +43,14 @@ impl Refusal {
 }
 
 /// How a call ended, for the usage log. One that asks a person has not: the client repeats it.
-pub(super) fn outcome(result: &Result<CallToolResult, Refusal>) -> Option<Outcome> {
+pub(super) fn outcome(result: &Result<Answer, Refusal>) -> Option<Outcome> {
     Some(match result {
-        Ok(result) if result.is_error == Some(true) => Outcome::ToolError,
+        Ok(answer) if answer.result.is_error == Some(true) => Outcome::ToolError,
         Ok(_) => Outcome::Ok,
         Err(Refusal::Unknown(_)) => Outcome::UnknownTool,
         Err(Refusal::Denied(_)) => Outcome::Denied,
         Err(Refusal::Invalid(_)) => Outcome::Invalid,
-        Err(Refusal::Unapproved(_)) => Outcome::Unapproved,
+        Err(Refusal::Unapproved { .. }) => Outcome::Unapproved,
         Err(Refusal::Unavailable(_) | Refusal::NoServer(_)) => Outcome::Unavailable,
         Err(Refusal::OutcomeUnknown(_)) => Outcome::NoAnswer,
         Err(Refusal::Ask { .. }) => return None,

@@ -10,8 +10,7 @@ use super::{Call, Refusal};
 
 /// The call's arguments as the tool's server knows them.
 pub(super) fn arguments(tool: &Tool, call: &Call) -> Result<Value, Refusal> {
-    let parsed = call.arguments.as_str().and_then(|json| serde_json::from_str::<Value>(json).ok());
-    let given = parsed.as_ref().unwrap_or(&call.arguments).as_object();
+    let given = call.arguments.as_object();
     let Some(given) = given.filter(|given| !call.dialects.is_empty() && has_strange(given.keys(), tool))
     else {
         return Ok(call.arguments.clone());

@@ -13,6 +13,7 @@ mod exported;
 mod once;
 mod page;
 mod redact;
+mod rehearsal;
 mod resolve;
 mod send;
 mod untrusted;
@@ -24,11 +25,13 @@ use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_util::task::TaskTracker;
+use toolcrib_audit::arguments::unquoted;
 use toolcrib_catalog::Tool;
 use toolcrib_catalog::export::Dialect;
 use toolcrib_catalog::signature::{Signature, one_liner};
 
 pub use error::Refusal;
+pub use rehearsal::Rehearsal;
 pub use resolve::look_up;
 
 use self::redact::Redacted;
@@ -73,6 +76,13 @@ pub struct Call {
     pub progress: Option<mpsc::Sender<Progress>>,
 }
 
+/// What a call gave.
+pub struct Answer {
+    pub result: CallToolResult,
+    /// For a dry run, what the result says, as data.
+    pub rehearsal: Option<Rehearsal>,
+}
+
 /// A call whose tool is known and whose arguments are valid.
 struct Action<'a> {
     call: &'a Call,
@@ -100,7 +110,7 @@ impl Pipeline {
 
     /// Runs a call, at most once. Dropping the future cancels it, unless it has a key and came over HTTP: a client
     /// that lost its connection is expected back for the result. Such a call keeps its request's place.
-    pub async fn run(self: &Arc<Self>, call: Call) -> Result<CallToolResult, Refusal> {
+    pub async fn run(self: &Arc<Self>, call: Call) -> Result<Answer, Refusal> {
         let Some(place) = call.caller.place.upgrade().filter(|_| call.idempotency_key.is_some()) else {
             return Box::pin(self.recorded(call)).await;
         };
@@ -114,7 +124,8 @@ impl Pipeline {
         task.await.map_err(broke)?
     }
 
-    async fn recorded(&self, call: Call) -> Result<CallToolResult, Refusal> {
+    async fn recorded(&self, call: Call) -> Result<Answer, Refusal> {
+        let call = Call { arguments: unquoted(call.arguments), ..call };
         let is_use = !call.dry_run && call.id != page::NEXT_PAGE;
         let result = self.stages(&call).await;
         if let Some(outcome) = error::outcome(&result).filter(|_| is_use) {
@@ -125,9 +136,10 @@ impl Pipeline {
         result
     }
 
-    async fn stages(&self, call: &Call) -> Result<CallToolResult, Refusal> {
+    async fn stages(&self, call: &Call) -> Result<Answer, Refusal> {
         if call.id == page::NEXT_PAGE && !call.dry_run {
-            return page::next(&self.store, &*resolve::view(&self.service, call).await?, call).await;
+            let result = page::next(&self.store, &*resolve::view(&self.service, call).await?, call).await?;
+            return Ok(Answer { result, rehearsal: None });
         }
         let (tool, route) = resolve::resolve(&self.service, call).await?;
         let gateway = self.service.gateway();
@@ -140,7 +152,7 @@ impl Pipeline {
         let (arguments, mut notes) = validate::arguments(&checker, &tool, exported::arguments(&tool, call)?)?;
         let action = Action { call, tool, arguments };
         let Some(route) = route else {
-            return Ok(action.rehearsal(decision, &reason, &notes));
+            return Ok(rehearsal::answer(action, decision, reason, &notes));
         };
 
         let key = once::Key::of(&self.store, &action)?;
@@ -175,7 +187,7 @@ impl Pipeline {
         let budget = gateway.loaded.config.results.max_tokens(&action.tool);
         let mut result = page::first(&self.store, &action, result, budget, route.untrusted).await;
         result.content.extend(notes.iter().map(|text| note(&Place::Prose.redact(text))));
-        Ok(result)
+        Ok(Answer { result, rehearsal: None })
     }
 }
 
@@ -193,19 +205,6 @@ impl Action<'_> {
     /// Equal for the same config, caller, tool and arguments.
     fn digest(&self, store: &Store) -> String {
         self.call.owned(store, json!([self.tool.id(), self.arguments]))
-    }
-
-    /// The answer to a dry run.
-    fn rehearsal(&self, decision: Decision, reason: &str, notes: &[String]) -> CallToolResult {
-        let call = json!({"id": self.tool.id(), "arguments": self.arguments});
-        let lines = [
-            "Dry run: nothing was sent.".into(),
-            format!("Call: {call}"),
-            format!("Policy: {decision}, because {reason}."),
-        ];
-        CallToolResult::success(vec![ContentBlock::text(
-            Place::Prose.redact(&[&lines, notes].concat().join("\n")),
-        )])
     }
 }
 

@@ -65,8 +65,7 @@ pub(super) async fn first(
 
 /// Answers a call of [`NEXT_PAGE`].
 pub(super) async fn next(store: &Store, view: &View, call: &Call) -> Result<CallToolResult, Refusal> {
-    let parsed = call.arguments.as_str().and_then(|json| serde_json::from_str::<Value>(json).ok());
-    let cursor = parsed.as_ref().unwrap_or(&call.arguments)["cursor"].as_str().unwrap_or_default();
+    let cursor = call.arguments["cursor"].as_str().unwrap_or_default();
     let page = store.get::<Page>(&key(store, call, cursor)).await.map_err(Refusal::store)?;
     // The caller's scope may have been narrowed since the tool ran.
     let in_scope = |page: &Page| view.scope.is_everything() || view.catalog().get(&page.tool).is_some();

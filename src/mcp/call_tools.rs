@@ -110,7 +110,7 @@ pub async fn relay(
             let _ = context.peer.notify_progress(progress).await;
         }
     };
-    let both = async { tokio::join!(pipeline.run(call), forward).0 };
+    let both = async { tokio::join!(pipeline.run(call), forward).0.map(|answer| answer.result) };
     let cancelled =
         || Err(Refusal::OutcomeUnknown("The call was cancelled. It may have taken effect.".into()));
     context.ct.run_until_cancelled(both).await.unwrap_or_else(cancelled)

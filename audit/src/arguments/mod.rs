@@ -51,17 +51,15 @@ impl Checker {
     /// Takes an object, that object as JSON text, or nothing. Valid arguments never become invalid, unless
     /// they hold an option of toolcrib's that the tool does not declare.
     pub fn check(&self, arguments: Value) -> Result<Checked, Problems> {
-        let mut repairs = Vec::new();
-        let given = object(arguments, &mut repairs).map_err(|problem| Problems(vec![problem]))?;
+        let given = object(arguments).map_err(|problem| Problems(vec![problem]))?;
         let mut repaired = given.clone();
         let changes = normalise::repair(&self.schema, &mut repaired);
         let misplaced = strays::take_options(&self.schema, &mut repaired);
         let mut problems = [&misplaced[..], &self.problems(&repaired)].concat();
-        let arguments = if problems.is_empty() {
-            repairs.extend(changes);
-            repaired
+        let (arguments, repairs) = if problems.is_empty() {
+            (repaired, changes)
         } else if misplaced.is_empty() && !changes.is_empty() && self.problems(&given).is_empty() {
-            given
+            (given, Vec::new())
         } else {
             if problems.len() > MAX_PROBLEMS {
                 let more = problems.split_off(MAX_PROBLEMS).len();
@@ -98,15 +96,18 @@ impl Checker {
     }
 }
 
-/// Some models cannot write a free-form object, and send its JSON as a string.
-fn object(arguments: Value, repairs: &mut Vec<String>) -> Result<Value, String> {
+/// The object that JSON text spells, since some models and providers can send only that. Anything else stays
+/// as it is, for [`Checker::check`] to explain.
+pub fn unquoted(arguments: Value) -> Value {
+    let parsed = arguments.as_str().and_then(|json| serde_json::from_str(json).ok());
+    parsed.map_or(arguments, Value::Object)
+}
+
+fn object(arguments: Value) -> Result<Value, String> {
     let parsed = match arguments {
         Value::String(json) if json.trim().is_empty() => Value::Null,
-        Value::String(json) => {
-            repairs.push("`arguments` was read as JSON".into());
-            serde_json::from_str(&json)
-                .map_err(|error| format!("`arguments` is not valid JSON ({error}); send an object"))?
-        }
+        Value::String(json) => serde_json::from_str(&json)
+            .map_err(|error| format!("`arguments` is not valid JSON ({error}); send an object"))?,
         other => other,
     };
     match parsed {

@@ -5,10 +5,11 @@ use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolcrib_audit::arguments::unquoted;
 use toolcrib_catalog::export::Dialect;
 
 use super::{Code, Context, Error};
-use crate::call::{Call, Refusal};
+use crate::call::{Answer, Call, Refusal, Rehearsal};
 use crate::mcp::Surface;
 
 pub(super) const ERRORS: &[Code] = &[
@@ -50,6 +51,9 @@ pub(super) struct ToolResult {
     structured_content: Option<Value>,
     /// Whether the tool itself reports a failure.
     is_error: bool,
+    /// Only for a dry run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dry_run: Option<Rehearsal>,
 }
 
 pub(super) async fn post(context: Context, Json(params): Json<Params>) -> Result<ToolResult, Error> {
@@ -64,19 +68,21 @@ pub(super) async fn post(context: Context, Json(params): Json<Params>) -> Result
         idempotency_key: idempotency_key.filter(|key| !key.is_empty()).or(named.idempotency_key),
         ..named
     };
-    let CallToolResult { content, structured_content, is_error, .. } = context.pipeline.run(call).await?;
-    Ok(ToolResult { content, structured_content, is_error: is_error == Some(true) })
+    let Answer { result, rehearsal } = context.pipeline.run(call).await?;
+    let CallToolResult { content, structured_content, is_error, .. } = result;
+    Ok(ToolResult { content, structured_content, is_error: is_error == Some(true), dry_run: rehearsal })
 }
 
 /// The call that a model means, so that a client can pass on any tool use as it came.
 fn named(surface: &Surface, id: String, arguments: Value) -> Result<Call, Refusal> {
+    if id == "find_tools" && surface.view.tool(&id).is_none() {
+        return Err(Refusal::Unknown(
+            "find_tools is not called here. Post its arguments to /v1/find.".into(),
+        ));
+    }
     if !surface.wraps(&id) {
         let id = surface.aliased(&id).map(str::to_owned).unwrap_or(id);
         return Ok(Call { id, arguments, ..Call::default() });
     }
-    let outer = match arguments {
-        Value::String(json) => serde_json::from_str(&json),
-        object => serde_json::from_value(object),
-    };
-    crate::mcp::wrapped_call(&id, outer.unwrap_or_default())
+    crate::mcp::wrapped_call(&id, serde_json::from_value(unquoted(arguments)).unwrap_or_default())
 }

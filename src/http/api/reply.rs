@@ -29,6 +29,9 @@ pub struct Error {
     code: Code,
     /// What was wrong and what would work, in words that a model can be given.
     message: String,
+    /// With `unapproved`: the code to give `toolcrib approve`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approval_code: Option<String>,
     #[serde(skip)]
     retry_after: Option<Duration>,
 }
@@ -79,7 +82,12 @@ impl Code {
 
 impl Error {
     pub fn new(code: Code, message: impl AsRef<str>) -> Self {
-        Self { code, message: secrets::Place::Prose.redact(message.as_ref()).into_owned(), retry_after: None }
+        Self {
+            code,
+            message: secrets::Place::Prose.redact(message.as_ref()).into_owned(),
+            approval_code: None,
+            retry_after: None,
+        }
     }
 
     /// With a `Retry-After` header.
@@ -116,7 +124,10 @@ impl From<Refusal> for Error {
             Refusal::Unknown(_) => Code::UnknownTool,
             Refusal::Denied(_) => Code::Denied,
             Refusal::Invalid(_) => Code::InvalidArguments,
-            Refusal::Unapproved(_) | Refusal::Ask { .. } => Code::Unapproved,
+            Refusal::Unapproved { message, code } => {
+                return Self { approval_code: Some(code), ..Self::new(Code::Unapproved, message) };
+            }
+            Refusal::Ask { .. } => Code::Unapproved,
             Refusal::NoServer(_) => Code::NoServer,
             Refusal::Unavailable(_) => Code::Unavailable,
             Refusal::OutcomeUnknown(_) => Code::OutcomeUnknown,

@@ -135,12 +135,21 @@ fn a_call_goes_through_the_whole_pipeline() {
         client.post("/v1/call", call)
     };
 
-    assert_has(text(&add(json!({"dry_run": true})).data()), "nothing was sent");
+    let rehearsed = add(json!({"dry_run": true, "arguments": {"n": "1"}})).data();
+    assert_has(text(&rehearsed), "nothing was sent");
+    assert_eq!(rehearsed["dry_run"]["arguments"], json!({"n": 1}));
+    assert_eq!(rehearsed["dry_run"]["decision"], "allow");
+    assert_has(client.call("find_tools", json!({})).failure(404, "unknown_tool"), "/v1/find");
     add(json!({"read_only": true})).failure(403, "denied");
     assert_has(add(json!({"arguments": {}})).failure(422, "invalid_arguments"), "db__add(n");
     add(json!({"dryrun": true})).failure(400, "bad_request");
     client.call("db__wipe", json!({})).failure(403, "denied");
-    assert_has(client.call("db__delete", json!({})).failure(403, "unapproved"), "toolcrib approve");
+    let mut unapproved = client.call("db__delete", json!({}));
+    let code = unapproved.body["error"].as_object_mut().unwrap().remove("approval_code").unwrap();
+    assert_has(
+        unapproved.failure(403, "unapproved"),
+        &format!("`toolcrib approve {}`", code.as_str().unwrap()),
+    );
     assert_has(client.call("db__ad", json!({})).failure(404, "unknown_tool"), "Did you mean db__add");
     client.call("call_read_tool", json!({"id": "db__add", "arguments": {"n": 1}})).failure(403, "denied");
     assert!(db.calls().is_empty());
@@ -150,6 +159,8 @@ fn a_call_goes_through_the_whole_pipeline() {
     }
     assert_eq!(db.calls().len(), 1);
     assert_eq!(text(&client.call("plus", json!({"n": 2})).data()), r#"{"n":2}"#);
+    let as_text = client.call("plus", r#"{"n":2}"#.into()).data();
+    assert_eq!(each(&as_text["content"], "text"), [r#"{"n":2}"#]);
     let failed = client.call("db__fail", json!({})).data();
     assert_eq!((&failed["is_error"], &failed["structured_content"]), (&json!(true), &json!({"why": "full"})));
     let next = cursor(&client.call("db__dump", Value::Null).data());
