@@ -19,6 +19,7 @@ const LIFE: Duration = Duration::from_secs(60 * 60);
 /// Kept free on each page for the footer and the markers.
 const RESERVED_TOKENS: usize = 200;
 /// Text is counted, and can be cut, in pieces of at most this many bytes, which are at most as many tokens.
+/// It is a multiple of four, so that each part of a blob is base64 by itself.
 const PIECE_BYTES: usize = 256;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -91,12 +92,17 @@ impl Page {
     }
 }
 
-/// The text that a model would read in a block. Images and sound have none, and are never cut.
+/// The text that a model would read in a block. Images and sound have none, and are never cut. Any other
+/// blob may reach it as base64.
 pub(super) fn text_of(block: &mut ContentBlock) -> Option<&mut String> {
     match block {
         ContentBlock::Text(block) => Some(&mut block.text),
         ContentBlock::Resource(block) => match &mut block.resource {
             ResourceContents::TextResourceContents { text, .. } => Some(text),
+            ResourceContents::BlobResourceContents { blob, mime_type, .. } => {
+                let kind = mime_type.as_deref().and_then(|mime_type| mime_type.split('/').next());
+                (!matches!(kind, Some("image" | "audio"))).then_some(blob)
+            }
             _ => None,
         },
         _ => None,
