@@ -73,7 +73,7 @@ impl Store {
         &self.owner
     }
 
-    /// Whether a shared store answers. `None` for the local one.
+    /// Whether a shared store takes writes. `None` for the local one.
     pub fn is_up(&self) -> Option<bool> {
         self.shared.as_ref().map(|redis| redis.pool.is_up())
     }
@@ -85,7 +85,7 @@ impl Store {
         std::thread::spawn(move || {
             let mut was_up = true;
             loop {
-                let outage = redis.pool.probe();
+                let outage = redis.probe();
                 match (&outage, was_up) {
                     (Some(cause), true) => tracing::warn!("calls that need the store will not run: {cause}"),
                     (None, false) => tracing::info!("the store is back"),

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import signal
+import socket
 import subprocess
 import threading
 import time
@@ -288,6 +289,19 @@ def test_without_the_store_search_goes_on_and_what_needs_it_does_not_run(team, f
             answer(replica.port, "bank__pay", idempotency_key="k")
     assert len(team.runs("pay")) == 1
     assert PASSWORD not in first.log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "remedy"),
+    [("CONFIG SET maxmemory 1", "raise its `maxmemory`"), ("REPLICAOF 127.0.0.1 {port}", "at the primary")],
+    ids=["full", "read-only"],
+)
+def test_a_store_that_refuses_writes_is_down(team, command, remedy):
+    replica = team.replica()
+    with socket.create_connection(("127.0.0.1", team.store_port)) as store:
+        store.sendall(f"AUTH {PASSWORD}\r\n{command.format(port=team.store_port)}\r\n".encode())
+        eventually(lambda: store_state(replica) == "down")
+    assert remedy in refusal(replica.port, "bank__pay", idempotency_key="k")
 
 
 def test_a_wrong_password_is_explained_and_not_shown(team):

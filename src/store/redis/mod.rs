@@ -62,6 +62,11 @@ impl Redis {
         Ok((hits, Duration::from_millis(left)))
     }
 
+    /// Why the server cannot be used, if it cannot.
+    pub fn probe(&self) -> Option<String> {
+        self.pool.probe(&self.key("probe", "write"))
+    }
+
     fn key(&self, kind: &str, name: &str) -> String {
         format!("{}:{kind}:{name}", self.prefix)
     }

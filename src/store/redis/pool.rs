@@ -45,9 +45,10 @@ impl Pool {
         })
     }
 
-    /// Finds out whether the server is up, and says why not.
-    pub fn probe(&self) -> Option<String> {
-        let answer = self.attempt(|connection| redis::cmd("PING").exec(connection));
+    /// Finds out whether the server is up, and says why not. It writes `key`, since a server that is full or
+    /// read-only still answers a ping.
+    pub fn probe(&self, key: &str) -> Option<String> {
+        let answer = self.attempt(|server| redis::cmd("SET").arg((key, 1, "PX", 1_000)).exec(server));
         let outage = answer.err().map(|error| self.explain(&error));
         self.state().outage.clone_from(&outage);
         outage
@@ -76,6 +77,10 @@ impl Pool {
             format!("no answer in {} s", TIMEOUT.as_secs())
         } else if error.kind() == redis::ErrorKind::AuthenticationFailed || error.code() == Some("NOAUTH") {
             "it wants another user or password than those in `store`".to_owned()
+        } else if error.code() == Some("OOM") {
+            "it is full; raise its `maxmemory`".to_owned()
+        } else if error.code() == Some("READONLY") {
+            "it is a read-only replica; point `store` at the primary".to_owned()
         } else {
             error.to_string()
         };
