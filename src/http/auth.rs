@@ -25,8 +25,10 @@ pub(super) struct Gate {
 }
 
 impl Gate {
-    pub(super) fn new(pipeline: &Pipeline) -> Self {
-        let keyring = Keyring::follow(&pipeline.service.gateway().loaded.config, pipeline.user());
+    /// Whoever a proxy lets in need not be the user, so their word approves nothing.
+    pub(super) fn new(pipeline: &Pipeline, is_proxied: bool) -> Self {
+        let anyone = Caller { is_user: !is_proxied, ..pipeline.user() };
+        let keyring = Keyring::follow(&pipeline.service.gateway().loaded.config, anyone);
         Self { keyring, store: pipeline.store.clone() }
     }
 

@@ -13,32 +13,52 @@ use axum::http::uri::Authority;
 use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use toolcrib_catalog::text;
 
 use super::api::{Code, Error};
 
 /// What is allowed beside loopback.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Allowed {
-    /// Also accept this Host header, as sent by a reverse proxy
-    #[arg(long = "allow-host", value_name = "HOST", requires = "http")]
-    hosts: Vec<String>,
+    /// Also accept this Host header, as sent by a reverse proxy. Callers then need tokens
+    #[arg(long = "allow-host", value_name = "HOST", value_parser = parse_host, requires = "http")]
+    hosts: Vec<Authority>,
+
+    /// Do without tokens behind a proxy that checks who is calling. All its callers count as one
+    #[arg(long, requires = "hosts")]
+    pub(super) proxy_authenticates: bool,
 
     /// Also accept requests from web pages of this origin
-    #[arg(long = "allow-origin", value_name = "ORIGIN", requires = "http")]
+    #[arg(long = "allow-origin", value_name = "ORIGIN", value_parser = parse_origin, requires = "http")]
     origins: Vec<String>,
+}
+
+fn parse_host(text: &str) -> Result<Authority, &'static str> {
+    let host = text.parse().ok().filter(|_| !text.contains(['*', '@', ',']));
+    host.ok_or("expected one HOST or HOST:PORT, such as tools.example.com, with no scheme, path or wildcard")
+}
+
+fn parse_origin(text: &str) -> Result<String, &'static str> {
+    let origin = text.trim_end_matches('/');
+    let is_valid = origin.split_once("://").is_some_and(|(_, host)| parse_host(host).is_ok());
+    is_valid.then(|| origin.to_owned()).ok_or("expected a scheme and a host, such as https://app.example.com")
 }
 
 pub(super) async fn check(State(allowed): State<Arc<Allowed>>, request: Request, next: Next) -> Response {
     let headers = request.headers();
     let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    let refuse = |message| Error::new(Code::Forbidden, message).into_response();
-    let Some(host) = header(HOST).filter(|host| allowed.host(host)) else {
-        return refuse("This Host is not allowed. Use localhost, or start toolcrib with --allow-host.");
+    let refuse = |name, value, advice| {
+        Error::new(Code::Forbidden, format!("The {name} {} is not allowed. {advice}", text::quoted(value)))
+            .into_response()
     };
+    let host = header(HOST).unwrap_or_default();
+    if !allowed.host(host) {
+        return refuse("Host", host, "Use localhost, or start toolcrib with --allow-host.");
+    }
     match header(ORIGIN) {
         Some(origin) if allowed.names(origin) => share(request, next).await,
         Some(origin) if !is_near(origin, host) => {
-            refuse("This Origin is not allowed. Start toolcrib with --allow-origin.")
+            refuse("Origin", origin, "Start toolcrib with --allow-origin.")
         }
         _ => next.run(request).await,
     }
@@ -64,16 +84,20 @@ async fn share(request: Request, next: Next) -> Response {
 }
 
 impl Allowed {
+    /// A name under which other machines are meant to reach the server.
+    pub(super) fn outside_host(&self) -> Option<&Authority> {
+        self.hosts.iter().find(|host| !is_loopback(host.host()))
+    }
+
     fn host(&self, header: &str) -> bool {
         header.parse::<Authority>().is_ok_and(|authority| {
-            let named =
-                |host: &String| [header, authority.host()].iter().any(|form| host.eq_ignore_ascii_case(form));
+            let named = |host: &Authority| *host == authority || *host == *authority.host();
             is_loopback(authority.host()) || self.hosts.iter().any(named)
         })
     }
 
     fn names(&self, origin: &str) -> bool {
-        self.origins.iter().any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin))
+        self.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin))
     }
 }
 

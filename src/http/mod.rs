@@ -41,11 +41,17 @@ pub async fn serve(
     handler: Handler,
     draining: CancellationToken,
 ) -> anyhow::Result<()> {
-    let gate = auth::Gate::new(&handler.pipeline);
+    let gate = auth::Gate::new(&handler.pipeline, allowed.proxy_authenticates);
     if !address.ip().is_loopback() && !gate.is_locked() {
         bail!(
             "{address} can be reached from other machines, so callers need tokens; \
              make one with `toolcrib token add NAME` and serve its config, or listen on 127.0.0.1"
+        );
+    }
+    if let Some(host) = allowed.outside_host().filter(|_| !gate.is_locked() && !allowed.proxy_authenticates) {
+        bail!(
+            "--allow-host {host} lets other machines in through a proxy, so callers need tokens; make one with \
+             `toolcrib token add NAME` and serve its config, or add --proxy-authenticates if the proxy checks who is calling"
         );
     }
     let room = limits::Room::new(limits);

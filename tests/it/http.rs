@@ -6,7 +6,13 @@ use crate::support::*;
 
 #[test]
 fn host_and_origin_are_checked() {
-    let allowed = ["--allow-host", "tools.example.com", "--allow-origin", "https://app.example.com"];
+    let allowed = [
+        "--allow-host",
+        "tools.example.com",
+        "--proxy-authenticates",
+        "--allow-origin",
+        "https://app.example.com",
+    ];
     let server = HttpServer::start(&Sandbox::new(), &[&[EXAMPLES][..], &allowed].concat());
     assert_has(server.process.log(), "http://127.0.0.1:");
     for (header, value, status) in [
@@ -32,4 +38,16 @@ fn it_does_not_listen_beyond_loopback() {
         Sandbox::new().run(&["serve", EXAMPLES, "--http", "0.0.0.0:0"]).error(),
         "can be reached from other machines",
     );
+}
+
+#[test]
+fn a_name_that_opens_the_server_or_could_never_match_is_refused() {
+    for (flag, value, says) in [
+        ("--allow-host", "tools.example.com", "toolcrib token add"),
+        ("--allow-host", "https://tools.example.com", "no scheme"),
+        ("--allow-host", "*.example.com", "wildcard"),
+        ("--allow-origin", "app.example.com", "a scheme and a host"),
+    ] {
+        assert_has(Sandbox::new().run(&["serve", EXAMPLES, "--http", "0", flag, value]).error(), says);
+    }
 }

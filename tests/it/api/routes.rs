@@ -190,7 +190,13 @@ fn a_keyed_call_outlives_its_connection() {
 
 #[test]
 fn pages_of_the_host_itself_and_of_allowed_origins_can_use_it() {
-    let allowed = ["--allow-host", "tools.example.com", "--allow-origin", "https://app.example.com"];
+    let allowed = [
+        "--allow-host",
+        "tools.example.com",
+        "--proxy-authenticates",
+        "--allow-origin",
+        "https://app.example.com",
+    ];
     let server = HttpServer::start(&Sandbox::new(), &[&[EXAMPLES][..], &allowed].concat());
     let client = Client::of(&server);
     let from = |method, origin| {

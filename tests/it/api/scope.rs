@@ -162,16 +162,21 @@ fn pages_keys_and_usage_belong_to_one_token() {
 }
 
 #[test]
-fn a_token_cannot_approve_its_own_call() {
-    let sandbox = Sandbox::new();
-    let db = sandbox.upstream("db", json!({"tools": [tool("delete", "")]}));
-    let secret = token(sandbox.write(CONFIG, db.toml()), &["agent"]);
-    let server = serve(&sandbox);
-    let yes = json!({"approve": {"action": "accept", "content": {"approve": true}}});
-    let call = json!({"name": "call_tool", "arguments": {"id": "db__delete"}, "inputResponses": yes, "requestState": "x"});
-    let reply = Client::holding(&server, &secret).mcp("tools/call", call);
-    assert_has(error_text(&reply.body["result"]), "needs the operator's approval");
-    assert!(db.calls().is_empty());
+fn a_caller_from_elsewhere_cannot_approve_its_own_call() {
+    for has_token in [true, false] {
+        let sandbox = Sandbox::new();
+        let db = sandbox.upstream("db", json!({"tools": [tool("delete", "")]}));
+        sandbox.write(CONFIG, db.toml());
+        let token = has_token.then(|| token(&sandbox, &["agent"]));
+        let mut args = vec!["--config", CONFIG, "--allow-host", "tools.example.com"];
+        args.extend((!has_token).then_some("--proxy-authenticates"));
+        let server = HttpServer::start(&sandbox, &args);
+        let yes = json!({"approve": {"action": "accept", "content": {"approve": true}}});
+        let call = json!({"name": "call_tool", "arguments": {"id": "db__delete"}, "inputResponses": yes, "requestState": "x"});
+        let reply = Client { token, ..Client::of(&server) }.mcp("tools/call", call);
+        assert_has(error_text(&reply.body["result"]), "needs the operator's approval");
+        assert!(db.calls().is_empty());
+    }
 }
 
 #[test]
