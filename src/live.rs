@@ -19,15 +19,15 @@ pub struct LiveIndex {
 
 struct Shared {
     current: watch::Sender<Index>,
-    /// The user's own tuning, and the learned examples. Whoever replaces the index holds this lock.
-    wanted: Mutex<(Tuning, Vec<Example>)>,
+    /// Whoever replaces the index holds this lock.
+    tuning: Mutex<Tuning>,
 }
 
 impl LiveIndex {
     /// Indexes `catalog`, and starts on the model without waiting for it.
     pub fn start(catalog: Catalog, tuning: Tuning, model: model::Choice) -> anyhow::Result<Self> {
         let current = watch::Sender::new(model::tune(&cache::index(catalog)?, tuning.clone(), &[])?);
-        let shared = Arc::new(Shared { current, wanted: Mutex::new((tuning, Vec::new())) });
+        let shared = Arc::new(Shared { current, tuning: Mutex::new(tuning) });
         let (wake_embedder, woken) = mpsc::channel();
         let embedder = shared.clone();
         std::thread::spawn(move || embedder.keep_embedded(&woken, &model).inspect_err(model::warn_lexical));
@@ -46,7 +46,7 @@ impl LiveIndex {
             tracing::info!("the catalog changed: {}", crate::sources::size(&catalog));
         }
         let index = is_new.then(|| cache::index(catalog)).transpose()?;
-        self.shared.publish(|(wanted, _), now| {
+        self.shared.publish(|wanted, now| {
             let is_retuned = std::mem::replace(wanted, tuning.clone()) != *tuning;
             index.or(is_retuned.then_some(now))
         })?;
@@ -55,11 +55,13 @@ impl LiveIndex {
         Ok(())
     }
 
-    /// Ranks with these learned examples in place of the last. It blocks.
-    pub fn use_learned(&self, examples: &[Example]) -> anyhow::Result<()> {
-        self.shared.publish(|(_, learned), now| {
-            (std::mem::replace(learned, examples.to_vec()) != examples).then_some(now)
-        })
+    /// Gives a function that lays learned examples over the index, or a part of it. That function blocks.
+    pub fn teacher(&self) -> impl FnOnce(&Index, &[Example]) -> anyhow::Result<Index> + Send + use<> {
+        let shared = self.shared.clone();
+        move |index, learned| {
+            let tuning = shared.tuning.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            model::tune(index, tuning, learned)
+        }
     }
 
     /// Searches `index`, which is the current one or a part of it, on a thread that may block.
@@ -78,14 +80,11 @@ impl Shared {
         self.current.borrow().clone()
     }
 
-    /// Lets `change` edit what is wanted and, given the current index, choose one to tune and serve.
-    fn publish(
-        &self,
-        change: impl FnOnce(&mut (Tuning, Vec<Example>), Index) -> Option<Index>,
-    ) -> anyhow::Result<()> {
-        let mut wanted = self.wanted.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(index) = change(&mut wanted, self.current()) {
-            self.current.send_replace(model::tune(&index, wanted.0.clone(), &wanted.1)?);
+    /// Lets `change` edit the tuning and, given the current index, choose one to tune and serve.
+    fn publish(&self, change: impl FnOnce(&mut Tuning, Index) -> Option<Index>) -> anyhow::Result<()> {
+        let mut tuning = self.tuning.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(index) = change(&mut tuning, self.current()) {
+            self.current.send_replace(model::tune(&index, tuning.clone(), &[])?);
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use toolcrib_catalog::text;
 use toolcrib_index::{Answer, Example, Index, Match, Request};
 
-use crate::access::{Scope, View, Views};
+use crate::access::{Caller, Scope, View, Views};
 use crate::gateway::{Gateway, Offer, State};
 use crate::live::LiveIndex;
 use crate::model;
@@ -31,6 +31,8 @@ pub struct Service {
     gateway: watch::Sender<Arc<Gateway>>,
     index: LiveIndex,
     views: Views,
+    /// By caller. An example holds its caller's words, so it ranks for nobody else.
+    learned: watch::Sender<HashMap<String, Arc<[Example]>>>,
     published: watch::Sender<Published>,
     started: Instant,
 }
@@ -39,6 +41,8 @@ pub struct Service {
 pub struct Found {
     pub answer: Answer,
     pub view: Arc<View>,
+    /// What ranked it: the view's index, with what was learned from the caller.
+    pub index: Index,
 }
 
 /// What goes with the current index.
@@ -62,6 +66,7 @@ impl Service {
             gateway: watch::Sender::new(gateway),
             index,
             views: Views::default(),
+            learned: Default::default(),
             published: Default::default(),
             started: Instant::now(),
         });
@@ -82,9 +87,9 @@ impl Service {
         self.index.current()
     }
 
-    /// Ranks with these learned examples from now on. It blocks.
-    pub fn use_learned(&self, examples: &[Example]) -> anyhow::Result<()> {
-        self.index.use_learned(examples)
+    /// Ranks each caller's searches with its own learned examples from now on.
+    pub fn use_learned(&self, by_caller: HashMap<String, Vec<Example>>) {
+        self.learned.send_replace(by_caller.into_iter().map(|(name, own)| (name, own.into())).collect());
     }
 
     /// What exists for a scope. Everything that a caller is told comes from this, never from [`Self::index`].
@@ -98,21 +103,21 @@ impl Service {
     }
 
     /// Searches, and says which servers the search could not cover.
-    pub async fn find(&self, scope: &Scope, request: Request) -> anyhow::Result<Found> {
+    pub async fn find(&self, caller: &Caller, request: Request) -> anyhow::Result<Found> {
         // Decided first, because a list that arrives during the search is not in its answer.
         let may_wait = self.started.elapsed() < LONG_GRACE
             && !self.gateway().upstreams.values().all(|upstream| is_known(&upstream.state()));
         self.wait_for_lists(GRACE).await;
-        let found = self.find_now(scope, request.clone()).await;
+        let found = self.find_now(caller, request.clone()).await;
         if !may_wait || found.as_ref().is_ok_and(|found| found.answer.ranking.verdict == Match::Strong) {
             return found;
         }
         self.wait_for_lists(LONG_GRACE).await;
-        self.find_now(scope, request).await
+        self.find_now(caller, request).await
     }
 
-    async fn find_now(&self, scope: &Scope, mut request: Request) -> anyhow::Result<Found> {
-        let (gateway, view) = (self.gateway(), self.view(scope).await?);
+    async fn find_now(&self, caller: &Caller, mut request: Request) -> anyhow::Result<Found> {
+        let (gateway, view) = (self.gateway(), self.view(&caller.scope).await?);
         let wanted = request.server.as_ref().and_then(|server| gateway.upstreams.get(server));
         let wanted = wanted.filter(|upstream| view.shows(&upstream.name));
         if let Some((upstream, State { listing: None, fault, .. })) =
@@ -127,7 +132,17 @@ impl Service {
         if !missing.is_empty() && request.server.is_none() {
             request.notice = Some(format!("Not searched: {}.", text::escaped(&text::some_of(&missing, 3))));
         }
-        Ok(Found { answer: self.index.find(view.index.clone(), request).await?, view })
+        let learned = self.learned.borrow().get(&caller.name).cloned();
+        let index = match learned {
+            Some(examples) => {
+                view.taught(&caller.name, examples, self.index.teacher()).await.unwrap_or_else(|error| {
+                    tracing::debug!("ranking without the learned examples: {error:#}");
+                    view.index.clone()
+                })
+            }
+            None => view.index.clone(),
+        };
+        Ok(Found { answer: self.index.find(index.clone(), request).await?, view, index })
     }
 
     /// Waits for the servers that were never listed, until `grace` after the start, then catches up.

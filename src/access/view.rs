@@ -1,7 +1,7 @@
 //! The index as one scope sees it, and what has been computed from that.
 
 use std::any::Any;
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -9,9 +9,12 @@ use anyhow::{Context, anyhow};
 use futures::future::{BoxFuture, FutureExt, Shared};
 use toolcrib_catalog::export::Names;
 use toolcrib_catalog::{Catalog, Tool};
-use toolcrib_index::Index;
+use toolcrib_index::{Example, Index};
 
 use super::Scope;
+
+/// An index with a caller's examples has its own copy of the vectors, so only so many are kept for a scope.
+const MAX_TAUGHT: usize = 32;
 
 /// All that exists for the callers of one scope, until the index is replaced.
 pub struct View {
@@ -19,6 +22,15 @@ pub struct View {
     pub scope: Scope,
     names: OnceLock<Names>,
     derived: Memo<&'static str, dyn Any + Send + Sync>,
+    /// The last to be used comes first.
+    taught: Mutex<VecDeque<Taught>>,
+}
+
+/// The view's index with what was learned from one caller.
+struct Taught {
+    caller: String,
+    examples: Arc<[Example]>,
+    index: Pending<Index>,
 }
 
 /// The view of each scope that has asked since the index was last replaced.
@@ -40,7 +52,8 @@ impl Views {
         let (key, scope) = (scope.clone(), scope.clone());
         let view = move || {
             let index = if scope.is_everything() { whole } else { whole.subset(scope.filter())? };
-            Ok(Arc::new(View { index, scope, names: OnceLock::new(), derived: Memo::default() }))
+            let (names, derived, taught) = Default::default();
+            Ok(Arc::new(View { index, scope, names, derived, taught }))
         };
         views.get(key, view).await
     }
@@ -68,6 +81,29 @@ impl View {
         let is_its =
             |tools: &[usize]| tools.first().is_some_and(|&at| catalog.tools()[at].server() == server);
         self.scope.names(server) || catalog.server(server).is_ok_and(is_its)
+    }
+
+    /// The index that `teach` makes of this view's and a caller's examples. It runs again when those change.
+    pub async fn taught(
+        &self,
+        caller: &str,
+        examples: Arc<[Example]>,
+        teach: impl FnOnce(&Index, &[Example]) -> anyhow::Result<Index> + Send + 'static,
+    ) -> anyhow::Result<Index> {
+        let pending = {
+            let mut all = self.taught.lock().unwrap_or_else(PoisonError::into_inner);
+            let last = all.iter().position(|taught| taught.caller == caller).and_then(|at| all.remove(at));
+            let taught = last.filter(|last| last.examples == examples).unwrap_or_else(|| {
+                let (plain, new) = (self.index.clone(), examples.clone());
+                let index = start(move || teach(&plain, &new).map(Arc::new));
+                Taught { caller: caller.to_owned(), examples, index }
+            });
+            let pending = taught.index.clone();
+            all.push_front(taught);
+            all.truncate(MAX_TAUGHT);
+            pending
+        };
+        pending.await.map(Arc::unwrap_or_clone).map_err(|cause| anyhow!(cause))
     }
 
     /// What `make` gives for this view. It runs once for each `name`, however many ask.
@@ -100,12 +136,20 @@ impl<K: Eq + Hash, V: ?Sized + Send + Sync + 'static> Memo<K, V> {
         key: K,
         make: impl FnOnce() -> anyhow::Result<Arc<V>> + Send + 'static,
     ) -> anyhow::Result<Arc<V>> {
-        let start = || {
-            let made = tokio::task::spawn_blocking(make);
-            async { made.await? }.map(|made| made.map_err(|error| format!("{error:#}"))).boxed().shared()
-        };
-        let pending =
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(start).clone();
+        let pending = self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key)
+            .or_insert_with(|| start(make))
+            .clone();
         pending.await.map_err(|cause| anyhow!(cause))
     }
+}
+
+fn start<V: ?Sized + Send + Sync + 'static>(
+    make: impl FnOnce() -> anyhow::Result<Arc<V>> + Send + 'static,
+) -> Pending<V> {
+    let made = tokio::task::spawn_blocking(make);
+    async { made.await? }.map(|made| made.map_err(|error| format!("{error:#}"))).boxed().shared()
 }

@@ -6,7 +6,7 @@ use toolcrib_catalog::text;
 use super::input::ConfigArg;
 use crate::config::Config;
 use crate::store::Store;
-use crate::usage::learn;
+use crate::usage::learn::{self, Lesson};
 use crate::{model, terminal};
 
 #[derive(clap::Args)]
@@ -28,14 +28,16 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         let _ = std::fs::remove_dir_all(model::examples_cache());
         return Ok(terminal::print(&format!("Forgot the learned examples of {}.", config.path.display()))?);
     }
-    let examples = learn::read(&store)?;
-    if examples.is_empty() {
+    let lessons = learn::lessons(&store)?;
+    if lessons.is_empty() {
         tracing::info!("nothing has been learned for {}", config.path.display());
     }
-    for example in examples {
-        terminal::print(&text::escaped(
-            &json!({"query": example.query, "relevant": [example.id]}).to_string(),
-        ))?;
+    for Lesson { caller, example } in lessons {
+        let mut line = json!({"query": example.query, "relevant": [example.id]});
+        if caller != store.owner() {
+            line["caller"] = caller.into();
+        }
+        terminal::print(&text::escaped(&line.to_string()))?;
     }
     Ok(())
 }

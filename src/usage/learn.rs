@@ -1,9 +1,11 @@
-//! Learning from use: a search that led to a successful call becomes an example of that tool.
+//! Learning from use: a search that led to a successful call becomes an example of that tool, for its caller.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use toolcrib_audit::usage::Search;
 use toolcrib_catalog::text;
 use toolcrib_index::Example;
@@ -16,9 +18,17 @@ const MAX_EXAMPLES: usize = 2_000;
 /// How soon what other processes learned is picked up.
 const REFRESH: Duration = Duration::from_secs(60);
 
+/// An example, and whose search it was.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Lesson {
+    pub caller: String,
+    #[serde(flatten)]
+    pub example: Example,
+}
+
 /// Stores examples and feeds them to the index, on a thread of its own. If that falls behind, some are lost.
 pub struct Learner {
-    new: SyncSender<Example>,
+    new: SyncSender<Lesson>,
 }
 
 impl Learner {
@@ -31,8 +41,9 @@ impl Learner {
                 let config = service.gateway().loaded.config.clone();
                 let known =
                     if config.learns(by_default) { add(&store, &config, new) } else { Ok(Vec::new()) };
-                if let Err(error) = known.and_then(|known| service.use_learned(&known)) {
-                    tracing::debug!("cannot learn from use: {error:#}");
+                match known {
+                    Ok(known) => service.use_learned(by_caller(known)),
+                    Err(error) => tracing::debug!("cannot learn from use: {error:#}"),
                 }
                 new = match received.recv_timeout(REFRESH) {
                     Ok(first) => std::iter::once(first).chain(received.try_iter()).collect(),
@@ -46,20 +57,21 @@ impl Learner {
 
     /// Of the `searches` that showed the tool, the latest first, learns the one that ranked it best: agents
     /// search for several steps before they call. One word alone is a name or says too little.
-    pub fn learn(&self, id: &str, searches: &[Arc<Search>]) {
+    pub fn learn(&self, caller: &str, id: &str, searches: &[Arc<Search>]) {
         let is_phrase = |search: &&Arc<Search>| search.query.contains(|c| c == ' ' || text::is_unspaced(c));
         let place = |search: &&Arc<Search>| {
             search.offset + search.shown.iter().take_while(|shown| *shown != id).count()
         };
         if let Some(search) = searches.iter().filter(is_phrase).min_by_key(place) {
-            let _ = self.new.try_send(Example { id: id.to_owned(), query: search.query.clone() });
+            let example = Example { id: id.to_owned(), query: search.query.clone() };
+            let _ = self.new.try_send(Lesson { caller: caller.to_owned(), example });
         }
     }
 }
 
 /// All the examples, once those that are new are stored. A repeat must not push out the others.
-fn add(store: &Store, config: &Config, new: Vec<Example>) -> anyhow::Result<Vec<Example>> {
-    let (mut known, mut entries) = (read(store)?, Vec::new());
+fn add(store: &Store, config: &Config, new: Vec<Lesson>) -> anyhow::Result<Vec<Lesson>> {
+    let (mut known, mut entries) = (lessons(store)?, Vec::new());
     for example in new {
         if !known.contains(&example) {
             entries.push(serde_json::to_string(&example)?);
@@ -72,8 +84,21 @@ fn add(store: &Store, config: &Config, new: Vec<Example>) -> anyhow::Result<Vec<
     Ok(known)
 }
 
-/// Oldest first. It blocks.
+fn by_caller(lessons: Vec<Lesson>) -> HashMap<String, Vec<Example>> {
+    let mut examples = HashMap::<_, Vec<_>>::new();
+    for Lesson { caller, example } in lessons {
+        examples.entry(caller).or_default().push(example);
+    }
+    examples
+}
+
+/// What was learned from the user, and from no token. It blocks.
 pub fn read(store: &Store) -> anyhow::Result<Vec<Example>> {
+    Ok(by_caller(lessons(store)?).remove(store.owner()).unwrap_or_default())
+}
+
+/// Every caller's, oldest first. It blocks.
+pub fn lessons(store: &Store) -> anyhow::Result<Vec<Lesson>> {
     Ok(store
         .backend()
         .read(&name(store))?

@@ -47,7 +47,7 @@ impl Recorder {
 
     /// [`Service::find`], on the record.
     pub async fn find(&self, caller: &Caller, request: Request) -> anyhow::Result<Found> {
-        let found = self.service.find(&caller.scope, request.clone()).await?;
+        let found = self.service.find(caller, request.clone()).await?;
         metrics::searched(&found.answer);
         if self.is_on() {
             let search = self.search(&request, &found);
@@ -69,7 +69,7 @@ impl Recorder {
         let id = if outcome == Outcome::UnknownTool { tidy(id) } else { id.to_owned() };
         let searches = self.that_showed(caller, &id);
         if outcome == Outcome::Ok {
-            self.learner.learn(&id, &searches);
+            self.learner.learn(caller, &id, &searches);
         }
         self.record(caller, Deed::Call { id, outcome, search: searches.first().map(|search| search.number) });
     }
@@ -94,7 +94,7 @@ impl Recorder {
         self.service.gateway().loaded.config.logs_usage()
     }
 
-    fn search(&self, request: &Request, Found { answer, view }: &Found) -> Search {
+    fn search(&self, request: &Request, Found { answer, view, .. }: &Found) -> Search {
         let shown = answer.entries.iter().map(|entry| view.catalog().tools()[entry.hit.tool].id().to_owned());
         Search {
             number: self.searches.fetch_add(1, Ordering::Relaxed) + 1,

@@ -68,16 +68,16 @@ async fn find(context: Context, params: Params) -> Result<Answer, Error> {
         ..Request::default()
     };
     let found = if explain {
-        context.service().find(&context.caller.scope, request).await
+        context.service().find(&context.caller, request).await
     } else {
         context.pipeline.usage.find(&context.caller, request).await
     };
-    let Found { answer, view } = found.map_err(cannot_search)?;
+    let Found { answer, view, index } = found.map_err(cannot_search)?;
 
-    let mut search = Search::new(&view.index, &answer);
+    let mut search = Search::new(&index, &answer);
     if explain {
         let whole = view.derive("catalog tokens", |view| Ok(search::catalog_tokens(view.catalog()))).await?;
-        tokio::task::block_in_place(|| search.explain(&view.index, &query, &answer, *whole));
+        tokio::task::block_in_place(|| search.explain(&index, &query, &answer, *whole));
     }
     if format.style() == Style::Signatures {
         return Ok(Answer { search, loaded: None });

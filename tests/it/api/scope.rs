@@ -199,3 +199,28 @@ fn tokens_of_one_name_in_two_configs_share_nothing() {
     assert_has(live.post("/v1/call", next.clone()).failure(422, "invalid_arguments"), "no such page");
     staging.post("/v1/call", next).data();
 }
+
+#[test]
+fn what_is_learned_from_one_token_changes_nothing_for_another() {
+    let sandbox = Sandbox::new();
+    let db = sandbox
+        .upstream("db", json!({"tools": [read_only("search_notes", "Search notes"), tool("add", "")]}));
+    sandbox.write(CONFIG, format!("search.learn = true\n{}", db.toml()));
+    let secrets = ["ann", "bob"].map(|name| token(&sandbox, &[name, "--read-only"]));
+    let server = serve(&sandbox);
+    let [ann, bob] = secrets.map(|secret| Client::holding(&server, &secret));
+    let probe = |client: &Client| client.get("/v1/find?query=Kowalski+layoff&explain=true").data();
+    let before = probe(&bob);
+
+    ann.get("/v1/find?query=search+notes+on+the+Kowalski+layoff").data();
+    ann.call("db__search_notes", json!({})).data();
+    eventually(|| probe(&ann)["evidence"]["unknown"] == json!([]));
+    assert_eq!(probe(&bob), before);
+    assert_has(sandbox.run(&["find", "Kowalski layoff", "--config", CONFIG]).ok(), "No tool matches");
+
+    // The operator can still give it to everyone.
+    let listed = sandbox.run(&["examples", "--config", CONFIG]).ok();
+    assert_has(&listed, r#""caller":"ann""#);
+    let find = ["find", "Kowalski layoff", "--config", CONFIG, "--examples", "kept.jsonl"];
+    assert_has(sandbox.write("kept.jsonl", listed).run(&find).ok(), "db__search_notes");
+}
