@@ -6,7 +6,7 @@ use super::input::ConfigArg;
 use crate::config::Config;
 use crate::store::Store;
 use crate::terminal;
-use crate::usage::log;
+use crate::usage::{learn, log};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +23,13 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let store = Store::of(&config)?;
     if args.clear {
         log::clear(&store)?;
-        return Ok(terminal::print(&format!("Deleted the usage log of {}.", config.path.display()))?);
+        terminal::print(&format!("Deleted the usage log of {}.", config.path.display()))?;
+        if !learn::lessons(&store)?.is_empty() {
+            terminal::print(
+                "The queries that were learned are kept; `toolcrib examples --clear` deletes them.",
+            )?;
+        }
+        return Ok(());
     }
     let events = log::read(&store, &config)?;
     if events.is_empty() {

@@ -1,6 +1,6 @@
 //! Learning from use: a search that led to a successful call becomes an example of that tool, for its caller.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::Duration;
@@ -8,13 +8,16 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use toolcrib_audit::usage::Search;
 use toolcrib_catalog::text;
-use toolcrib_index::Example;
+use toolcrib_index::{Example, Match};
 
+use super::Recent;
 use crate::config::Config;
 use crate::service::Service;
 use crate::store::Store;
 
 const MAX_EXAMPLES: usize = 2_000;
+/// In a strong answer, what was asked for is among the first so many tools.
+const NEAR_THE_TOP: usize = 3;
 /// How soon what other processes learned is picked up.
 const REFRESH: Duration = Duration::from_secs(60);
 
@@ -24,6 +27,13 @@ pub struct Lesson {
     pub caller: String,
     #[serde(flatten)]
     pub example: Example,
+}
+
+impl Lesson {
+    /// A caller's query teaches one tool, so a lesson replaces an earlier one with this key.
+    fn key(&self) -> [&str; 2] {
+        [&self.caller, &self.example.query]
+    }
 }
 
 /// Stores examples and feeds them to the index, on a thread of its own. If that falls behind, some are lost.
@@ -55,27 +65,42 @@ impl Learner {
         Self { new }
     }
 
-    /// Of the `searches` that showed the tool, the latest first, learns the one that ranked it best: agents
-    /// search for several steps before they call. One word alone is a name or says too little.
-    pub fn learn(&self, caller: &str, id: &str, searches: &[Arc<Search>]) {
-        let is_phrase = |search: &&Arc<Search>| search.query.contains(|c| c == ' ' || text::is_unspaced(c));
-        let place = |search: &&Arc<Search>| {
-            search.offset + search.shown.iter().take_while(|shown| *shown != id).count()
-        };
-        if let Some(search) = searches.iter().filter(is_phrase).min_by_key(place) {
-            let example = Example { id: id.to_owned(), query: search.query.clone() };
+    /// `searches` are those that showed the tool, the latest first.
+    pub(super) fn learn(&self, caller: &str, id: &str, searches: Vec<&mut Recent>) {
+        if let Some(query) = teacher(id, searches) {
+            let example = Example { id: id.to_owned(), query };
             let _ = self.new.try_send(Lesson { caller: caller.to_owned(), example });
         }
     }
 }
 
-/// All the examples, once those that are new are stored. A repeat must not push out the others.
+/// The query of the latest search, unless the call looks incidental to it, as a look-up before the real step is.
+fn teacher(id: &str, searches: Vec<&mut Recent>) -> Option<String> {
+    let place =
+        |search: &Search| search.offset + search.shown.iter().take_while(|shown| *shown != id).count();
+    // One word alone is a name or says too little.
+    let mut phrases =
+        searches.into_iter().filter(|one| one.search.query.contains(|c| c == ' ' || text::is_unspaced(c)));
+    let Recent { search, taught, .. } = phrases.next()?;
+    let here = place(search);
+    let is_far_down = search.verdict == Match::Strong && here >= NEAR_THE_TOP;
+    // Agents search for several steps before they call.
+    let is_for_an_earlier = here > 0 && phrases.any(|earlier| place(&earlier.search) == 0);
+    if is_far_down || is_for_an_earlier || taught.is_some_and(|better| better <= here) {
+        return None;
+    }
+    *taught = Some(here);
+    Some(search.query.clone())
+}
+
+/// All the lessons, once those that are new are stored. A repeat must not push out the others.
 fn add(store: &Store, config: &Config, new: Vec<Lesson>) -> anyhow::Result<Vec<Lesson>> {
     let (mut known, mut entries) = (lessons(store)?, Vec::new());
-    for example in new {
-        if !known.contains(&example) {
-            entries.push(serde_json::to_string(&example)?);
-            known.push(example);
+    for lesson in new {
+        if !known.contains(&lesson) {
+            entries.push(serde_json::to_string(&lesson)?);
+            known.retain(|old| old.key() != lesson.key());
+            known.push(lesson);
         }
     }
     if !entries.is_empty() {
@@ -99,12 +124,11 @@ pub fn read(store: &Store) -> anyhow::Result<Vec<Example>> {
 
 /// Every caller's, oldest first. It blocks.
 pub fn lessons(store: &Store) -> anyhow::Result<Vec<Lesson>> {
-    Ok(store
-        .backend()
-        .read(&name(store))?
-        .iter()
-        .filter_map(|entry| serde_json::from_str(entry).ok())
-        .collect())
+    let (entries, mut seen) = (store.backend().read(&name(store))?, HashSet::new());
+    let all = entries.iter().rev().filter_map(|entry| serde_json::from_str::<Lesson>(entry).ok());
+    let mut latest: Vec<_> = all.filter(|lesson| seen.insert(lesson.key().map(str::to_owned))).collect();
+    latest.reverse();
+    Ok(latest)
 }
 
 pub fn clear(store: &Store) -> anyhow::Result<()> {

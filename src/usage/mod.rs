@@ -33,8 +33,15 @@ pub struct Recorder {
     recent: Mutex<HashMap<String, Trail>>,
 }
 
-/// Searches and their times, the latest first.
-type Trail = VecDeque<(Instant, Arc<Search>)>;
+/// The latest first.
+type Trail = VecDeque<Recent>;
+
+struct Recent {
+    at: Instant,
+    search: Search,
+    /// The place in the ranking of the tool that it has taught.
+    taught: Option<usize>,
+}
 
 impl Recorder {
     /// `learns` is whether to learn from use when the config does not say.
@@ -53,7 +60,7 @@ impl Recorder {
             let search = self.search(&request, &found);
             let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
             let trail = recent.entry(caller.name.clone()).or_default();
-            trail.push_front((Instant::now(), Arc::new(search.clone())));
+            trail.push_front(Recent { at: Instant::now(), search: search.clone(), taught: None });
             trail.truncate(RECENT.1);
             self.record(&caller.name, Deed::Search(search));
         }
@@ -67,22 +74,15 @@ impl Recorder {
             return;
         }
         let id = if outcome == Outcome::UnknownTool { tidy(id) } else { id.to_owned() };
-        let searches = self.that_showed(caller, &id);
+        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let trail =
+            recent.get_mut(caller).into_iter().flatten().take_while(|one| one.at.elapsed() < RECENT.0);
+        let that_showed: Vec<_> = trail.filter(|one| one.search.shown.contains(&id)).collect();
+        let search = that_showed.first().map(|one| one.search.number);
         if outcome == Outcome::Ok {
-            self.learner.learn(caller, &id, &searches);
+            self.learner.learn(caller, &id, that_showed);
         }
-        self.record(caller, Deed::Call { id, outcome, search: searches.first().map(|search| search.number) });
-    }
-
-    /// The caller's recent searches that showed this tool, the latest first.
-    fn that_showed(&self, caller: &str, id: &str) -> Vec<Arc<Search>> {
-        let recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        let trail = recent.get(caller).into_iter().flatten().take_while(|(at, _)| at.elapsed() < RECENT.0);
-        trail
-            .map(|(_, search)| search)
-            .filter(|search| search.shown.iter().any(|shown| shown == id))
-            .cloned()
-            .collect()
+        self.record(caller, Deed::Call { id, outcome, search });
     }
 
     /// Waits, briefly, until all that was recorded is in the store.

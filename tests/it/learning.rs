@@ -35,18 +35,45 @@ fn a_search_that_led_to_a_successful_call_is_learned_listed_and_forgotten() {
     assert_has(session.find(NEW_WORDS), "No tool matches");
     for _ in 0..2 {
         assert_has(session.find(&format!("{TAUGHT} hunter2-4f9a81c7d3e5")), "desk__close_books");
-        assert_has(session.find("get the weather forecast, not the ledger"), "desk__close_books");
         find_and_call(&mut session, "desk__close_books", "desk__close_books");
+        find_and_call(&mut session, "get the weather forecast, not the ledger", "desk__close_books");
     }
     eventually(|| session.find(NEW_WORDS).contains("desk__close_books"));
     let example = json!({"query": format!("{TAUGHT} [redacted]"), "relevant": ["desk__close_books"]});
     assert_eq!(learned(&sandbox), [example]);
 
+    assert_has(sandbox.run(&["usage", "--config", CONFIG, "--clear"]).ok(), "toolcrib examples --clear");
     let find = || sandbox.run(&["find", NEW_WORDS, "--config", CONFIG, "--explain"]).ok();
     assert_has(find(), "ranked with 1 example");
     assert!(!find().contains("redacted"), "an example's text is never shown");
     sandbox.run(&["examples", "--config", CONFIG, "--clear"]).ok();
     assert_has(find(), "No tool matches");
+}
+
+#[test]
+fn a_search_teaches_only_the_best_tool_that_was_called() {
+    let sandbox = Sandbox::new();
+    let names = ["delete_note", "get_note", "pin_note", "tag_note", "view_note", "get_forecast", "ring_bell"];
+    let tools = names.map(|name| read_only(name, ""));
+    let mut session = sandbox.gateway(&sandbox.upstream("desk", json!({"tools": tools})).toml());
+    let mut work = |query: &str, places: &[usize]| {
+        eventually(|| session.find(query).contains("desk__"));
+        let answer = session.find(query);
+        let shown: Vec<_> =
+            answer.split(['(', ' ', '\n', ':']).filter(|word| word.starts_with("desk__")).collect();
+        for &place in places {
+            session.relay(shown[place], json!({}));
+        }
+    };
+    work("pin note", &[3]);
+    work("delete note", &[1, 0, 2]);
+    work("ring the bell", &[0]);
+    eventually(|| learned(&sandbox).last().is_some_and(|last| last["query"] == "ring the bell"));
+    let example = |query, id| json!({"query": query, "relevant": [id]});
+    assert_eq!(
+        learned(&sandbox),
+        [example("delete note", "desk__delete_note"), example("ring the bell", "desk__ring_bell")]
+    );
 }
 
 #[test]
