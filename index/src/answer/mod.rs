@@ -8,7 +8,7 @@ use serde::Serialize;
 use toolcrib_catalog::{text, tokens};
 
 use crate::names::{identifiers, is_identifier};
-use crate::{Evidence, Hit, Index, Match, QueryError, Ranking};
+use crate::{Evidence, Hit, Index, Match, NameMatch, QueryError, Ranking};
 
 /// The budget of an answer unless the request has one.
 pub const DEFAULT_MAX_TOKENS: usize = 1_000;
@@ -61,6 +61,8 @@ pub struct Answer {
     pub tokens: usize,
     /// The tools that it shows, in order.
     pub entries: Vec<Entry>,
+    /// With [`Style::Definitions`], what the text says beside them, for a face that sends them another way.
+    pub remarks: Vec<String>,
     /// The offset of the next page, if there is one.
     pub next_offset: Option<usize>,
     /// The ranking that it was made from.
@@ -125,19 +127,21 @@ impl Index {
         let notice = request.notice.as_ref().filter(|_| request.style == Style::Signatures);
         let room = budget.saturating_sub(notice.map_or(0, |notice| tokens::count(notice) + 1));
         let page = Page { index: self, request, ranking: &ranking, hits, size: page_size, budget: room };
+        let mut remarks = Vec::new();
         let (mut text, entries) = match request.style {
-            Style::Definitions => definitions::write(&page),
+            Style::Definitions => definitions::write(&page, &mut remarks),
             Style::Signatures if hits.is_empty() => (page.no_match(), Vec::new()),
             Style::Signatures if exact.is_some() => signatures::write_one(&page),
             Style::Signatures => signatures::write(&page),
         };
         text.extend(notice.into_iter().flat_map(|notice| ["\n", notice]));
         let tokens = tokens::count_familiar(&text);
-        if tokens > budget {
+        // A definition is never cut, so the best one may exceed a budget that nobody asked for.
+        if tokens > budget && (request.style == Style::Signatures || request.max_tokens.is_some()) {
             return Err(QueryError::BudgetTooSmall { given: budget, needed: tokens });
         }
         let next_offset = page.next_offset(entries.len()).filter(|_| exact.is_none());
-        Ok(Answer { text, tokens, entries, next_offset, ranking })
+        Ok(Answer { text, tokens, entries, remarks, next_offset, ranking })
     }
 
     /// The tool whose id is the whole query. A unique name will do, unless it is also a plain word, and a
@@ -170,6 +174,22 @@ impl Page<'_> {
                 text::escaped(&format!("{name} is replaced by {replacement}; its arguments may differ."))
             })
         })
+    }
+
+    /// Why the tools of this page may not be what was asked for.
+    fn caution(&self) -> Option<String> {
+        match (self.ranking.verdict, self.ranking.hits.first()?.named) {
+            (Match::Weak, _) => {
+                let unknown = self.unknown_words().map(|words| format!(" {words}")).unwrap_or_default();
+                Some(format!(
+                    "Weak match: these are the nearest tools, but none may do what you need.{unknown}"
+                ))
+            }
+            (_, Some(NameMatch::Typo | NameMatch::Prefix)) => {
+                Some("No tool has that name. Did you mean one of these?".into())
+            }
+            _ => self.unknown_words(),
+        }
     }
 
     /// Names the few words that no tool has. One is often a service that is not connected, whose tools have

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolcrib_catalog::Tool;
 use toolcrib_catalog::export::{self, Dialect, Names};
-use toolcrib_index::{Answer, Match, Style};
+use toolcrib_index::{Answer, Style};
 
 use super::{Code, Error};
 use crate::access::View;
@@ -103,21 +103,8 @@ impl Loaded {
 
 /// Never empty when no tool is loaded.
 fn note(answer: &Answer, listed: &[&str]) -> String {
-    #[derive(Default, Deserialize)]
-    struct Remarks {
-        note: Option<String>,
-        notice: Option<String>,
-    }
-    let Remarks { note, notice } = serde_json::from_str(&answer.text).unwrap_or_default();
-    let verdict = match answer.ranking.verdict {
-        _ if answer.entries.is_empty() => {
-            Some("No tool matches. Try other words once; if that fails, there is none.")
-        }
-        Match::Strong => None,
-        _ => Some("These tools match only weakly. Check that one fits before you call it."),
-    };
     let listed = (!listed.is_empty()).then(|| format!("You already have {}.", listed.join(", ")));
-    Vec::from_iter([verdict.map(str::to_owned), listed, note, notice].into_iter().flatten()).join(" ")
+    Vec::from_iter(listed.into_iter().chain(answer.remarks.iter().cloned())).join(" ")
 }
 
 /// A tool of the view, under its exported name.

@@ -77,6 +77,37 @@ fn a_reference_is_always_declared_and_stands_alone() {
 }
 
 #[test]
+fn remarks_are_those_of_a_text_answer() {
+    let server = HttpServer::start(&Sandbox::new(), &[EXAMPLES]);
+    let client = Client::of(&server);
+    let find = |query, format| client.post("/v1/find", json!({"query": query, "format": format})).data();
+    for (query, says) in [("create Asana issue", "No tool mentions \"asana\""), ("zzzz", "Servers: ")] {
+        let remarks = find(query, "definitions")["answer"].as_str().unwrap().to_owned();
+        assert_has(&remarks, says);
+        assert_has(find(query, "text")["answer"].as_str().unwrap(), &remarks);
+    }
+}
+
+#[test]
+fn a_large_definition_is_loaded_unless_a_budget_forbids_it() {
+    let sandbox = Sandbox::new();
+    sandbox.server("mail", [tool("create_folder", &"word ".repeat(5_000)), tool("send", "")]);
+    let server = HttpServer::start(&sandbox, &["tools"]);
+    let find = |budget| {
+        let search = json!({"query": "create folder", "format": "anthropic", "max_tokens": budget});
+        Client::of(&server).post("/v1/find", search).data()
+    };
+    let whole = find(Value::Null);
+    assert_eq!(each(&whole["content"], "tool_name"), ["mail__create_folder"]);
+    let needed = &whole["answer_tokens"];
+    assert_has(
+        text(&find(json!(100))),
+        &format!("mail__create_folder, does not fit. Repeat with max_tokens={needed}."),
+    );
+    assert_eq!(find(needed.clone()), whole);
+}
+
+#[test]
 fn no_more_tools_are_deferred_than_anthropic_takes() {
     let sandbox = Sandbox::new();
     sandbox.server("big", (0..10_001).map(|n| json!({"name": format!("get_{n}")})));
