@@ -11,8 +11,10 @@ use crate::{metrics, terminal};
 /// Nothing that the client wrote is kept: a route is its pattern, without the ids in it or the query.
 pub(super) async fn request(request: Request, next: Next) -> Response {
     let started = Instant::now();
-    let route = request.extensions().get::<MatchedPath>().cloned();
-    let route = route.as_ref().map_or("other", MatchedPath::as_str);
+    let route = request.extensions().get::<MatchedPath>().map(MatchedPath::as_str);
+    let route = route.filter(|route| !super::api::NO_ROUTE.contains(route)).unwrap_or("other");
+    // As the OpenAPI document writes it.
+    let route = &*route.replace("{*", "{");
     let known = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
     let method = known.into_iter().find(|known| request.method() == *known).unwrap_or("other");
 

@@ -18,10 +18,10 @@ pub struct Search {
     pub answer: String,
     /// The o200k tokens of the text, or of the definitions.
     answer_tokens: usize,
-    /// With `explain`: what `match` rests on.
+    /// With `explain`, and not stable: what `match` rests on.
     #[serde(skip_serializing_if = "Option::is_none")]
     evidence: Option<Evidence>,
-    /// With `explain`: the o200k tokens of the whole catalog as JSON.
+    /// With `explain`, and not stable: the o200k tokens of the whole catalog as JSON.
     #[serde(skip_serializing_if = "Option::is_none")]
     catalog_tokens: Option<usize>,
 }
@@ -34,7 +34,7 @@ struct FoundTool {
     name: String,
     form: Form,
     score: f32,
-    /// With `explain`.
+    /// With `explain`, and not stable.
     #[serde(skip_serializing_if = "Option::is_none")]
     why: Option<Why>,
 }

@@ -14,6 +14,7 @@ use crate::gateway::{Gateway, Upstream};
 pub struct ServerStatus {
     pub name: String,
     /// `ok`, `starting`, `down`, `needs_login`, `disabled`, or `file` for definitions with no server behind them.
+    #[schemars(extend("enum" = ["ok", "starting", "down", "needs_login", "disabled", "file"]))]
     pub state: &'static str,
     /// The MCP revision that it speaks.
     pub protocol: Option<String>,

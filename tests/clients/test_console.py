@@ -153,7 +153,8 @@ async def test_native_formats_show_the_json_that_is_sent(page, base, label, aske
     await visit(page, base, query="send email")
     await page.get_by_label("Format").select_option(label=label)
     assert address(page) == {"query": "send email", **asked}
-    found = await api(page, base, "find", query="send email", **asked)
+    call = {"call_id": "CALL_ID"} if asked["format"] == "openai" else {}
+    found = await api(page, base, "find", query="send email", **asked, **call)
     shown = (await listings(page))[: len(fields)]
     assert [json.loads(text) for text in shown] == [found[field] for field in fields]
 

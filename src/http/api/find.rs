@@ -30,9 +30,10 @@ pub(super) struct Params {
     format: Format,
     /// How `definitions` writes tools. The default is `mcp`.
     dialect: Option<Dialect>,
-    /// The id of the `tool_search_call` that an `openai` answer is for.
+    /// The id of the `tool_search_call`. `openai` needs it, and no other format takes it.
     call_id: Option<String>,
-    /// Also say why each tool ranks where it does. Such a search is not logged as usage.
+    /// Also say why each tool ranks where it does, in fields that are not stable: any version may change them.
+    /// Such a search is not logged as usage.
     #[serde(default)]
     explain: bool,
 }
@@ -56,6 +57,10 @@ pub(super) async fn get(context: Context, Query(params): Query<Params>) -> Resul
 
 async fn find(context: Context, params: Params) -> Result<Answer, Error> {
     let Params { query, server, max_tokens, offset, format, dialect, call_id, explain } = params;
+    let call_id = call_id.filter(|id| !id.is_empty());
+    if let Some(mistake) = mismatch(format, dialect.is_some(), call_id.is_some()) {
+        return Err(Error::new(Code::BadRequest, mistake));
+    }
     let dialect = format.dialect(dialect)?;
     let query = if format == Format::Text { query } else { with_id(&context, query).await? };
     let request = Request {
@@ -85,6 +90,21 @@ async fn find(context: Context, params: Params) -> Result<Answer, Error> {
     let loaded = Loaded::new(&Surface::of(context.service(), view), &answer, format, dialect, call_id);
     search.answer.clone_from(&loaded.note);
     Ok(Answer { search, loaded: Some(loaded) })
+}
+
+/// Ignored, a field of another format would seem to have been applied.
+fn mismatch(format: Format, has_dialect: bool, has_call_id: bool) -> Option<&'static str> {
+    match (format, has_call_id) {
+        (Format::OpenAi, true) => None,
+        (Format::OpenAi, false) => {
+            Some("The format \"openai\" needs `call_id`, the id of the tool_search_call.")
+        }
+        (_, true) => Some("Only the format \"openai\" takes `call_id`. Leave it out, or use that format."),
+        (Format::Text, _) if has_dialect => {
+            Some("A text answer has no dialect. Leave `dialect` out, or use the format \"definitions\".")
+        }
+        _ => None,
+    }
 }
 
 /// A model that loads tools knows them by their exported names, and asks for one by that.

@@ -28,6 +28,8 @@ use crate::call::Pipeline;
 use crate::service::Service;
 
 const OPENAPI: &str = "/v1/openapi.json";
+/// These catch the paths that are no route.
+pub(super) const NO_ROUTE: [&str; 3] = ["/v1", "/v1/", "/v1/{*rest}"];
 
 /// What every handler is given.
 struct Context {
@@ -69,8 +71,7 @@ pub fn routes(pipeline: Arc<Pipeline>) -> Router {
     let described = get(async move || ([(CONTENT_TYPE, "application/json")], document));
     let served =
         table.into_iter().fold(Router::new().route(OPENAPI, described), |all, route| route.add_to(all));
-    let others = ["/v1", "/v1/", "/v1/{*rest}"].into_iter();
-    let all = others.fold(served, |all, path| all.route(path, not_found.clone()));
+    let all = NO_ROUTE.into_iter().fold(served, |all, path| all.route(path, not_found.clone()));
     all.method_not_allowed_fallback(wrong_method).with_state(pipeline)
 }
 

@@ -56,7 +56,7 @@ impl Format {
 /// The part of an answer that loads tools.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Loaded {
-    /// The tools that were found and are not listed always. Not with `text`.
+    /// The tools that were found and are not listed always, as items of a request's `tools`. Not with `text`.
     definitions: Vec<Value>,
     /// With `anthropic`: the `content` of the `tool_result` block.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,7 +82,7 @@ impl Loaded {
         let (listed, new): (Vec<_>, Vec<_>) =
             found.partition(|tool| always.iter().any(|(_, listed)| listed.id() == tool.id()));
         let write = if format == Format::Definitions { definition } else { deferred };
-        let definitions: Vec<_> = new.iter().map(|tool| write(view, tool, dialect)).collect();
+        let definitions = as_tools(new.iter().map(|tool| write(view, tool, dialect)).collect(), dialect);
         let mut note = note(answer, &listed.iter().map(|tool| view.names().name(tool)).collect::<Vec<_>>());
 
         let content = (format == Format::Anthropic).then(|| {
@@ -108,8 +108,24 @@ fn note(answer: &Answer, listed: &[&str]) -> String {
 }
 
 /// A tool of the view, under its exported name.
-pub(super) fn definition(view: &View, tool: &Tool, dialect: Dialect) -> Value {
-    export::tool(tool, view.names(), dialect).json
+fn definition(view: &View, tool: &Tool, dialect: Dialect) -> Value {
+    named(view.names().name(tool), tool, dialect)
+}
+
+/// Left to itself, MCP's dialect would keep a bare name, which tools of two servers may share.
+fn named(name: &str, tool: &Tool, dialect: Dialect) -> Value {
+    let mut written = export::tool(tool, &Names::default(), dialect).json;
+    let holder = if dialect == Dialect::OpenAi { &mut written["function"] } else { &mut written };
+    holder["name"] = name.into();
+    written
+}
+
+/// Definitions as the items of a request's `tools`.
+fn as_tools(definitions: Vec<Value>, dialect: Dialect) -> Vec<Value> {
+    if dialect == Dialect::Gemini && !definitions.is_empty() {
+        return vec![json!({"functionDeclarations": definitions})];
+    }
+    definitions
 }
 
 /// The same, for the provider to keep from the model until a search loads it.
@@ -121,7 +137,7 @@ pub(super) fn deferred(view: &View, tool: &Tool, dialect: Dialect) -> Value {
 
 /// The tools that a model holds from the start.
 pub(super) fn undeferred(surface: &Surface, format: Format, dialect: Dialect) -> Vec<Value> {
-    if dialect == Dialect::Mcp {
+    if (format, dialect) == (Format::Text, Dialect::Mcp) {
         return surface.listed(format.style()).iter().map(|tool| json!(tool)).collect();
     }
     let mut own = surface.own(format.style());
@@ -139,13 +155,13 @@ pub(super) fn undeferred(surface: &Surface, format: Format, dialect: Dialect) ->
     always.sort_by_key(|tool| tool.id());
     always.dedup_by_key(|tool| tool.id());
     tools.extend(always.into_iter().map(|tool| definition(&surface.view, tool, dialect)));
-    tools
+    as_tools(tools, dialect)
 }
 
 /// One of toolcrib's own tools in a dialect, with no server in its name.
 fn own_definition(tool: &rmcp::model::Tool, dialect: Dialect) -> Option<Value> {
-    let mut written = export::tool(&Tool::new("own", &json!(tool)).ok()?, &Names::default(), dialect).json;
-    let name = if dialect == Dialect::OpenAi { "/function/name" } else { "/name" };
-    *written.pointer_mut(name)? = json!(tool.name);
-    Some(written)
+    match dialect {
+        Dialect::Mcp => Some(json!(tool)),
+        _ => Some(named(&tool.name, &Tool::new("own", &json!(tool)).ok()?, dialect)),
+    }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::extract::{Path, Query};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use toolcrib_catalog::Tool;
 use toolcrib_catalog::export::{self, Dialect};
 use toolcrib_catalog::signature::{Signature, one_liner};
@@ -42,10 +42,7 @@ pub(super) async fn list(context: Context, Query(params): Query<ListParams>) -> 
     let (format, dialect) = (params.format, params.format.dialect(params.dialect)?);
     let surface =
         Surface::of(context.service(), context.service().settled_view(&context.caller.scope).await?);
-    let mut first = native::undeferred(&surface, format, dialect);
-    if dialect == Dialect::Gemini {
-        first = vec![json!({"functionDeclarations": first})];
-    }
+    let first = native::undeferred(&surface, format, dialect);
     let mut tools = first.iter().map(shared).collect::<Result<Vec<_>, _>>()?;
     let all = surface.view.catalog().tools();
     // Beyond the limit, the client declares each tool when it is found.
@@ -91,7 +88,7 @@ pub(super) struct WholeTool {
     server: String,
     /// What its server calls it.
     name: String,
-    /// What every dialect but `mcp` calls it.
+    /// What it is called where a search loads it.
     exported_name: String,
     /// Whether it is known only to read, by its annotations as the config corrects them.
     read_only: bool,

@@ -22,7 +22,8 @@ fn the_start_and_the_answer_in_each_format() {
     let mut shown = String::new();
     for format in ["anthropic", "openai", "definitions&dialect=openai", "definitions&dialect=gemini"] {
         let start = client.get(&format!("/v1/tools?format={format}")).data();
-        let mut found = client.get(&format!("/v1/find?query=add_note&call_id=call_1&format={format}")).data();
+        let call = if format == "openai" { "&call_id=call_1" } else { "" };
+        let mut found = client.get(&format!("/v1/find?query=add_note&format={format}{call}")).data();
         found.as_object_mut().unwrap().retain(|key, _| key != "tools");
         let tools: String =
             start["tools"].as_array().unwrap().iter().map(|tool| format!("{tool}\n")).collect();
@@ -77,6 +78,21 @@ fn a_reference_is_always_declared_and_stands_alone() {
 }
 
 #[test]
+fn definitions_in_the_default_dialect_can_be_called_by_their_names() {
+    let sandbox = Sandbox::new();
+    let twin = |name| sandbox.upstream(name, json!({"tools": [tool("add_note", "")]})).toml();
+    let server = serve(sandbox.write(CONFIG, twin("a") + &twin("b")));
+    let client = Client::of(&server);
+    let start = client.get("/v1/tools?format=definitions").data();
+    assert_eq!(each(&start["tools"], "name"), ["find_tools", "call_read_tool"]);
+    let names = each(&client.get("/v1/find?query=note&format=definitions").data()["definitions"], "name");
+    assert_eq!(names.len(), 2);
+    for name in names {
+        client.call(&name, json!({})).data();
+    }
+}
+
+#[test]
 fn remarks_are_those_of_a_text_answer() {
     let server = HttpServer::start(&Sandbox::new(), &[EXAMPLES]);
     let client = Client::of(&server);
@@ -128,7 +144,9 @@ fn exported_names_resolve_back() {
     for dialect in ["anthropic", "gemini"] {
         let whole = client.get(&format!("/v1/tools/notes.search?dialect={dialect}")).data();
         let search = json!({"query": whole["exported_name"], "format": "definitions", "dialect": dialect});
-        assert_eq!(client.post("/v1/find", search).data()["definitions"], json!([whole["definition"]]));
+        let alone = json!([whole["definition"]]);
+        let tools = if dialect == "gemini" { json!([{"functionDeclarations": alone}]) } else { alone };
+        assert_eq!(client.post("/v1/find", search).data()["definitions"], tools);
         let renamed = whole["renamed_parameters"].as_object().unwrap();
         let arguments = Value::from_iter(renamed.keys().map(|new| (new, 1)));
         let call = json!({"id": whole["definition"]["name"], "arguments": arguments.to_string(), "dialect": dialect});

@@ -60,7 +60,10 @@ fn every_mistake_is_an_envelope_that_says_what_would_work() {
         find(json!({"query": "a", "limit": 5})),
         find(json!({"query": "a", "offset": -1})),
         find(json!({"query": "a", "format": "gemini"})),
-        find(json!({"query": "a", "format": "openai", "dialect": "gemini"})),
+        find(json!({"query": "a", "format": "openai", "call_id": "1", "dialect": "gemini"})),
+        find(json!({"query": "a", "format": "openai"})),
+        find(json!({"query": "a", "call_id": "1"})),
+        find(json!({"query": "a", "dialect": "gemini"})),
         find(json!({"query": " "})),
         find(json!({"query": "a ".repeat(6_000)})),
         find(json!({"query": "email", "server": "chatt"})),
@@ -77,6 +80,8 @@ fn every_mistake_is_an_envelope_that_says_what_would_work() {
     };
     insta::assert_snapshot!(replies.iter().map(line).collect::<String>());
     assert_eq!(replies[3].headers["allow"], "POST");
+    let metrics = client.get("/metrics").body.to_string();
+    assert!(metrics.contains("/v1/tools/{id}") && !metrics.contains("{*"), "{metrics}");
 }
 
 #[test]
@@ -109,6 +114,10 @@ fn servers_are_as_status_has_them() {
     let servers = || client.get("/v1/servers").data()["servers"].take();
     eventually(|| each(&servers(), "state") == ["down", "ok", "disabled", "file"]);
     assert_eq!(json!(servers().as_array().unwrap()[..3]), status["servers"]);
+    let schema = client.get("/v1/openapi.json").body["components"]["schemas"]["ServerStatus"].take();
+    for state in each(&servers(), "state") {
+        assert!(schema["properties"]["state"]["enum"].as_array().unwrap().contains(&json!(state)));
+    }
     assert_has(
         client.get("/v1/find?query=note&server=broken").failure(503, "unavailable"),
         "no-such-program",

@@ -52,6 +52,7 @@ fn transcript(client: &Client) -> Vec<(String, u16, Value)> {
     let mut paths = Vec::from(["servers", "audit", "prune", "openapi.json", "nothing"].map(str::to_owned));
     paths.extend(formats.map(|format| format!("tools?format={format}")));
     for query in ["salary", "note", "zzzz", "search", "payroll__get_salary", "get_salry"] {
+        let formats = formats.map(|format| format.replace("openai", "openai&call_id=1"));
         paths.extend(formats.map(|format| format!("find?query={query}&format={format}&explain=true")));
         note(format!("find_tools {query}"), client.mcp_call("find_tools", json!({"query": query})));
     }
