@@ -59,7 +59,7 @@ impl Service {
     pub fn start(setup: Setup, model: model::Choice) -> anyhow::Result<Arc<Self>> {
         let watcher = Watcher::new();
         let gateway = Arc::new(Gateway::start(setup.load()?, false));
-        let Offer { catalog, withheld, warnings } = gateway.offer();
+        let (unlisted, Offer { catalog, withheld, warnings }) = (unlisted(&gateway), gateway.offer());
         tracing::info!("serving {}", sources::size(&catalog));
         let index = LiveIndex::start(catalog, gateway.loaded.tuning.clone(), model)?;
         let service = Arc::new(Self {
@@ -70,7 +70,7 @@ impl Service {
             published: Default::default(),
             started: Instant::now(),
         });
-        service.publish(0, withheld, warnings);
+        service.publish(0, unlisted, withheld, warnings);
         tokio::spawn(service.clone().follow_servers());
         // Standard input cannot be read a second time.
         if !setup.sources.iter().any(toolcrib_catalog::Source::is_stdin) {
@@ -123,9 +123,12 @@ impl Service {
         if let Some((upstream, State { listing: None, fault, .. })) =
             wanted.map(|upstream| (upstream, upstream.state()))
         {
-            let why = fault.map_or("it is still starting; try again shortly".into(), |f| {
-                format!("{}; {}", f.cause, f.remedy)
-            });
+            let why = match fault {
+                None => "it is still starting; try again shortly".into(),
+                Some(fault) if view.scope.is_everything() => format!("{}; {}", fault.cause, fault.remedy),
+                // A cause can quote whatever the server printed.
+                Some(_) => "it is down; `toolcrib status` shows the operator why".into(),
+            };
             bail!("the tools of {} are not known: {why}", upstream.name);
         }
         let missing = gateway.missing_among(|server| view.shows(server));
@@ -196,11 +199,11 @@ impl Service {
             let service = self.clone();
             let rebuild = move || {
                 let gateway = service.gateway();
-                let Offer { catalog, withheld, warnings } = gateway.offer();
+                let (unlisted, Offer { catalog, withheld, warnings }) = (unlisted(&gateway), gateway.offer());
                 if let Err(error) = service.index.replace(catalog, &gateway.loaded.tuning) {
                     tracing::warn!("keeping the last good catalog: {error:#}");
                 }
-                service.publish(now, withheld, warnings);
+                service.publish(now, unlisted, withheld, warnings);
             };
             if tokio::task::spawn_blocking(rebuild).await.is_err() {
                 return;
@@ -208,7 +211,14 @@ impl Service {
         }
     }
 
-    fn publish(&self, changes: u64, withheld: HashMap<String, String>, warnings: Vec<String>) {
+    fn publish(
+        &self,
+        changes: u64,
+        unlisted: HashSet<String>,
+        withheld: HashMap<String, String>,
+        warnings: Vec<String>,
+    ) {
+        self.views.set_unlisted(unlisted);
         self.published.send_modify(|published| {
             let new = warnings.iter().filter(|warning| !published.warnings.contains(*warning));
             new.for_each(|warning| tracing::warn!("{warning}"));
@@ -241,6 +251,12 @@ impl Service {
             });
         }
     }
+}
+
+/// Ask before the offer is made, so that no server is missing from both.
+fn unlisted(gateway: &Gateway) -> HashSet<String> {
+    let unlisted = gateway.upstreams.values().filter(|upstream| upstream.state().listing.is_none());
+    unlisted.map(|upstream| upstream.name.clone()).collect()
 }
 
 fn is_known(state: &State) -> bool {

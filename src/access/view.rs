@@ -1,12 +1,13 @@
 //! The index as one scope sees it, and what has been computed from that.
 
 use std::any::Any;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, anyhow};
 use futures::future::{BoxFuture, FutureExt, Shared};
+use tokio::sync::watch;
 use toolcrib_catalog::export::Names;
 use toolcrib_catalog::{Catalog, Tool};
 use toolcrib_index::{Example, Index};
@@ -20,6 +21,7 @@ const MAX_TAUGHT: usize = 32;
 pub struct View {
     pub index: Index,
     pub scope: Scope,
+    unlisted: watch::Receiver<HashSet<String>>,
     names: OnceLock<Names>,
     derived: Memo<&'static str, dyn Any + Send + Sync>,
     /// The last to be used comes first.
@@ -35,25 +37,33 @@ struct Taught {
 
 /// The view of each scope that has asked since the index was last replaced.
 #[derive(Default)]
-pub struct Views(Mutex<Option<Generation>>);
+pub struct Views {
+    latest: Mutex<Option<Generation>>,
+    unlisted: watch::Sender<HashSet<String>>,
+}
 
 type Generation = (Index, Arc<Memo<Scope, View>>);
 
 impl Views {
+    /// Says which live servers had given no list when the current index was built.
+    pub fn set_unlisted(&self, servers: HashSet<String>) {
+        self.unlisted.send_replace(servers);
+    }
+
     /// `scope`'s view of the index that `current` gives.
     pub async fn get(&self, current: impl FnOnce() -> Index, scope: &Scope) -> anyhow::Result<Arc<View>> {
         let (whole, views) = {
             // The index is read under the lock, so that an older one never replaces a newer.
-            let mut latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
             let now = current();
             latest.take_if(|(index, _)| !index.is_same(&now));
             latest.get_or_insert_with(|| (now, Arc::default())).clone()
         };
-        let (key, scope) = (scope.clone(), scope.clone());
+        let (key, scope, unlisted) = (scope.clone(), scope.clone(), self.unlisted.subscribe());
         let view = move || {
             let index = if scope.is_everything() { whole } else { whole.subset(scope.filter())? };
             let (names, derived, taught) = Default::default();
-            Ok(Arc::new(View { index, scope, names, derived, taught }))
+            Ok(Arc::new(View { index, scope, unlisted, names, derived, taught }))
         };
         views.get(key, view).await
     }
@@ -75,12 +85,14 @@ impl View {
         self.catalog().get(id).or_else(|| self.catalog().get(self.names().id(id)?))
     }
 
-    /// Whether the caller may know that this server exists.
+    /// Whether the caller may know that this server exists: it has tools there, or may turn out to have.
     pub fn shows(&self, server: &str) -> bool {
         let catalog = self.catalog();
         let is_its =
             |tools: &[usize]| tools.first().is_some_and(|&at| catalog.tools()[at].server() == server);
-        self.scope.names(server) || catalog.server(server).is_ok_and(is_its)
+        self.scope.is_everything()
+            || catalog.server(server).is_ok_and(is_its)
+            || (self.scope.names(server) && self.unlisted.borrow().contains(server))
     }
 
     /// The index that `teach` makes of this view's and a caller's examples. It runs again when those change.

@@ -34,7 +34,10 @@ pub(super) async fn servers(context: Context, (): ()) -> Result<Servers, Error> 
     let mut servers = status::of_servers(&context.service().gateway(), view.catalog(), &parts);
     if !view.scope.is_everything() {
         servers.retain(|server| view.shows(&server.name));
-        servers.iter_mut().for_each(|server| server.hidden = 0);
+        // An error can quote whatever the server printed.
+        for server in &mut servers {
+            (server.hidden, server.error, server.remedy) = (0, None, None);
+        }
     }
     Ok(Servers { model, servers })
 }

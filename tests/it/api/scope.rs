@@ -90,9 +90,20 @@ fn assert_sees_only(limits: &[&str], in_scope: impl Fn(&Spec) -> bool, with_vaul
         let secret = token(sandbox, &[&["agent"], limits].concat());
         transcript(&Client::holding(&serve(sandbox), &secret))
     });
-    for (limited, unlimited) in limited.iter().zip(&unlimited) {
-        assert_eq!(limited, unlimited);
+    // The one difference: only a token without limits is told why a server is down.
+    let servers = &unlimited.iter().find(|(asked, ..)| asked == "servers").unwrap().2["data"]["servers"];
+    let mut expected = json!(unlimited).to_string();
+    for down in servers.as_array().unwrap().iter().filter(|server| server["state"] == "down") {
+        let [error, remedy] = ["error", "remedy"].map(|field| down[field].to_string());
+        expected = expected.replace(&format!("{error},\"remedy\":{remedy}"), "null,\"remedy\":null");
+        let why = format!("{}; {}", &error[1..error.len() - 1], &remedy[1..remedy.len() - 1]);
+        expected = expected.replace(&why, "it is down; `toolcrib status` shows the operator why");
     }
+    let expected: Vec<(String, u16, Value)> = serde_json::from_str(&expected).unwrap();
+    for (limited, expected) in limited.iter().zip(&expected) {
+        assert_eq!(limited, expected);
+    }
+    assert!(!json!(limited).to_string().contains("no-such-program"));
     let ran =
         |(asked, status, _): &&(String, u16, Value)| asked.starts_with("call notes__") && *status == 200;
     assert!(limited.iter().filter(ran).count() > 0);
@@ -111,6 +122,12 @@ fn by_glob() {
 #[test]
 fn read_only_tools() {
     assert_sees_only(&["--read-only"], |spec| spec.2, true);
+}
+
+#[test]
+fn a_server_with_no_tool_in_the_scope_is_not_named() {
+    let limits = ["--server", "notes", "--server", "payroll", "--tool", "edit_*"];
+    assert_sees_only(&limits, |spec| spec.1 == "edit_note", false);
 }
 
 #[test]

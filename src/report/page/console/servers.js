@@ -53,7 +53,7 @@ function serversView(container, { model, servers }) {
       "div",
       { class: "finding stack" },
       el("h3", {}, visible(name)),
-      el("code", { class: "error cause" }, visible(error ?? "")),
+      error ? el("code", { class: "error cause" }, visible(error)) : el("p", {}, "Only a token without limits is told why."),
       remedy && el("p", {}, visible(remedy)),
     );
   const verb = failing.length === 1 ? "needs" : "need";
