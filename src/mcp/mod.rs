@@ -18,6 +18,7 @@ use toolcrib_catalog::{Catalog, Tool};
 use toolcrib_index::Style;
 
 pub use call_tools::request as wrapped_call;
+pub use find_tools::request as find_request;
 pub use surface::Surface;
 
 use crate::access::Caller;

@@ -4,12 +4,13 @@ use axum::Json;
 use axum::extract::Query;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use toolcrib_catalog::export::Dialect;
-use toolcrib_index::{MAX_QUERY_CHARS, MIN_MAX_TOKENS, QueryError, Request, Style};
+use toolcrib_index::{MAX_QUERY_CHARS, MIN_MAX_TOKENS, QueryError, Style};
 
 use super::native::{Format, Loaded};
 use super::{Code, Context, Error};
-use crate::mcp::Surface;
+use crate::mcp::{self, Surface};
 use crate::report::search::{self, Search};
 use crate::service::Found;
 
@@ -20,12 +21,14 @@ pub(super) struct Params {
     #[schemars(length(min = 1, max = MAX_QUERY_CHARS), example = &"send email")]
     query: String,
     /// Search only this server.
-    server: Option<String>,
+    #[schemars(with = "Option<String>")]
+    server: Option<Value>,
     /// The most o200k tokens of the answer: by default 1,000, or 4,000 for an id or for definitions.
-    #[schemars(range(min = MIN_MAX_TOKENS))]
-    max_tokens: Option<usize>,
+    #[schemars(with = "Option<usize>", range(min = MIN_MAX_TOKENS))]
+    max_tokens: Option<Value>,
     /// How many results to skip.
-    offset: Option<usize>,
+    #[schemars(with = "Option<usize>")]
+    offset: Option<Value>,
     #[serde(default)]
     format: Format,
     /// How `definitions` writes tools. The default is `mcp`.
@@ -63,15 +66,10 @@ async fn find(context: Context, params: Params) -> Result<Answer, Error> {
     }
     let dialect = format.dialect(dialect)?;
     let query = if format == Format::Text { query } else { with_id(&context, query).await? };
-    let request = Request {
-        query: query.clone(),
-        // Models send "" for an argument that they mean to leave out.
-        server: server.filter(|server| !server.is_empty()),
-        max_tokens,
-        offset: offset.unwrap_or(0),
-        style: format.style(),
-        ..Request::default()
-    };
+    // A client passes these on as the model wrote them, so they are read as `find_tools` reads them.
+    let arguments = json!({"query": query, "server": server, "max_tokens": max_tokens, "offset": offset});
+    let request = mcp::find_request(&rmcp::model::object(arguments), format.style())
+        .map_err(|error| Error::new(Code::BadRequest, format!("Cannot search: {error:#}.")))?;
     let found = if explain {
         context.service().find(&context.caller, request).await
     } else {

@@ -29,6 +29,17 @@ fn it_answers_as_the_commands_and_mcp_do() {
 }
 
 #[test]
+fn a_models_arguments_are_read_as_find_tools_reads_them() {
+    let server = HttpServer::start(&Sandbox::new(), &[EXAMPLES]);
+    let client = Client::of(&server);
+    for budget in [json!("200"), json!(200.0)] {
+        let arguments = json!({"query": "list issues", "max_tokens": budget, "offset": "", "server": null});
+        let over_mcp = client.mcp_call("find_tools", arguments.clone());
+        assert_eq!(client.post("/v1/find", arguments).data()["answer"], text(&over_mcp.body["result"]));
+    }
+}
+
+#[test]
 fn reports_follow_the_catalog() {
     let sandbox = Sandbox::new();
     let server = HttpServer::start(sandbox.server("a", [tool("one", "")]), &["tools"]);

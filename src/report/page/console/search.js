@@ -131,11 +131,10 @@ function searchView() {
   };
 }
 
-/** What is no number goes as it is, for the server to say what is wrong. @param {Address} asked */
+/** @param {Address} asked */
 function findRequest({ query, server, format, dialect, max_tokens, offset }) {
-  const [budget, skipped] = [max_tokens, offset].map((text) => (/^\d+$/.test(text) ? Number(text) : text));
   const call_id = format === "openai" ? "CALL_ID" : "";
-  const fields = Object.entries({ query, server, format, dialect, max_tokens: budget, offset: skipped, call_id, explain: true });
+  const fields = Object.entries({ query, server, format, dialect, max_tokens, offset, call_id, explain: true });
   return Object.fromEntries(fields.filter(([, value]) => value !== ""));
 }
 
