@@ -16,6 +16,8 @@ use crate::mcp::Surface;
 
 /// Anthropic refuses a request with more.
 pub(super) const MAX_DEFERRED: usize = 10_000;
+/// The longest name that every provider takes.
+const MAX_NAME_BYTES: usize = 64;
 const ONLY_FOR_PAGES: &str = "Get the next page of a long result, with the arguments that its footer gives.";
 
 /// How a model gets the tools that it finds: as `text`, as `anthropic` tool references, as an `openai` tool
@@ -77,13 +79,14 @@ impl Loaded {
         dialect: Dialect,
         call_id: Option<String>,
     ) -> Self {
-        let (view, always) = (&surface.view, surface.always());
+        let (view, held) = (&surface.view, held(surface));
         let found = answer.entries.iter().map(|entry| &view.catalog().tools()[entry.hit.tool]);
-        let (listed, new): (Vec<_>, Vec<_>) =
-            found.partition(|tool| always.iter().any(|(_, listed)| listed.id() == tool.id()));
+        let held_as =
+            |tool: &Tool| held.iter().find(|(_, held)| held.id() == tool.id()).map(|(name, _)| *name);
+        let new: Vec<_> = found.clone().filter(|tool| held_as(tool).is_none()).collect();
         let write = if format == Format::Definitions { definition } else { deferred };
         let definitions = as_tools(new.iter().map(|tool| write(view, tool, dialect)).collect(), dialect);
-        let mut note = note(answer, &listed.iter().map(|tool| view.names().name(tool)).collect::<Vec<_>>());
+        let mut note = note(answer, &Vec::from_iter(found.filter_map(held_as)));
 
         let content = (format == Format::Anthropic).then(|| {
             // Text beside a reference is refused, so the note goes in only when it is all there is.
@@ -150,12 +153,26 @@ pub(super) fn undeferred(surface: &Surface, format: Format, dialect: Dialect) ->
     if let (Format::OpenAi, Some(find)) = (format, tools.first_mut()) {
         *find = json!({"type": "tool_search", "execution": "client", "description": find["description"], "parameters": find["parameters"]});
     }
-    let mut always: Vec<_> = surface.always().into_iter().map(|(_, tool)| tool).collect();
-    // Two aliases may be for one tool, and a provider refuses a name twice.
-    always.sort_by_key(|tool| tool.id());
-    always.dedup_by_key(|tool| tool.id());
-    tools.extend(always.into_iter().map(|tool| definition(&surface.view, tool, dialect)));
+    tools.extend(held(surface).into_iter().map(|(name, tool)| named(name, tool, dialect)));
     as_tools(tools, dialect)
+}
+
+/// Each tool that is listed always, once: under its alias if every provider takes that, or else its exported name.
+fn held(surface: &Surface) -> Vec<(&str, &Tool)> {
+    let names = surface.view.names();
+    // The config allows nothing else that a provider would refuse.
+    let will_do = |alias: &str| {
+        alias.len() <= MAX_NAME_BYTES
+            && alias.starts_with(|c: char| c.is_ascii_alphabetic())
+            && !alias.contains('.')
+            && names.id(alias).is_none()
+    };
+    let mut held = surface.always();
+    held.sort_by_key(|(alias, tool)| (tool.id(), !will_do(alias)));
+    held.dedup_by_key(|(_, tool)| tool.id());
+    held.into_iter()
+        .map(|(alias, tool)| (if will_do(alias) { alias } else { names.name(tool) }, tool))
+        .collect()
 }
 
 /// One of toolcrib's own tools in a dialect, with no server in its name.

@@ -69,7 +69,7 @@ fn shared(definition: &Value) -> anyhow::Result<Arc<Written<Value>>> {
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Id {
-    /// The tool's id, its exported name, or a name that only it has.
+    /// The tool's id, its exported name, an alias, or a name that only it has.
     #[schemars(length(min = 1), example = &"chat__send_email")]
     id: String,
 }
@@ -106,8 +106,9 @@ pub(super) async fn one(
     (Path(Id { id }), Query(params)): (Path<Id>, Query<OneParams>),
 ) -> Result<WholeTool, Error> {
     let view = context.service().settled_view(&context.caller.scope).await?;
+    let surface = Surface::of(context.service(), view.clone());
     tokio::task::block_in_place(|| {
-        let tool = look_up(context.service(), &view, &id)?;
+        let tool = look_up(context.service(), &view, surface.aliased(&id).unwrap_or(&id))?;
         let as_it_arrived =
             || export::Written { json: tool.definition(), parameters: BTreeMap::new(), losses: Vec::new() };
         let written =

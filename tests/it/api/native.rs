@@ -93,6 +93,25 @@ fn definitions_in_the_default_dialect_can_be_called_by_their_names() {
 }
 
 #[test]
+fn a_tool_goes_by_its_alias_where_providers_take_that() {
+    let sandbox = Sandbox::new();
+    notes(&sandbox, "aliases = { jot = 'add_note', 'look.up' = 'notes.search' }");
+    let server = serve(&sandbox);
+    let client = Client::of(&server);
+    assert_eq!(client.get("/v1/tools/jot").data()["name"], "add_note");
+    let exported = client.get("/v1/tools/look.up").data()["exported_name"].take();
+    for asked in ["dialect=anthropic", "format=definitions", "format=anthropic"] {
+        let names = each(&client.get(&format!("/v1/tools?{asked}")).data()["tools"], "name");
+        assert!(names.contains(&"jot".into()) && names.iter().any(|name| exported == *name), "{names:?}");
+        assert!(!names.iter().any(|name| name.contains("add_note")), "{names:?}");
+    }
+    assert_eq!(
+        client.get("/v1/find?query=add_note&format=definitions").data()["answer"],
+        "You already have jot."
+    );
+}
+
+#[test]
 fn remarks_are_those_of_a_text_answer() {
     let server = HttpServer::start(&Sandbox::new(), &[EXAMPLES]);
     let client = Client::of(&server);
