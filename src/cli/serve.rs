@@ -21,7 +21,7 @@ pub struct Args {
     #[command(flatten)]
     input: Input,
 
-    /// Serve Streamable HTTP at /mcp instead of stdio, on a port of 127.0.0.1 or on HOST:PORT
+    /// Instead of stdio, serve MCP at /mcp, a JSON API under /v1 and a console at /, on a port of 127.0.0.1 or on HOST:PORT
     #[arg(long, value_name = "ADDR", value_parser = http::parse_address)]
     http: Option<SocketAddr>,
 

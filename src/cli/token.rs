@@ -1,7 +1,7 @@
 //! `toolcrib token`
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
 use serde_json::json;
@@ -9,11 +9,12 @@ use toml_edit::{Array, DocumentMut, Item, Table, TableLike, value};
 use toolcrib_catalog::text::{self, quoted};
 
 use super::Format;
+use crate::config::Config;
 use crate::config::file::{File, VERSION};
 use crate::config::tokens::{self, Token, Tokens};
 use crate::init::Saved;
 use crate::report::{Cell, Document};
-use crate::{access, config, paths, terminal};
+use crate::{access, config, paths, sources, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -105,16 +106,24 @@ fn add(file: &Saved, config: &File, new: &Add) -> anyhow::Result<()> {
     entry.extend(new.rate.map(|rate| ("rate", value(i64::from(rate.get())))));
     edit(file, |tokens| drop(tokens.insert(&new.name, Item::Table(entry))))?;
 
-    // Definition files bring servers that the config does not name.
-    let known = || config.servers.keys().map(String::as_str);
-    for server in new.servers.iter().filter(|server| !config.servers.contains_key(*server)) {
-        if config.sources.is_empty() && !config.servers.is_empty() {
-            let nearest = text::some_of(&text::by_likeness(server, known()), 5);
-            tracing::warn!("the config has no server {}; the nearest are {nearest}", quoted(server));
-        }
+    if !new.servers.iter().all(|server| config.servers.contains_key(server)) {
+        warn_of_unknown(&new.servers, config, &file.path);
     }
     tracing::info!("added {name} to {}; its secret is shown only this once", file.path.display());
     Ok(terminal::print(&secret)?)
+}
+
+/// Only a warning, since `serve` may be given more sources.
+fn warn_of_unknown(wanted: &[String], config: &File, path: &Path) {
+    let mut known: Vec<_> = config.servers.keys().cloned().collect();
+    if !config.sources.is_empty() {
+        let Ok(files) = Config::load(path).and_then(|config| sources::load(&config.sources)) else { return };
+        known.extend(files.servers().map(|(name, _)| name.to_owned()));
+    }
+    for server in wanted.iter().filter(|server| !known.is_empty() && !known.contains(server)) {
+        let nearest = text::some_of(&text::by_likeness(server, known.iter().map(String::as_str)), 5);
+        tracing::warn!("the config has no server {}; the nearest are {nearest}", quoted(server));
+    }
 }
 
 fn remove(file: &Saved, tokens: &Tokens, name: &str) -> anyhow::Result<()> {

@@ -14,15 +14,20 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use axum::extract::DefaultBodyLimit;
+use axum::http::{Method, Uri};
 use axum::middleware::from_fn_with_state;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio_util::sync::CancellationToken;
+use toolcrib_catalog::text::quoted;
 
 pub use guard::Allowed;
 pub use limits::Limits;
 
 use crate::mcp::Handler;
+use api::{Code, Error};
+
+const DIRECTIONS: &str = "MCP is at /mcp, the JSON API under /v1, and the console at /.";
 
 /// Parses `HOST:PORT`, or a bare port on loopback.
 pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
@@ -77,12 +82,21 @@ pub async fn serve(
         .route_layer((from_fn_with_state(room, limits::admit), DefaultBodyLimit::disable()))
         .merge(health.metrics())
         .route_layer(from_fn_with_state(gate, auth::admit))
-        .merge(health.probes())
-        .merge(console::routes())
+        .merge(health.probes().merge(console::routes()).method_not_allowed_fallback(wrong_method))
+        .fallback(not_found)
         .layer(from_fn_with_state(Arc::new(allowed), guard::check));
 
     let listener = listener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
     tracing::info!("listening on http://{0}/mcp, with a console at http://{0}/", listener.local_addr()?);
     listener::serve(listener, routes, limits, draining, keyed_calls).await;
     Ok(())
+}
+
+async fn not_found(uri: Uri) -> Error {
+    Error::new(Code::NotFound, format!("There is no route {}. {DIRECTIONS}", quoted(uri.path())))
+}
+
+async fn wrong_method(method: Method, uri: Uri) -> Error {
+    let (method, path) = (quoted(method.as_str()), quoted(uri.path()));
+    Error::new(Code::MethodNotAllowed, format!("{path} does not take {method}. {DIRECTIONS}"))
 }

@@ -41,6 +41,13 @@ fn only_a_hash_is_stored_and_the_rest_of_the_file_stays() {
 }
 
 #[test]
+fn a_mistyped_server_of_a_source_is_pointed_out() {
+    let sandbox = with_examples();
+    assert_has(run(&sandbox, &["add", "a", "--server", "chatt"]).stderr, "the nearest are chat");
+    assert!(!run(&sandbox, &["add", "b", "--server", "chat"]).stderr.contains("no server"));
+}
+
+#[test]
 fn every_way_to_write_the_table_stays_locked_when_emptied() {
     let hash = format!("hash = 'sha256:{}'", "0".repeat(64));
     for table in [
