@@ -30,16 +30,43 @@ impl Searching {
         vocabulary
     }
 
-    /// A query is looked up word by word, so a phrase in a word's place would never match as meant.
     pub(super) fn check(&self) -> Result<(), String> {
-        let mut words = self.abbreviations.keys().chain(self.synonyms.iter().flatten());
-        let is_one = |word: String| text::words(&word).len() == 1 && !content_words(&word).is_empty();
-        words.find(|word| !is_one(text::fold(word))).map_or(Ok(()), |word| {
-            Err(format!(
-                "[search]: {} is not one word to search, which skips such words as \"it\" and reads Chinese or \
-                 Japanese by character; give one other word, or teach it with an example",
-                text::quoted(word)
-            ))
+        let synonyms = self.synonyms.iter().flatten().map(|word| (word, "pair the words that differ"));
+        let short = self
+            .abbreviations
+            .keys()
+            .map(|word| (word, "put the phrase on the right, and one word on the left"));
+        for (word, for_a_phrase) in synonyms.chain(short) {
+            if let Some(fault) = fault(word, for_a_phrase) {
+                return Err(format!("[search]: {} {fault}", text::quoted(word)));
+            }
+        }
+        let is_skipped = |long: &&String| !long.trim().is_empty() && content_words(long).is_empty();
+        self.abbreviations.values().find(is_skipped).map_or(Ok(()), |long| {
+            Err(format!("[search]: search skips all of {}; spell it out in other words", text::quoted(long)))
         })
     }
+}
+
+/// A query is looked up word by word, so anything else in a word's place would never match as meant.
+fn fault(entry: &str, for_a_phrase: &str) -> Option<String> {
+    const OR: &str = "or teach it with a query in `examples`";
+    let folded = text::fold(entry.trim());
+    Some(match &text::words(&folded)[..] {
+        [] => "has no letter or digit; remove it".to_owned(),
+        [_] if content_words(&folded).is_empty() => {
+            format!("is a word that search skips, as it does \"the\"; choose another, {OR}")
+        }
+        [_] => return None,
+        _ if folded.contains(text::is_unspaced) => {
+            format!("is in a script that search reads one character at a time; give one character, {OR}")
+        }
+        _ if folded.contains(char::is_whitespace) => {
+            format!("is not one word, and search looks up one at a time; {for_a_phrase}, {OR}")
+        }
+        parts => format!(
+            "is split at its punctuation, into {}; give each part that matters its own entry, {OR}",
+            text::some_of(&Vec::from_iter(parts.iter().map(|part| text::quoted(part))), 5)
+        ),
+    })
 }

@@ -139,6 +139,21 @@ fn a_config_adds_words_and_examples_without_a_restart() {
     for (query, part) in [("patrons", "s__greet"), ("grumble", "s__greet"), ("PRs", "No tool matches")] {
         assert_has(session.find(query), part);
     }
-    sandbox.config(CONFIG, "[search]\nsynonyms = [['sign in', 'login']]");
-    assert_has(sandbox.run(&["find", "x", "--config", CONFIG]).error(), "\"sign in\" is not one word");
+}
+
+#[test]
+fn a_word_that_could_never_match_is_refused_with_its_own_cause() {
+    let sandbox = Sandbox::new();
+    for (entry, says) in [
+        ("synonyms = [['sign in', 'login']]", "\"sign in\" is not one word"),
+        ("synonyms = [['pull request', 'merge request']]", "pair the words that differ"),
+        ("abbreviations = { 'pull request' = 'pr' }", "put the phrase on the right"),
+        ("abbreviations = { 'ci/cd' = 'pipeline' }", "split at its punctuation, into \"ci\""),
+        ("abbreviations = { it = 'information technology' }", "a word that search skips"),
+        ("abbreviations = { zq = 'the' }", "skips all of \"the\""),
+        ("synonyms = [['請求書', 'invoice']]", "one character at a time"),
+    ] {
+        sandbox.config(CONFIG, &format!("[search]\n{entry}"));
+        assert_has(sandbox.run(&["find", "x", "--config", CONFIG]).error(), says);
+    }
 }
