@@ -4,6 +4,7 @@ toolcrib serve --http 8808 &
 python examples/anthropic_search.py "What time is it in Oslo?"
 """
 
+import json
 import os
 import sys
 from typing import Any
@@ -20,6 +21,13 @@ toolcrib = httpx2.Client(
 )
 
 
+def text_of(result: dict[str, Any]) -> str:
+    texts = [block["text"] for block in result["content"] if block["type"] == "text"]
+    if not texts and result["structured_content"] is not None:
+        return json.dumps(result["structured_content"])
+    return "\n".join(texts) or "The result has no text."
+
+
 def use(name: str, arguments: dict[str, Any], tools: dict[str, Any]) -> tuple[dict[str, Any], str]:
     """The fields of the tool result, and a note to follow it."""
     if name == "find_tools":
@@ -30,11 +38,7 @@ def use(name: str, arguments: dict[str, Any], tools: dict[str, Any]) -> tuple[di
     if not reply["success"]:
         return {"content": reply["error"]["message"], "is_error": True}, ""
     if name != "find_tools":
-        texts = [block["text"] for block in data["content"] if block["type"] == "text"]
-        return {
-            "content": "\n".join(texts) or str(data["structured_content"]),
-            "is_error": data["is_error"],
-        }, ""
+        return {"content": text_of(data), "is_error": data["is_error"]}, ""
     # Every reference needs its tool in `tools`, also one that the catalog gained after the start.
     tools.update({tool["name"]: tool for tool in data["definitions"]})
     return {"content": data["content"]}, data["answer"]

@@ -4,6 +4,7 @@ toolcrib serve --http 8808 &
 python examples/openai_search.py "What time is it in Oslo?"
 """
 
+import json
 import os
 import sys
 from typing import Any
@@ -31,12 +32,16 @@ def search(call_id: str | None, arguments: Any) -> list[dict[str, Any]]:
     return [output, {"role": "user", "content": f"[tool search] {note}"}] if note else [output]
 
 
+def text_of(result: dict[str, Any]) -> str:
+    texts = [block["text"] for block in result["content"] if block["type"] == "text"]
+    if not texts and result["structured_content"] is not None:
+        return json.dumps(result["structured_content"])
+    return "\n".join(texts) or "The result has no text."
+
+
 def call(name: str, arguments: str) -> str:
     reply = toolcrib.post("/v1/call", json={"id": name, "arguments": arguments}).json()
-    if not reply["success"]:
-        return str(reply["error"]["message"])
-    texts = [block["text"] for block in reply["data"]["content"] if block["type"] == "text"]
-    return "\n".join(texts) or str(reply["data"]["structured_content"])
+    return text_of(reply["data"]) if reply["success"] else str(reply["error"]["message"])
 
 
 def run(task: str) -> str:

@@ -193,8 +193,9 @@ async def test_server_health_follows_the_gateway(page, start_http, tmp_path):
     await expect(page.locator("tbody .badge")).to_have_text(["down", "ok"])
     await expect(page.get_by_role("link", name="Servers")).to_contain_text("1 down")
     [gone] = [server for server in (await api(page, base, "servers"))["servers"] if server["error"]]
-    for field in ["error", "remedy"]:
-        await expect(page.get_by_role("region", name="Faults")).to_contain_text(gone[field])
+    for text in [gone["error"], gone["remedy"].replace("`", "")]:
+        await expect(page.get_by_role("region", name="Faults")).to_contain_text(text)
+    await expect(page.locator(".account")).to_contain_text("1 tool on 1 server")
 
     write_config(tmp_path, {"notes": notes.entry})
     await expect(page.locator("h1")).to_have_text("1 tool on 1 server")

@@ -43,7 +43,8 @@ def next_page(_, text):
 @pytest.mark.parametrize("sdk", ["anthropic", "openai"])
 def test_an_example_finds_loads_and_calls(sdk, start_http, env, tmp_path):
     long_result = [{"result": {"content": [{"type": "text", "text": "a line of many\n" * 4000}]}}]
-    notes = Scripted(tmp_path, "notes", tools=[ODD_TOOL, tool("dump", "Dump")], scripts={"dump": long_result})
+    scripts = {"dump": long_result, "notes.search": [{"result": {"content": []}}]}
+    notes = Scripted(tmp_path, "notes", tools=[ODD_TOOL, tool("dump", "Dump")], scripts=scripts)
     (specs := tmp_path / "specs.json").write_text(json.dumps([tool("old", "Old")]))
     servers = {"my notes": notes.entry, "broken": {"command": "no-such-program"}}
     config = write_config(tmp_path, servers, sources=[str(specs)])
@@ -79,6 +80,7 @@ def test_an_example_finds_loads_and_calls(sdk, start_http, env, tmp_path):
     read = json.dumps(requests[-1])
     for part in ["No tool matches", "there is no server", "Not searched: broken", "Page 2 of", "in a file"]:
         assert part in read
+    assert "The result has no text." in read
 
 
 @pytest.mark.parametrize(

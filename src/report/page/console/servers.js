@@ -13,9 +13,9 @@ const serverStates = {
 /** @param {ServerStatus} server */
 const isFailing = (server) => serverStates[server.state].colour === "error";
 
-/** @type {(servers: ServerStatus[]) => string} */
+/** Like the reports, it counts the servers that have tools. @type {(servers: ServerStatus[]) => string} */
 const catalogSize = (servers) =>
-  `${counted(sum(servers, (server) => server.tools), "tool")} on ${counted(servers.length, "server")}`;
+  `${counted(sum(servers, (server) => server.tools), "tool")} on ${counted(servers.filter((server) => server.tools).length, "server")}`;
 
 /** @type {(container: HTMLElement, data: Servers) => void} */
 function serversView(container, { model, servers }) {
@@ -54,7 +54,7 @@ function serversView(container, { model, servers }) {
       { class: "finding stack" },
       el("h3", {}, visible(name)),
       error ? el("code", { class: "error cause" }, visible(error)) : el("p", {}, "Only a token without limits is told why."),
-      remedy && el("p", {}, visible(remedy)),
+      remedy && el("p", {}, withCode(remedy)),
     );
   const verb = failing.length === 1 ? "needs" : "need";
   const headline = failing.length ? `${counted(failing.length, "server")} ${verb} attention` : catalogSize(servers);
