@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, anyhow};
 use futures::future::{BoxFuture, FutureExt, Shared};
-use tokio::sync::watch;
 use toolcrib_catalog::export::Names;
 use toolcrib_catalog::{Catalog, Tool};
 use toolcrib_index::{Example, Index};
@@ -21,7 +20,7 @@ const MAX_TAUGHT: usize = 32;
 pub struct View {
     pub index: Index,
     pub scope: Scope,
-    unlisted: watch::Receiver<HashSet<String>>,
+    unlisted: Unlisted,
     names: OnceLock<Names>,
     derived: Memo<&'static str, dyn Any + Send + Sync>,
     /// The last to be used comes first.
@@ -37,29 +36,32 @@ struct Taught {
 
 /// The view of each scope that has asked since the index was last replaced.
 #[derive(Default)]
-pub struct Views {
-    latest: Mutex<Option<Generation>>,
-    unlisted: watch::Sender<HashSet<String>>,
-}
+pub struct Views(Mutex<(Option<Generation>, Unlisted)>);
+
+/// The live servers that had given no list when the index was built.
+type Unlisted = Arc<HashSet<String>>;
 
 type Generation = (Index, Arc<Memo<Scope, View>>);
 
 impl Views {
-    /// Says which live servers had given no list when the current index was built.
+    /// Call it once the index has the tools of every other server.
     pub fn set_unlisted(&self, servers: HashSet<String>) {
-        self.unlisted.send_replace(servers);
+        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if *state.1 != servers {
+            *state = (None, Arc::new(servers));
+        }
     }
 
     /// `scope`'s view of the index that `current` gives.
     pub async fn get(&self, current: impl FnOnce() -> Index, scope: &Scope) -> anyhow::Result<Arc<View>> {
-        let (whole, views) = {
+        let ((whole, views), unlisted) = {
             // The index is read under the lock, so that an older one never replaces a newer.
-            let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+            let (latest, unlisted) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
             let now = current();
             latest.take_if(|(index, _)| !index.is_same(&now));
-            latest.get_or_insert_with(|| (now, Arc::default())).clone()
+            (latest.get_or_insert_with(|| (now, Arc::default())).clone(), unlisted.clone())
         };
-        let (key, scope, unlisted) = (scope.clone(), scope.clone(), self.unlisted.subscribe());
+        let (key, scope) = (scope.clone(), scope.clone());
         let view = move || {
             let index = if scope.is_everything() { whole } else { whole.subset(scope.filter())? };
             let (names, derived, taught) = Default::default();
@@ -92,7 +94,7 @@ impl View {
             |tools: &[usize]| tools.first().is_some_and(|&at| catalog.tools()[at].server() == server);
         self.scope.is_everything()
             || catalog.server(server).is_ok_and(is_its)
-            || (self.scope.names(server) && self.unlisted.borrow().contains(server))
+            || (self.scope.names(server) && self.unlisted.contains(server))
     }
 
     /// The index that `teach` makes of this view's and a caller's examples. It runs again when those change.
