@@ -150,6 +150,51 @@ fn pooling_and_prefixes_come_from_a_models_files_or_from_settings() {
     assert_has(run(&files, "m", &[]).error(), "choose mean, cls or last");
 }
 
+/// A network that only looks up each token's row of `table`, as ONNX's protobuf.
+fn lookup_network(table: &[[f32; 3]]) -> Vec<u8> {
+    let number = |field: u8, value: usize| vec![field << 3, value as u8];
+    let nested = |field: u8, parts: &[&[u8]]| {
+        let body = parts.concat();
+        [&[field << 3 | 2, body.len() as u8 | 0x80, (body.len() >> 7) as u8], &body[..]].concat()
+    };
+    let text = |field: u8, text: &str| nested(field, &[text.as_bytes()]);
+    let floats: Vec<_> = table.as_flattened().iter().flat_map(|value| value.to_le_bytes()).collect();
+    let shape = [number(1, table.len()), number(1, 3)].concat();
+    let graph = [
+        nested(1, &[&text(1, "table"), &text(1, "input_ids"), &text(2, "states"), &text(4, "Gather")]),
+        nested(5, &[&shape, &number(2, 1), &text(8, "table"), &nested(9, &[&floats])]),
+        nested(11, &[&text(1, "input_ids")]),
+        nested(12, &[&text(1, "states")]),
+    ];
+    [number(1, 8), nested(7, &[&graph.concat()]), nested(8, &[&number(2, 17)])].concat()
+}
+
+#[test]
+fn a_multilingual_model_may_have_another_tokenizer_other_inputs_and_another_dimension() {
+    let (neither, cat, plant) = ([0.1, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]);
+    // Bread and a passport are in the texts that show what cosine a model gives unrelated ones.
+    let words = [
+        ("<unk>", neither),
+        ("▁bread", cat),
+        ("▁passport", plant),
+        ("▁cat", cat),
+        ("▁kissa", cat),
+        ("▁plants", plant),
+        ("▁पौधे", plant),
+    ];
+    let tokenizer = serde_json::json!({
+        "pre_tokenizer": {"type": "Metaspace", "replacement": "▁"},
+        "model": {"type": "Unigram", "unk_id": 0, "vocab": words.map(|(word, _)| (word, -1.0))},
+    });
+    let sandbox = Sandbox::with_model();
+    sandbox.write("m/tokenizer.json", tokenizer.to_string());
+    sandbox.write("m/model.onnx", lookup_network(&words.map(|(_, row)| row)));
+    sandbox.server("s", [tool("water", "Water the plants"), tool("feed", "Feed the cat")]);
+    for (query, id) in [("kissa", "s__feed"), ("पौधे", "s__water")] {
+        assert_eq!(sandbox.find(query, &["--embedding-model", "m"])["tools"][0]["id"], id);
+    }
+}
+
 #[test]
 fn a_kill_or_damage_costs_only_the_vectors_that_it_touched() {
     let sandbox = Sandbox::with_model();
