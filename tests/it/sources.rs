@@ -8,7 +8,7 @@ use crate::support::*;
 #[test]
 fn a_server_is_named_by_the_argument_then_the_tool_then_the_file() {
     let sandbox = Sandbox::new();
-    let lines = "{\"name\": \"ping\", \"server\": \"own\"}\n{\"name\": \"ping\"}\n";
+    let lines = "{\"name\": \"ping\", \"server\": \"own\"}\n{\"name\": \"ping\", \"parameters\": {}}\n";
     sandbox
         .write("deep/er/stem.JSONL", lines)
         .write("deep/.hidden/x.json", "{")
@@ -16,6 +16,53 @@ fn a_server_is_named_by_the_argument_then_the_tool_then_the_file() {
     let found = sandbox
         .pipe(r#"{"name": "ping"}"#, &["find", "ping", "deep", "given=one.json", "-", "--format", "json"]);
     assert_eq!(ids(&found.json()["tools"]), ["own__ping", "stem__ping", "given__ping", "stdin__ping"]);
+}
+
+#[test]
+fn files_of_one_name_in_subfolders_are_different_servers() {
+    let sandbox = Sandbox::new();
+    let added = |names: &[&str]| {
+        names.iter().for_each(|name| _ = sandbox.server(name, [tool("ping", "")]));
+        let mut found = sandbox.found("ping");
+        found.sort();
+        found
+    };
+    assert_eq!(added(&["orders/tools", "prod/db"]), ["db__ping", "orders__ping"]);
+    assert_eq!(
+        added(&["eu/users/tools", "staging/db", "tools"]),
+        ["eu-users__ping", "orders__ping", "prod-db__ping", "staging-db__ping", "tools__ping"]
+    );
+}
+
+#[test]
+fn a_folders_other_files_add_no_tools() {
+    let sandbox = Sandbox::new();
+    let audit = |source| sandbox.run(&["audit", source, "--format", "json"]);
+    sandbox.server("s", [tool("send", "Send it."), json!({"name": "bare"})]);
+    sandbox
+        .write("tools/baseline.json", audit("tools").ok())
+        .write("tools/labels.json", r#"[{"name": "bug", "color": "f00"}]"#)
+        .write("tools/play.yml", "- name: Install\n  hosts: all\n");
+    let run = audit("tools");
+    assert_eq!(run.stderr.matches("skipped tools/").count(), 3, "{run:?}");
+    assert_eq!(ids(&run.json()["tools"]), ["s__send", "s__bare"]);
+    assert_eq!(ids(&audit("tools/labels.json").json()["tools"]), ["labels__bug"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_nothing_fails_only_if_it_would_be_read() {
+    let sandbox = Sandbox::new();
+    sandbox.server("s", [tool("send", "")]);
+    let linked = |name: &str| {
+        std::os::unix::fs::symlink("gone", sandbox.path("tools").join(name)).unwrap();
+        sandbox.run(&["audit", "tools"])
+    };
+    assert_eq!(linked(".#s.json").stderr, "");
+    let run = linked("README.md");
+    assert_has(&run.stderr, "skipped tools/README.md: it is a link to nothing");
+    run.ok();
+    assert_has(linked("mail.json").error(), "cannot read tools/mail.json");
 }
 
 #[test]

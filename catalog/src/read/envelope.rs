@@ -201,6 +201,11 @@ fn hosted_keys(entry: &Value) -> impl Iterator<Item = &str> {
     keys.filter(|key| HOSTED_KEYS.contains(&key.replace('_', "").to_ascii_lowercase().as_str()))
 }
 
+/// Whether a document is a saved audit, whose `tools` have names and descriptions too.
+pub(super) fn is_audit_report(document: &Value) -> bool {
+    document["rules_dated"].is_string() && document["total_tokens"].is_number()
+}
+
 /// Whether a document lists servers to launch, not tools.
 pub(super) fn is_client_config(document: &Value) -> bool {
     CONFIG_KEYS.iter().any(|key| document.get(key).is_some())

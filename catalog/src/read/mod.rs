@@ -2,6 +2,7 @@
 
 mod envelope;
 mod openapi;
+mod origin;
 mod pieces;
 mod source;
 mod syntax;
@@ -21,6 +22,7 @@ pub use yaml::documents as yaml_documents;
 
 use crate::{About, Catalog, Tool, text};
 use envelope::{Entry, Found};
+use origin::Origin;
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
 /// A smaller file is parsed in the time that looking it up would take.
@@ -70,8 +72,8 @@ pub fn read_with(sources: &[Source], memo: Option<&dyn Memo>) -> Result<Loaded, 
     let (mut tools, mut warnings) = (Vec::new(), Vec::new());
     for source in sources {
         let paths = source.files()?;
-        let files: Vec<_> =
-            paths.par_iter().map(|path| read_file(path, source.server.as_deref(), memo)).collect();
+        let origins = Origin::of_each(source, &paths);
+        let files: Vec<_> = origins.par_iter().map(|origin| read_file(origin, memo)).collect();
         let mut any_read = false;
         for (path, file) in paths.iter().zip(files) {
             match file.map_err(|cause| ReadError::new(path, cause))? {
@@ -105,26 +107,30 @@ enum Contents {
     Other(String),
 }
 
-fn read_file(path: &Path, server: Option<&str>, memo: Option<&dyn Memo>) -> Result<Contents, String> {
+fn read_file(origin: &Origin, memo: Option<&dyn Memo>) -> Result<Contents, String> {
+    let Origin { path, server, default_server, in_folder } = origin;
+    if *in_folder && !source::has_catalog_ending(path) {
+        return Ok(Contents::Other("it is a link to nothing".to_owned()));
+    }
     let text = read_text(path)?;
     if text.len() < LARGE_BYTES {
-        return parse(path, server, &text);
+        return parse(origin, &text);
     }
-    let Some(memo) = memo else { return parse_large(path, server, &text) };
-    let naming = format!("{:?} {server:?}", path.file_name());
+    let Some(memo) = memo else { return parse_large(origin, &text) };
+    let naming = format!("{:?} {server:?} {default_server:?} {in_folder}", path.file_name());
     let key = blake3::Hasher::new().update(naming.as_bytes()).update(text.as_bytes()).finalize();
     if let Some(contents) = memo.recall(&key).and_then(|json| serde_json::from_slice((*json).as_ref()).ok()) {
         return Ok(contents);
     }
-    let contents = parse_large(path, server, &text)?;
+    let contents = parse_large(origin, &text)?;
     drop(text);
     memo.remember(&key, serde_json::to_string(&contents).unwrap_or_default());
     Ok(contents)
 }
 
 /// In pieces, unless there is something to report: that takes the whole file's numbering.
-fn parse_large(path: &Path, server: Option<&str>, text: &str) -> Result<Contents, String> {
-    let flawless = |piece: &str| match parse(path, server, piece) {
+fn parse_large(origin: &Origin, text: &str) -> Result<Contents, String> {
+    let flawless = |piece: &str| match parse(origin, piece) {
         Ok(Contents::Tools(tools, warnings)) if warnings.is_empty() => Some(tools),
         _ => None,
     };
@@ -139,24 +145,25 @@ fn parse_large(path: &Path, server: Option<&str>, text: &str) -> Result<Contents
         .all(|tool| *abouts.entry(tool.server()).or_insert(tool.about()) == tool.about());
     match tools {
         Some(tools) if agree => Ok(Contents::Tools(tools, Vec::new())),
-        _ => parse(path, server, text),
+        _ => parse(origin, text),
     }
 }
 
-fn parse(path: &Path, server: Option<&str>, text: &str) -> Result<Contents, String> {
+fn parse(origin: &Origin, text: &str) -> Result<Contents, String> {
     let mut warnings = Vec::new();
-    let documents = match syntax::documents(path, text, &mut warnings) {
+    let documents = match syntax::documents(origin.path, text, &mut warnings) {
         Err(_) if envelope::is_toml_config(text) => return Ok(Contents::Other(IS_A_CONFIG.to_owned())),
         documents => documents?,
     };
     if documents.is_empty() {
         return Err("it is empty; a catalog without tools is {\"tools\": []}".to_owned());
     }
+    if documents.iter().any(envelope::is_audit_report) {
+        return Ok(Contents::Other("it is a report of `toolcrib audit`, not a catalog".to_owned()));
+    }
     let (specs, documents): (Vec<_>, Vec<_>) = documents.into_iter().partition(openapi::is_spec);
     let mut found = Found::in_documents(&documents);
     warnings.append(&mut found.warnings);
-    let stem =
-        if path == "-" { "stdin".into() } else { path.file_stem().unwrap_or_default().to_string_lossy() };
     let mut tools = Vec::new();
     let mut operations = Vec::new();
     for spec in &specs {
@@ -170,7 +177,7 @@ fn parse(path: &Path, server: Option<&str>, text: &str) -> Result<Contents, Stri
         let own_server = definition["server"].as_str().or(group).filter(|name| !name.is_empty());
         // What a file of many servers says of itself describes none of them.
         let about = found.about.get(&own_server).cloned().unwrap_or_default();
-        match Tool::new(server.or(own_server).unwrap_or(&stem), &definition) {
+        match Tool::new(origin.server.or(own_server).unwrap_or(&origin.default_server), &definition) {
             Ok(tool) => tools.push(tool.with_suffix_among(&found.id_suffixes).with_about(&about)),
             Err(why) => warnings.push(format!("skipped tool {number}: {why}")),
         }
@@ -184,6 +191,12 @@ fn parse(path: &Path, server: Option<&str>, text: &str) -> Result<Contents, Stri
             None => "it holds no tool definitions; expected {\"tools\": [...]}, a list of tools, one a line, or OpenAPI"
                 .to_owned(),
         }));
+    }
+    // Labels, playbooks and many other lists have names too.
+    let only_named = |tool: &Tool| !tool.has_schema() && tool.description().is_empty();
+    if origin.in_folder && !found.any_list && tools.iter().all(only_named) {
+        let why = "nothing in it has a schema or a description; if these are tools, give the file by name";
+        return Ok(Contents::Other(why.to_owned()));
     }
     if warnings.len() > MAX_WARNINGS_A_FILE {
         let more = warnings.split_off(MAX_WARNINGS_A_FILE).len();
@@ -238,8 +251,10 @@ mod tests {
             held.replace("\"t300\"", "7"),
             lines.replace("\"t300\"", ""),
         ];
+        let origin =
+            Origin { path: "a.json".as_ref(), server: None, default_server: "a".into(), in_folder: true };
         for text in [json!(tools).to_string(), lines, held].iter().chain(&flawed) {
-            let [fast, slow] = [parse_large, parse].map(|parse| json!(parse("a.json".as_ref(), None, text)));
+            let [fast, slow] = [parse_large, parse].map(|parse| json!(parse(&origin, text)));
             assert_eq!(fast, slow);
             assert!(flawed.contains(text) || pieces::read_each(text, |_| Some(())).is_some());
         }

@@ -33,23 +33,33 @@ impl Source {
     }
 
     /// The file itself, or the definition files at any depth of the folder, by name. Hidden ones are left out.
+    /// A link to nothing is among them whatever it ends in, since it may have been a folder.
     pub fn files(&self) -> Result<Vec<PathBuf>, ReadError> {
         if self.is_stdin() || !self.path.is_dir() {
             return Ok(vec![self.path.clone()]);
         }
         let walk = walkdir::WalkDir::new(&self.path).follow_links(true).sort_by_file_name().into_iter();
         let mut files = Vec::new();
-        for entry in
-            walk.filter_entry(|e| e.depth() == 0 || !e.file_name().to_string_lossy().starts_with('.'))
-        {
-            let entry = entry.map_err(|error| ReadError::new(&self.path, error.to_string()))?;
-            let extension = entry.path().extension().unwrap_or_default();
-            if entry.file_type().is_file()
-                && EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
-            {
-                files.push(entry.into_path());
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() && has_catalog_ending(entry.path()) => {
+                    files.push(entry.into_path());
+                }
+                Ok(_) => {}
+                Err(error) => match error.path().filter(|path| path.is_symlink() && !path.exists()) {
+                    Some(link) => files.extend((!is_hidden(link)).then(|| link.to_owned())),
+                    None => return Err(ReadError::new(&self.path, error.to_string())),
+                },
             }
         }
         Ok(files)
     }
+}
+
+pub(super) fn has_catalog_ending(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| EXTENSIONS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'))
 }
