@@ -1,9 +1,10 @@
 //! Where toolcrib keeps things.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use directories::BaseDirs;
 
 /// A path from the environment. An empty variable counts as unset.
@@ -57,6 +58,17 @@ pub fn resolved(path: &Path) -> PathBuf {
         }
         resolved.canonicalize().unwrap_or(resolved)
     })
+}
+
+/// Writes a file that the user named: in one step, through any links, and making its folder.
+pub fn write(path: &Path, contents: &str) -> anyhow::Result<()> {
+    // A pipe or a device is written to, never replaced.
+    let written = if path.metadata().is_ok_and(|file| !file.is_file()) {
+        std::fs::write(path, contents)
+    } else {
+        write_atomically(&resolved(path), |file| file.write_all(contents.as_bytes()))
+    };
+    written.with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Replaces `path` in one step, so that neither a reader nor a kill sees half a file.

@@ -3,7 +3,6 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use anyhow::Context;
 use serde_json::{Value, json};
 use toolcrib_audit::calls::{Recording, Score};
 use toolcrib_catalog::text;
@@ -12,7 +11,7 @@ use toolcrib_index::eval::{self, Comparison, Labelled, Outcome, Share, Summary};
 
 use super::Format;
 use super::input::{Input, Ranking};
-use crate::{report, sources, terminal};
+use crate::{paths, report, sources, terminal};
 
 const MISSES_SHOWN: usize = 20;
 
@@ -59,7 +58,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let outcomes = search(&queries, &index)?;
     if let Some(path) = &args.per_query {
         let lines: String = outcomes.iter().map(|outcome| format!("{}\n", json!(outcome))).collect();
-        std::fs::write(path, lines).with_context(|| format!("cannot write {}", path.display()))?;
+        paths::write(path, &lines)?;
     }
 
     let summary = Summary::new(&queries, &outcomes);

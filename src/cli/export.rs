@@ -2,10 +2,9 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 use toolcrib_catalog::export::{self, Dialect, Export, Loss, Names};
@@ -43,7 +42,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         args.input.refuse_to_overwrite(path, &[])?;
     }
     if let (Some(out), Some(map)) = (&args.out, &args.map)
-        && location(out) == location(map)
+        && paths::resolved(out) == paths::resolved(map)
     {
         bail!("--out and --map are both {}; give each its own file", out.display());
     }
@@ -68,17 +67,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
 }
 
-/// Where a file is or will be, however its path is spelled.
-fn location(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-    folder.zip(path.file_name()).map_or_else(|| path.clone(), |(folder, name)| folder.join(name))
-}
-
 fn write(path: &Path, json: &Value) -> anyhow::Result<()> {
-    let text = format!("{json:#}\n");
-    paths::write_atomically(path, |file| file.write_all(text.as_bytes()))
-        .with_context(|| format!("cannot write {}", path.display()))
+    paths::write(path, &format!("{json:#}\n"))
 }
 
 fn map(catalog: &Catalog, names: &Names, export: &Export, dialect: Dialect) -> Value {

@@ -11,7 +11,7 @@ use crate::gateway::Gateway;
 use crate::setup::{Loaded, Setup};
 use crate::store::Store;
 use crate::usage::learn;
-use crate::{cache, config, model, sources};
+use crate::{cache, config, model, paths, sources};
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -93,8 +93,9 @@ impl Input {
     }
 
     /// Fails if `output` is one of the files that the command reads: its sources, config and plan, or `others`.
+    /// Fails too if it is in a source's folder, where the next run would read it.
     pub fn refuse_to_overwrite(&self, output: &Path, others: &[&Path]) -> anyhow::Result<()> {
-        let Ok(target) = output.canonicalize() else { return Ok(()) };
+        let target = paths::resolved(output);
         let files = self.sources().into_iter().flat_map(|source| source.files().unwrap_or_default());
         let mut inputs = files
             .chain(self.setup()?.config)
@@ -102,6 +103,15 @@ impl Input {
             .chain(others.iter().map(PathBuf::from));
         if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
             bail!("{} is an input of this command; write to another path", output.display());
+        }
+        let sources = self.sources();
+        if let Some(source) = sources.iter().find(|source| target.starts_with(paths::resolved(&source.path)))
+        {
+            bail!(
+                "{} is inside the source {}; write to another folder",
+                output.display(),
+                source.path.display()
+            );
         }
         Ok(())
     }

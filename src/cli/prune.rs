@@ -1,6 +1,5 @@
 //! `toolcrib prune`
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -100,13 +99,13 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         pruning.recall = Some(recall(&catalog, &pruning, meaning, queries)?);
     }
     if let Some(path) = args.input.plan.as_deref().filter(|_| !args.check) {
-        write(path, &options.plan.updated(&pruning).map_err(|cause| anyhow!(cause))?)?;
+        paths::write(path, &options.plan.updated(&pruning).map_err(|cause| anyhow!(cause))?)?;
         let new = pruning.drops.iter().filter(|drop| !drop.planned).count();
         tracing::info!("wrote {} with {} to review", path.display(), counted(new, "new drop"));
     }
     if let Some(path) = out {
         let pruned = pruning.apply(catalog.clone());
-        write(&path, &prune::catalog_json(&pruned)?)?;
+        paths::write(&path, &prune::catalog_json(&pruned)?)?;
         tracing::info!("wrote {} with {}", path.display(), sources::size(&pruned));
     }
 
@@ -129,17 +128,7 @@ impl Args {
         let is_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
         let file = if is_folder { path.join("catalog.json") } else { path.to_owned() };
         self.input.refuse_to_overwrite(&file, self.queries.as_deref().as_slice())?;
-        // In a source's folder, the next run would read every tool twice.
         let target = paths::resolved(&file);
-        let sources = self.input.sources();
-        if let Some(source) = sources.iter().find(|source| target.starts_with(paths::resolved(&source.path)))
-        {
-            bail!(
-                "{} is inside the source {}; write to another folder",
-                file.display(),
-                source.path.display()
-            );
-        }
         if self.input.plan.as_deref().is_some_and(|plan| paths::resolved(plan) == target) {
             bail!("--out and --plan are both {}; give each its own file", file.display());
         }
@@ -198,11 +187,6 @@ fn recall(
     super::eval::resolve(&mut queries, &after);
     let [before, after] = [before, after].map(|index| super::eval::search(&queries, &index));
     Ok(Comparison::new(&queries, &after?, &before?))
-}
-
-fn write(path: &Path, contents: &str) -> anyhow::Result<()> {
-    paths::write_atomically(&paths::resolved(path), |file| file.write_all(contents.as_bytes()))
-        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn unplanned(pruning: &Pruning) -> Option<String> {

@@ -26,7 +26,7 @@ fn figures_follow_from_the_ranking() {
     ];
     sandbox.write("q.jsonl", queries.map(|query| query.to_string()).join("\n"));
     let report =
-        sandbox.run(&["eval", "q.jsonl", "tools", "--format", "json", "--per-query", "out.jsonl"]).json();
+        sandbox.run(&["eval", "q.jsonl", "tools", "--format", "json", "--per-query", "new/out.jsonl"]).json();
     let percent = |name: &str| format!("{:.1}", report[name]["percent"].as_f64().unwrap());
     // nDCG is the mean of 1/log2(3) and 1/(1 + 1/log2(3)).
     assert_eq!(
@@ -34,7 +34,7 @@ fn figures_follow_from_the_ranking() {
         ["50.0", "75.0", "62.2", "100.0"]
     );
 
-    let first: Value = serde_json::from_str(sandbox.read("out.jsonl").lines().next().unwrap()).unwrap();
+    let first: Value = serde_json::from_str(sandbox.read("new/out.jsonl").lines().next().unwrap()).unwrap();
     assert_eq!(first["ranked"], json!(["s__alpha", "s__beta"]));
     assert_eq!(first["answer"], sandbox.find("alpha", &[])["answer"]);
 }

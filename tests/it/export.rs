@@ -193,7 +193,23 @@ fn no_file_is_written_over_an_input_or_the_other_output() {
     assert_has(run(&["--out", "tools/s.json"]).error(), "is an input");
     assert_has(run(&["--map", "./tools/s.json"]).error(), "is an input");
     assert_has(run(&["--out", "a.json", "--map", "tools/../a.json"]).error(), "its own file");
+    assert_has(run(&["--out", "tools/new/openai.json"]).error(), "is inside the source tools");
     assert_eq!(sandbox.read("tools/s.json"), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_or_a_pipe_is_written_through() {
+    let sandbox = Sandbox::new();
+    sandbox.server("s", [tool("t", "")]).write("real.json", "");
+    std::os::unix::fs::symlink("real.json", sandbox.path("link.json")).unwrap();
+    assert!(sandbox.program("mkfifo".as_ref(), &["pipe"]).status().unwrap().success());
+    let pipe = sandbox.path("pipe");
+    let reader = std::thread::spawn(|| std::fs::read_to_string(pipe).unwrap());
+    sandbox.run(&["export", "tools", "--to", "openai", "--out", "link.json", "--map", "pipe"]).ok();
+    assert_has(sandbox.read("real.json"), "s__t");
+    assert!(!sandbox.path("pipe").is_file());
+    assert_has(reader.join().unwrap(), "s__t");
 }
 
 /// A seeded source of awkward tools.
