@@ -22,7 +22,7 @@ struct EarlierModel {
 #[derive(Debug, Deserialize)]
 struct EarlierTool {
     id: String,
-    tokens_by_model: Vec<usize>,
+    tokens_by_model: HashMap<String, usize>,
 }
 
 /// The difference between two reports, on one model.
@@ -74,15 +74,16 @@ impl Baseline {
 
     /// `None` if the two have no model in common, since tokens of different models do not compare.
     pub fn compare(&self, audit: &Audit) -> Option<Changes> {
-        let then = |name: &str| self.models().position(|earlier| earlier.eq_ignore_ascii_case(name));
-        let (now, then) =
-            audit.models.iter().enumerate().find_map(|(now, tax)| Some((now, then(&tax.model)?)))?;
-        let earlier =
-            self.tools.iter().filter_map(|tool| Some((tool.id.as_str(), *tool.tokens_by_model.get(then)?)));
+        let then = |name: &str| self.models.iter().find(|earlier| earlier.model.eq_ignore_ascii_case(name));
+        let (now, then) = audit.models.iter().find_map(|now| Some((now, then(&now.model)?)))?;
+        let earlier = self
+            .tools
+            .iter()
+            .filter_map(|tool| Some((tool.id.as_str(), *tool.tokens_by_model.get(&then.model)?)));
         let mut earlier: HashMap<_, _> = earlier.collect();
         let mut tools = Vec::new();
         for tool in &audit.tools {
-            let (before, after) = (earlier.remove(tool.id.as_str()), tool.tokens_by_model[now]);
+            let (before, after) = (earlier.remove(tool.id.as_str()), tool.tokens_by_model[&now.model]);
             let change = match before {
                 None => "came",
                 Some(before) if before < after => "grew",
@@ -100,12 +101,6 @@ impl Baseline {
         tools.sort_by(|a, b| {
             b.after.abs_diff(b.before).cmp(&a.after.abs_diff(a.before)).then_with(|| a.id.cmp(&b.id))
         });
-        let model = &audit.models[now];
-        Some(Changes {
-            model: model.model.clone(),
-            before: self.models[then].total_tokens,
-            after: model.total_tokens,
-            tools,
-        })
+        Some(Changes { model: now.model.clone(), before: then.total_tokens, after: now.total_tokens, tools })
     }
 }

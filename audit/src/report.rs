@@ -1,6 +1,7 @@
 //! An audit as data. Its serde form is `audit --format json`, and what a later run takes as its baseline.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 use toolcrib_catalog::{Catalog, Tool, text};
@@ -70,13 +71,13 @@ pub struct ModelTax {
 #[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct ServerTax {
     /// Its name.
-    pub name: String,
+    pub server: String,
     /// How many tools it has.
     pub tool_count: usize,
     /// Their tokens.
     pub tokens: usize,
-    /// The same for each of the audit's models.
-    pub tokens_by_model: Vec<usize>,
+    /// The same for each of the audit's models, by its name.
+    pub tokens_by_model: BTreeMap<String, usize>,
 }
 
 /// One tool's share.
@@ -92,8 +93,8 @@ pub struct ToolTax {
     pub description: String,
     /// The sum of `parts`.
     pub tokens: usize,
-    /// The same for each of the audit's models.
-    pub tokens_by_model: Vec<usize>,
+    /// The same for each of the audit's models, by its name.
+    pub tokens_by_model: BTreeMap<String, usize>,
     /// Where they go.
     pub parts: Parts,
 }
@@ -104,12 +105,12 @@ pub struct RuleCount {
     /// Its name, severity, summary and reasons.
     #[serde(flatten)]
     pub rule: &'static Rule,
-    /// Its findings.
-    pub findings: usize,
-    /// The tools that they are in.
-    pub tools: usize,
+    /// How many findings it has.
+    pub finding_count: usize,
+    /// How many tools they are in.
+    pub tool_count: usize,
     /// The o200k tokens that fixing them would save.
-    pub saving: usize,
+    pub saving_o200k_tokens: usize,
 }
 
 impl Audit {
@@ -122,19 +123,18 @@ impl Audit {
         findings: Vec<Finding>,
     ) -> Self {
         let parts: Vec<_> = models.iter().map(|model| model.parts(catalog.tools())).collect();
-        let by_model = |tools: &[usize]| -> Vec<usize> {
-            parts.iter().map(|parts| tools.iter().map(|&tool| parts[tool].total()).sum()).collect()
+        let sum =
+            |parts: &[Parts], tools: &[usize]| tools.iter().map(|&tool| parts[tool].total()).sum::<usize>();
+        let on_first = |tools: &[usize]| parts.first().map_or(0, |parts| sum(parts, tools));
+        let by_model = |tools: &[usize]| -> BTreeMap<_, _> {
+            models.iter().zip(&parts).map(|(model, parts)| (model.name.clone(), sum(parts, tools))).collect()
         };
-        let first = |by_model: &[usize]| by_model.first().copied().unwrap_or_default();
 
-        let server = |(name, tools): (&str, &[usize])| {
-            let tokens_by_model = by_model(tools);
-            ServerTax {
-                name: name.to_owned(),
-                tool_count: tools.len(),
-                tokens: first(&tokens_by_model),
-                tokens_by_model,
-            }
+        let server = |(name, tools): (&str, &[usize])| ServerTax {
+            server: name.to_owned(),
+            tool_count: tools.len(),
+            tokens: on_first(tools),
+            tokens_by_model: by_model(tools),
         };
         let mut servers: Vec<_> = catalog.servers().map(server).collect();
         servers.sort_by_key(|server| Reverse(server.tokens));
@@ -199,13 +199,9 @@ fn count_by_rule(findings: &[Finding]) -> Vec<RuleCount> {
     let count = |findings: &[Finding]| {
         Some(RuleCount {
             rule: Rule::named(findings[0].rule)?,
-            findings: findings.len(),
-            tools: findings
-                .iter()
-                .map(|finding| &finding.tool)
-                .collect::<std::collections::HashSet<_>>()
-                .len(),
-            saving: findings.iter().filter_map(|finding| finding.saving).sum(),
+            finding_count: findings.len(),
+            tool_count: findings.iter().map(|finding| &finding.tool).collect::<HashSet<_>>().len(),
+            saving_o200k_tokens: findings.iter().filter_map(|finding| finding.saving_o200k_tokens).sum(),
         })
     };
     let mut counts: Vec<_> = findings.chunk_by(|a, b| a.rule == b.rule).filter_map(count).collect();

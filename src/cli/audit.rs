@@ -58,11 +58,11 @@ struct TaxArgs {
     searches: Option<u32>,
 
     /// The price of a million input tokens: once, or once for each model
-    #[arg(long = "price", value_name = "PRICE", value_parser = parse_price)]
+    #[arg(long = "price", value_name = "PRICE", value_delimiter = ',', value_parser = parse_price)]
     prices: Vec<f64>,
 
     /// The same when read from the prompt cache [default: a tenth of --price]
-    #[arg(long = "cached-price", value_name = "PRICE", value_parser = parse_price, requires = "prices")]
+    #[arg(long = "cached-price", value_name = "PRICE", value_delimiter = ',', value_parser = parse_price, requires = "prices")]
     cached_prices: Vec<f64>,
 
     /// The context window in tokens, in place of each model's own

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use toolcrib_audit::calls::{Recording, Score};
 use toolcrib_catalog::text;
 use toolcrib_index::Index;
-use toolcrib_index::eval::{self, Comparison, Labelled, Outcome, Share, Summary};
+use toolcrib_index::eval::{self, Comparison, Labelled, Outcome, Share, Summary, Wanted};
 
 use super::Format;
 use super::input::{Input, Ranking};
@@ -123,8 +123,8 @@ fn write_misses(out: &mut String, summary: &Summary) -> std::fmt::Result {
     }
     for miss in summary.misses.iter().take(MISSES_SHOWN) {
         writeln!(out, "\n{}  {}", label(&miss.id), text::quoted(&miss.query))?;
-        for (id, place) in &miss.wanted {
-            let place = place.map_or("not in the first 20".to_owned(), |place| format!("at {place}"));
+        for Wanted { id, rank } in &miss.wanted {
+            let place = rank.map_or("not in the first 20".to_owned(), |rank| format!("at {rank}"));
             writeln!(out, "  wanted  {} ({place})", text::escaped(id))?;
         }
         writeln!(out, "  got     {}", text::escaped(&text::some_of(&miss.got[..miss.got.len().min(3)], 3)))?;

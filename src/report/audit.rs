@@ -115,7 +115,7 @@ fn places(doc: &mut Document, audit: &Audit, first: &ModelTax, all: bool) {
     doc.table(
         &["server", "tools", "tokens", "share"],
         servers.map(|s| {
-            vec![Cell::foreign(&s.name), Cell::count(s.tool_count), Cell::count(s.tokens), share(s.tokens)]
+            vec![Cell::foreign(&s.server), Cell::count(s.tool_count), Cell::count(s.tokens), share(s.tokens)]
         }),
     );
     let tools = audit.tools.iter().take(if all { most } else { 3 });
@@ -129,7 +129,7 @@ fn findings(doc: &mut Document, audit: &Audit, all: bool) {
     if audit.findings.is_empty() {
         return doc.line("No findings.");
     }
-    let saving = match audit.rules.iter().map(|count| count.saving).sum() {
+    let saving = match audit.rules.iter().map(|count| count.saving_o200k_tokens).sum() {
         0 => String::new(),
         saving => format!("; fixing them would save about {} o200k tokens", thousands(saving)),
     };
@@ -139,7 +139,7 @@ fn findings(doc: &mut Document, audit: &Audit, all: bool) {
         vec![
             rule.name.into(),
             rule.severity.to_string().into(),
-            Cell::count(count.tools),
+            Cell::count(count.tool_count),
             rule.summary.into(),
         ]
     });

@@ -93,7 +93,8 @@ async def test_the_page_shows_the_figures_of_the_json_report(report, audit):
         )
         parts = await page.locator(".legend b").all_text_contents()
         assert sum(int(part.replace(",", "")) for part in parts) == tax["total_tokens"]
-        assert (await column(page, 3))[0] == f"{max(tool['tokens_by_model'][at] for tool in data['tools']):,}"
+        dearest = max(tool["tokens_by_model"][tax["model"]] for tool in data["tools"])
+        assert (await column(page, 3))[0] == f"{dearest:,}"
 
 
 async def test_markup_in_definitions_stays_text(report, tmp_path):
@@ -128,7 +129,7 @@ async def test_a_rule_leads_to_its_tools_and_their_findings(report):
     rule = data["rules"][0]
     await page.get_by_role("button", name=rule["name"]).click()
     await page.get_by_role("button", name="Show").click()
-    assert len(await column(page, 1)) == min(rule["tools"], 25)
+    assert len(await column(page, 1)) == min(rule["tool_count"], 25)
     await table(page).locator(".opens").first.click()
     tool = await table(page).locator(".details code").first.text_content()
     for finding in [finding for finding in data["findings"] if finding["tool"] == tool]:
@@ -141,7 +142,7 @@ async def test_treemap_areas_are_tokens(report):
     whole = await page.locator(".treemap").bounding_box()
     total = sum(server["tokens"] for server in data["servers"])
     for server in data["servers"]:
-        box = await page.locator(f".tile[aria-label^='{server['name']}:']").bounding_box()
+        box = await page.locator(f".tile[aria-label^='{server['server']}:']").bounding_box()
         share = box["width"] * box["height"] / (whole["width"] * whole["height"])
         assert share == pytest.approx(server["tokens"] / total, abs=0.002)
         assert 1 / 4 < box["width"] / box["height"] < 4
@@ -153,9 +154,9 @@ async def test_the_keyboard_zooms_to_a_server_and_opens_a_tool(report):
     await page.get_by_role("group", name="Model").get_by_role("button").last.focus()
     for key in ["Tab", "Enter", "Escape", "ArrowRight", "Enter"]:
         await page.keyboard.press(key)
-    assert await column(page, 2) == [server["name"]] * server["tool_count"]
+    assert await column(page, 2) == [server["server"]] * server["tool_count"]
     await page.keyboard.press("Enter")
-    dearest = next(tool for tool in data["tools"] if tool["server"] == server["name"])
+    dearest = next(tool for tool in data["tools"] if tool["server"] == server["server"])
     await expect(page.locator(".details")).to_contain_text(dearest["description"])
     await page.keyboard.press("Enter")
     await expect(page.locator(".details")).to_have_count(0)

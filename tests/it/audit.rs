@@ -56,6 +56,20 @@ fn parts_tools_and_servers_each_add_up_with_the_overhead_once() {
 }
 
 #[test]
+fn json_names_its_models_counts_and_units() {
+    let report = audit(&Sandbox::new(), &[EXAMPLES, "--model", "gpt-5,claude-opus-5", "--price", "1,3"]);
+    let keys = |list: &str| Vec::from_iter(report[list][0].as_object().unwrap().keys().cloned()).join(" ");
+    assert_eq!(keys("servers"), "server tool_count tokens tokens_by_model");
+    assert_eq!(keys("rules"), "name severity summary why finding_count tool_count saving_o200k_tokens");
+    assert_eq!(keys("findings"), "rule severity tool parameter message fix saving_o200k_tokens");
+    assert_eq!(report["tools"][0]["tokens_by_model"]["gpt-5"], report["tools"][0]["tokens"]);
+    let spend = &report["models"][1]["session"]["all_listed"];
+    assert!(
+        (spend["uncached_cost"].as_f64().unwrap() - spend["tokens"].as_f64().unwrap() * 3e-6).abs() < 1e-9
+    );
+}
+
+#[test]
 fn openai_tools_add_up_to_the_rendering_counted_whole() {
     let sandbox = Sandbox::new();
     let schema = json!({"properties": {"n": {"type": "integer", "minimum": 1, "default": 5}, "to": {"enum": ["a", "b"]}}, "required": ["to"]});

@@ -33,6 +33,7 @@ fn figures_follow_from_the_ranking() {
         ["hit_at_1", "recall_at_5", "ndcg_at_10", "absent_doubted"].map(percent),
         ["50.0", "75.0", "62.2", "100.0"]
     );
+    assert_eq!(report["misses"][0]["wanted"], json!([{"id": "s__gamma", "rank": null}]));
 
     let first: Value = serde_json::from_str(sandbox.read("new/out.jsonl").lines().next().unwrap()).unwrap();
     assert_eq!(first["ranked"], json!(["s__alpha", "s__beta"]));

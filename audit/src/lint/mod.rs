@@ -38,7 +38,7 @@ pub struct Finding {
     /// What to change.
     pub fix: Option<String>,
     /// The o200k tokens that the fix would save.
-    pub saving: Option<usize>,
+    pub saving_o200k_tokens: Option<usize>,
 }
 
 /// What `rules` find in a catalog, in the order of the rules and then of the tools.
@@ -81,6 +81,6 @@ fn finding(rule: &Rule, tool: &str, fault: Fault) -> Finding {
         parameter: fault.parameter.as_deref().map(text::escaped),
         message: text::escaped(&fault.message),
         fix: fault.fix.as_deref().map(text::escaped),
-        saving: fault.saving,
+        saving_o200k_tokens: fault.saving,
     }
 }

@@ -56,10 +56,13 @@ pub struct Rule {
     /// Why it matters, and what exactly is reported.
     pub why: &'static str,
     /// The JSON of a tool with the fault, or of a list of tools.
+    #[serde(skip)]
     pub before: &'static str,
     /// The same, fixed.
+    #[serde(skip)]
     pub after: &'static str,
     /// Whether it runs without being asked for.
+    #[serde(skip)]
     pub default: bool,
     #[serde(skip)]
     pub(super) check: Check,

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use queries::{Labelled, parse_lines, parse_queries};
 pub use stats::Share;
-pub use summary::{Comparison, Miss, Summary};
+pub use summary::{Comparison, Miss, Summary, Wanted};
 
 use crate::{Evidence, Index, Match, QueryError, Request};
 

@@ -41,10 +41,19 @@ pub struct Miss {
     pub id: Value,
     /// Its text.
     pub query: String,
-    /// For each such step, its best-placed tool, and the place if it is within twenty.
-    pub wanted: Vec<(String, Option<usize>)>,
+    /// For each such step, its best-placed tool.
+    pub wanted: Vec<Wanted>,
     /// What came instead.
     pub got: Vec<String>,
+}
+
+/// A tool that a query needed.
+#[derive(Debug, Serialize)]
+pub struct Wanted {
+    /// Its id.
+    pub id: String,
+    /// Its place, from 1, if that is within twenty.
+    pub rank: Option<usize>,
 }
 
 /// A run against an earlier one, on the queries that both have.
@@ -102,8 +111,8 @@ fn ndcg(query: &Labelled, outcome: &Outcome) -> f64 {
 
 fn miss(query: &Labelled, outcome: &Outcome) -> Option<Miss> {
     let best_placed = |group: &Vec<String>| match outcome.ranked.iter().position(|id| group.contains(id)) {
-        Some(place) => (outcome.ranked[place].clone(), Some(place + 1)),
-        None => (group[0].clone(), None),
+        Some(place) => Wanted { id: outcome.ranked[place].clone(), rank: Some(place + 1) },
+        None => Wanted { id: group[0].clone(), rank: None },
     };
     let wanted: Vec<_> = query.missing(top(outcome, 5)).map(best_placed).collect();
     let got = top(outcome, 5).to_vec();

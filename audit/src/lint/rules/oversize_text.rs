@@ -49,7 +49,7 @@ mod tests {
     fn the_saving_is_the_excess() {
         let found = |words| findings(&RULE, json!({"name": "t", "description": " word".repeat(words)}));
         assert_eq!(found(500), []);
-        assert_eq!(found(530)[0].saving, Some(30));
+        assert_eq!(found(530)[0].saving_o200k_tokens, Some(30));
     }
 
     #[test]

@@ -78,6 +78,6 @@ mod tests {
         let found =
             findings(&RULE, json!([("x", "a"), ("x", "b"), ("x", "c"), ("y", "a"), ("y", "b")].map(tool)));
         assert_eq!(found.iter().map(|found| found.tool.as_str()).collect::<Vec<_>>(), ["x__b", "x__c"]);
-        assert_eq!(found[0].saving, Some(toolcrib_catalog::tokens::count(text.trim())));
+        assert_eq!(found[0].saving_o200k_tokens, Some(toolcrib_catalog::tokens::count(text.trim())));
     }
 }

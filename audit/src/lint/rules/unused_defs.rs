@@ -79,7 +79,7 @@ mod tests {
             |to| json!({"name": "t", "inputSchema": {"properties": {"p": {"$ref": to}}, "$defs": defs}});
         let found = findings(&RULE, tool("#/$defs/A/properties/x"));
         assert_eq!(found[0].message, "nothing refers to C, D");
-        assert!(found[0].saving > Some(10));
+        assert!(found[0].saving_o200k_tokens > Some(10));
         assert_eq!(findings(&RULE, tool("#anchor")), []);
     }
 }

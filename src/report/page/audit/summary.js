@@ -86,13 +86,16 @@ function rulesSection({ rules, findings }, showTools) {
       { title: "Rule", cell: (rule) => el("code", {}, rule.name), key: (rule) => rule.name },
       { title: "Severity", cell: (rule) => badge(rule.severity), key: (rule) => severities.indexOf(rule.severity) },
       { title: "Fault", cell: (rule) => rule.summary, minor: true },
-      { ...numberColumn("Findings", (rule) => rule.findings), minor: true },
-      numberColumn("Tools", (rule) => rule.tools),
-      { ...numberColumn("Tokens to save", (rule) => rule.saving, (saving) => (saving ? whole(saving) : "")), minor: true },
+      { ...numberColumn("Findings", (rule) => rule.finding_count), minor: true },
+      numberColumn("Tools", (rule) => rule.tool_count),
+      {
+        ...numberColumn("o200k tokens to save", (rule) => rule.saving_o200k_tokens, (saving) => (saving ? whole(saving) : "")),
+        minor: true,
+      },
     ],
     details: (rule) => [
       el("p", { class: "prose" }, rule.why),
-      el("div", { class: "controls" }, button(`Show ${counted(rule.tools, "tool")}`, () => showTools(rule.name))),
+      el("div", { class: "controls" }, button(`Show ${counted(rule.tool_count, "tool")}`, () => showTools(rule.name))),
     ],
   });
   return section("Findings", `${counted(findings.length, "finding")} in ${counted(tools, "tool")}, the worst first.`, table);

@@ -7,7 +7,7 @@
  * @param {{server: (name: string | undefined) => void, tool: (tool: ToolTax) => void}} chosen
  */
 function taxMap(audit, tokens, chosen) {
-  const colours = new Map(audit.servers.map((server, rank) => [server.name, rank]));
+  const colours = new Map(audit.servers.map(({ server }, rank) => [server, rank]));
   /** @type {{label: string, tools: ToolTax[], server?: string}[]} */
   const trail = [{ label: "All servers", tools: audit.tools }];
   if (audit.servers.length === 1) trail[0].server = audit.tools[0].server;
@@ -65,13 +65,13 @@ function taxMap(audit, tokens, chosen) {
 }
 
 /** @param {Finding} finding */
-function findingItem({ severity, rule, parameter, message, fix, saving }) {
+function findingItem({ severity, rule, parameter, message, fix, saving_o200k_tokens: saving }) {
   return el(
     "div",
     { class: "finding" },
     el("p", {}, badge(severity, rule), " ", parameter && [el("code", {}, parameter), ": "], message),
     fix && el("p", { class: "note" }, `Fix: ${fix}`),
-    saving ? el("p", { class: "note" }, `Saves ${counted(saving, "token")}.`) : null,
+    saving ? el("p", { class: "note" }, `Saves ${counted(saving, "o200k token")}.`) : null,
   );
 }
 
@@ -118,7 +118,7 @@ function toolTable(audit, tokens) {
 
   const search = el("input", { type: "search", "aria-label": "Search", placeholder: "Search names and descriptions" });
   search.addEventListener("input", draw);
-  const servers = audit.servers.map(({ name }) => [name, visible(name)]).sort(([a], [b]) => a.localeCompare(b));
+  const servers = audit.servers.map(({ server }) => [server, visible(server)]).sort(([a], [b]) => a.localeCompare(b));
   const server = dropdown("Server", [["", "All servers"], ...servers], draw);
   const rule = dropdown("Rule", [["", "With or without findings"], ...audit.rules.map(({ name }) => [name, name])], draw);
   const note = el("span", { role: "status" });

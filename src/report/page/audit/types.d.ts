@@ -4,7 +4,7 @@ interface Audit {
   rules_dated: string;
   session: { steps: number; searches: number };
   models: ModelTax[];
-  servers: { name: string; tool_count: number }[];
+  servers: { server: string; tool_count: number }[];
   tools: ToolTax[];
   rules: RuleCount[];
   findings: Finding[];
@@ -43,7 +43,7 @@ interface ToolTax {
   server: string;
   name: string;
   description: string;
-  tokens_by_model: number[];
+  tokens_by_model: Record<string, number>;
   parts: Parts;
 }
 
@@ -52,9 +52,9 @@ interface RuleCount {
   severity: Severity;
   summary: string;
   why: string;
-  findings: number;
-  tools: number;
-  saving: number;
+  finding_count: number;
+  tool_count: number;
+  saving_o200k_tokens: number;
 }
 
 interface Finding {
@@ -64,7 +64,7 @@ interface Finding {
   parameter: string | null;
   message: string;
   fix: string | null;
-  saving: number | null;
+  saving_o200k_tokens: number | null;
 }
 
 interface Changes {

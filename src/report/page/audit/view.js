@@ -6,7 +6,7 @@
 function auditView(container, audit) {
   let model = 0;
   /** @param {ToolTax} tool */
-  const tokens = (tool) => tool.tokens_by_model[model];
+  const tokens = (tool) => tool.tokens_by_model[audit.models[model].model];
 
   const header = el("header");
   const parts = el("div");
