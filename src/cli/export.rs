@@ -8,7 +8,7 @@ use anyhow::bail;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 use toolcrib_catalog::export::{self, Dialect, Export, Loss, Names};
-use toolcrib_catalog::{Catalog, text};
+use toolcrib_catalog::{Catalog, Tool, text};
 
 use super::input::Input;
 use crate::{paths, terminal};
@@ -23,6 +23,10 @@ pub struct Args {
     /// The format to write; openai is Chat Completions
     #[arg(long, value_name = "DIALECT", ignore_case = true, value_parser = dialects())]
     to: Dialect,
+
+    /// Put no server in front of a name that is unique and legal without it
+    #[arg(long)]
+    own_names: bool,
 
     /// Write the tools here, not to stdout
     #[arg(long, value_name = "FILE")]
@@ -47,7 +51,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         bail!("--out and --map are both {}; give each its own file", out.display());
     }
     let catalog = args.input.catalog()?;
-    let names = Names::new(&catalog);
+    let names = if args.own_names { Names::own(&catalog) } else { Names::new(&catalog) };
     let export = export::catalog(&catalog, &names, args.to);
 
     match &args.map {
@@ -86,7 +90,8 @@ fn map(catalog: &Catalog, names: &Names, export: &Export, dialect: Dialect) -> V
 }
 
 fn warn_of_new_names(catalog: &Catalog, names: &Names) {
-    let renamed: Vec<_> = catalog.tools().iter().filter(|tool| names.name(tool) != tool.id()).collect();
+    let is_new = |tool: &&Tool| ![tool.id(), tool.name()].contains(&names.name(tool));
+    let renamed: Vec<_> = catalog.tools().iter().filter(is_new).collect();
     if let Some(first) = renamed.first() {
         tracing::warn!(
             "{} had to be renamed, such as {} to {}; --map FILE writes the way back",

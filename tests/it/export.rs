@@ -86,6 +86,57 @@ fn names_that_normalise_alike_stay_apart_in_any_order() {
 }
 
 #[test]
+fn own_names_are_kept_where_nothing_else_answers_to_them() {
+    let sandbox = Sandbox::new();
+    sandbox.server("a", ["send", "get"].map(|name| tool(name, "")));
+    sandbox.server("b", ["get", "a__get", "old__ping"].map(|name| tool(name, "")));
+    let run = sandbox.run(&["export", "tools", "--to", "anthropic", "--own-names"]);
+    assert_eq!(run.stderr, "");
+    let names = Vec::from_iter(run.json().as_array().unwrap().iter().map(|tool| tool["name"].clone()));
+    assert_eq!(names, ["send", "a__get", "b__get", "b__a__get", "old__ping"]);
+}
+
+#[test]
+fn a_providers_settings_are_carried_or_reported() {
+    let (schema, cache) = (json!({"type": "object"}), json!({"type": "ephemeral"}));
+    let anthropic = json!({"name": "a", "input_schema": schema, "strict": true, "defer_loading": true, "cache_control": cache});
+    let chat = json!({"type": "function", "function": {"name": "o", "parameters": schema, "strict": true}});
+    let sandbox = Sandbox::new();
+    sandbox.server("s", [anthropic.clone(), chat.clone()]);
+    let written = |dialect| {
+        let run = sandbox.run(&["export", "tools", "--to", dialect, "--own-names"]);
+        (run.stderr.clone(), run.json())
+    };
+    let (warnings, tools) = written("anthropic");
+    assert_eq!((&tools[0], tools[1].get("strict")), (&anthropic, None));
+    assert_has(warnings, "fields left out: \"strict\" (1 tool)\n");
+    let (warnings, tools) = written("openai");
+    assert_eq!(tools[1], chat);
+    assert_has(warnings, r#""cache_control" (1 tool), "defer_loading" (1 tool), "strict" (1 tool)"#);
+    let (_, tools) = written("openai-responses");
+    assert_eq!([&tools[0]["defer_loading"], &tools[0]["strict"], &tools[1]["strict"]], [true, false, true]);
+    assert_has(written("mcp").0, r#""strict" (2 tools)"#);
+}
+
+#[test]
+fn a_tool_that_takes_text_stays_one_for_openai() {
+    let flat = json!({"type": "custom", "name": "sql", "format": {"type": "grammar", "syntax": "regex", "definition": "S.*"}});
+    let nested = json!({"type": "grammar", "grammar": {"syntax": "regex", "definition": "S.*"}});
+    let chat = json!({"type": "custom", "custom": {"name": "sql", "format": nested}});
+    let sandbox = Sandbox::new();
+    for (given, dialect, expected) in [(&flat, "openai", &chat), (&chat, "openai-responses", &flat)] {
+        let run =
+            sandbox.server("s", [given.clone()]).run(&["export", "tools", "--to", dialect, "--own-names"]);
+        assert_eq!(run.stderr, "");
+        assert_eq!(&run.json()[0], expected);
+    }
+    let run = export(&sandbox, "anthropic");
+    assert_has(&run.stderr, "takes free text");
+    assert_has(&run.stderr, r#""format" (1 tool)"#);
+    assert_eq!(run.json()[0]["input_schema"]["required"], json!(["input"]));
+}
+
+#[test]
 fn a_root_union_becomes_one_object() {
     let branch = |name: &str| json!({"properties": {"repo": {"type": "string"}, name: {"type": "integer"}}, "required": ["repo", name]});
     for dialect in PROVIDERS {

@@ -19,6 +19,19 @@ const INPUT_KEYS: [&str; 6] = [
 ];
 const OUTPUT_KEYS: [&str; 5] =
     ["outputSchema", "output_schema", "responseJsonSchema", "response_json_schema", "response"];
+/// The other keys that [`Definition::to_mcp`] reads, and those that only frame or place a definition.
+const READ_KEYS: [&str; 10] = [
+    "name",
+    "title",
+    "description",
+    "docstring",
+    "required",
+    "annotations",
+    "icons",
+    "_meta",
+    "type",
+    "server",
+];
 
 /// A list entry, seen through its wrapper if it has one.
 #[derive(Clone, Copy)]
@@ -56,12 +69,27 @@ impl<'a> Definition<'a> {
             || self.body["arguments"].is_string()
     }
 
+    /// Whether this is OpenAI's custom tool, which takes one text, not JSON.
+    pub fn takes_text(self) -> bool {
+        self.entry["type"] == "custom" && !self.has_schema()
+    }
+
+    /// A field of the definition proper or of its wrapper, or null.
+    pub fn field(self, key: &str) -> &'a Value {
+        self.body.get(key).unwrap_or(&self.entry[key])
+    }
+
     pub fn has_schema(self) -> bool {
         self.input().is_some()
     }
 
     /// The schema of its arguments as plain JSON Schema, if it gives one.
     pub fn schema(self) -> Option<Value> {
+        if self.takes_text() {
+            return Some(
+                json!({"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}),
+            );
+        }
         let (key, mut schema) = self.input()?;
         let required_beside = self.body["required"].as_array();
         if let Value::Array(list) = &schema {
@@ -107,6 +135,20 @@ impl<'a> Definition<'a> {
         ];
         let given = fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
         given.collect::<Map<_, _>>().into()
+    }
+
+    /// The fields that [`Self::to_mcp`] leaves behind, unless they are switched off or empty.
+    pub fn left_behind(self) -> impl Iterator<Item = &'a str> {
+        let input = self.input().map(|(key, _)| key);
+        let is_read = move |key: &str| {
+            input == Some(key)
+                || [&READ_KEYS[..], &WRAPPERS, &OUTPUT_KEYS].iter().any(|keys| keys.contains(&key))
+        };
+        let is_set = |value: &Value| ![Value::Null, json!(false), json!({}), json!([])].contains(value);
+        let parts =
+            [self.entry, self.body].into_iter().filter(move |_| self.entry.get("inputSchema").is_none());
+        let fields = parts.filter_map(Value::as_object).flatten();
+        fields.filter(move |(key, value)| !is_read(key) && is_set(value)).map(|(key, _)| key.as_str())
     }
 
     fn input(self) -> Option<(&'static str, Value)> {

@@ -7,6 +7,7 @@ mod dialect;
 mod gemini;
 mod loss;
 mod names;
+mod provider;
 mod root;
 mod rules;
 mod subschemas;
@@ -22,6 +23,7 @@ use loss::Losses;
 pub use names::Names;
 pub use rules::refusals;
 
+use crate::dialect::Definition;
 use crate::{Catalog, Tool, schema, text};
 
 const MAX_GEMINI_DECLARATIONS: usize = 512;
@@ -71,22 +73,35 @@ impl Export {
     }
 }
 
-/// Writes every tool of the catalog that `names` was made from.
+/// Writes every tool of the catalog that `names` was made from, with the settings that the dialect has too.
 pub fn catalog(catalog: &Catalog, names: &Names, dialect: Dialect) -> Export {
-    Export { dialect, tools: catalog.tools().par_iter().map(|one| tool(one, names, dialect)).collect() }
+    let write = |one| {
+        let mut written = tool(one, names, dialect);
+        provider::restore_fields(one, dialect, &mut written);
+        written
+    };
+    Export { dialect, tools: catalog.tools().par_iter().map(write).collect() }
 }
 
 /// Writes one tool of the catalog that `names` was made from. For Gemini it is one function declaration.
-/// For MCP it keeps its own name, and gets a `server` field.
+/// For MCP it keeps its own name, and gets a `server` field. Settings such as `defer_loading` are left out:
+/// they belong to a whole request, which the caller is making.
 pub fn tool(tool: &Tool, names: &Names, dialect: Dialect) -> Written {
-    if dialect == Dialect::Mcp {
-        return with_server(tool);
+    let original = tool.definition();
+    let definition = Definition::of(&original);
+    let mut losses: Losses = definition.left_behind().map(|key| Loss::Field(key.to_owned())).collect();
+    let is_openai = matches!(dialect, Dialect::OpenAi | Dialect::OpenAiResponses);
+    if definition.takes_text() && !is_openai {
+        losses.insert(Loss::Changed("a tool that takes free text got one string argument, `input`"));
     }
-    let definition = tool.to_mcp();
-    let fields = definition.as_object().into_iter().flatten();
+    let mcp = definition.to_mcp();
+    if dialect == Dialect::Mcp {
+        return with_server(tool, mcp, losses);
+    }
+    let fields = mcp.as_object().into_iter().flatten();
     let dropped = fields.filter(|(key, value)| !CARRIED.contains(&key.as_str()) && !value.is_null());
-    let mut losses: Losses = dropped.map(|(key, _)| Loss::Field(key.clone())).collect();
-    let (schema, parameters) = accepted_schema(&tool.schema(), dialect, &mut losses);
+    losses.extend(dropped.map(|(key, _)| Loss::Field(key.clone())));
+    let (schema, parameters) = accepted_schema(&mcp["inputSchema"], dialect, &mut losses);
 
     let mut json = json!({});
     if dialect == Dialect::OpenAiResponses {
@@ -95,6 +110,11 @@ pub fn tool(tool: &Tool, names: &Names, dialect: Dialect) -> Written {
     json["name"] = names.name(tool).into();
     if !tool.description().is_empty() {
         json["description"] = tool.description().into();
+    }
+    if definition.takes_text() && is_openai {
+        losses.remove(&Loss::Field("format".to_owned()));
+        let json = provider::text_tool(json, definition.field("format"), dialect);
+        return Written { json, parameters, losses: losses.into_iter().collect() };
     }
     json[if dialect == Dialect::Anthropic { "input_schema" } else { "parameters" }] = schema;
     match dialect {
@@ -106,15 +126,14 @@ pub fn tool(tool: &Tool, names: &Names, dialect: Dialect) -> Written {
     Written { json, parameters, losses: losses.into_iter().collect() }
 }
 
-fn with_server(tool: &Tool) -> Written {
-    let mut json = tool.to_mcp();
+fn with_server(tool: &Tool, mut json: Value, mut losses: Losses) -> Written {
     json["server"] = tool.server().into();
     let suffix_moves = |copy: Tool| copy.id() != tool.id() && copy.fingerprint() != tool.fingerprint();
-    let mut losses = Vec::new();
     if tool.id().contains('~') && Tool::new(tool.server(), &json).is_ok_and(suffix_moves) {
-        losses.push(Loss::Changed("an id that ends in a hash of the definition will read back with another"));
+        losses
+            .insert(Loss::Changed("an id that ends in a hash of the definition will read back with another"));
     }
-    Written { json, parameters: BTreeMap::new(), losses }
+    Written { json, parameters: BTreeMap::new(), losses: losses.into_iter().collect() }
 }
 
 fn accepted_schema(

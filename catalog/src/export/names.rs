@@ -20,7 +20,7 @@ const MIN_SERVER_CHARS: usize = 12;
 /// does not depend on the order of the tools, and stays the same when others come and go.
 #[derive(Clone, Debug, Default)]
 pub struct Names {
-    /// By id, for the tools whose id is not legal.
+    /// By id, for the tools whose name is not their id.
     changed: HashMap<String, String>,
     ids: HashMap<String, String>,
 }
@@ -40,6 +40,22 @@ impl Names {
             changed.insert(tool.id().to_owned(), name);
         }
         Self { changed, ids }
+    }
+
+    /// The same, but a tool keeps its own name if that is legal and nothing else answers to it.
+    pub fn own(catalog: &Catalog) -> Self {
+        let mut names = Self::new(catalog);
+        let is_free = |tool: &&Tool| {
+            let name = tool.name();
+            catalog.named(name).len() == 1
+                && SAFE_EVERYWHERE.fault(name).is_none()
+                && names.id(name).is_none()
+        };
+        for tool in Vec::from_iter(catalog.tools().iter().filter(is_free)) {
+            names.ids.insert(tool.name().to_owned(), tool.id().to_owned());
+            names.changed.insert(tool.id().to_owned(), tool.name().to_owned());
+        }
+        names
     }
 
     /// The name of one of the catalog's tools.
