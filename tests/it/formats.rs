@@ -44,6 +44,11 @@ fn every_dialect_and_envelope_gives_the_same_tool() {
         json!({"tools": {"weather": {"docstring": "Forecast", "arguments": [{"name": "city", "type": "str"}]}}}),
         json!({"name": "weather", "description": "Forecast", "inputSchema": {"city": {"type": "string"}}, "required": ["city"]}),
         weather("inputSchema", city().to_string().into()),
+        weather("schema", city()),
+        weather("args_schema", city()),
+        weather("params", city()),
+        weather("parameters", json!({"city": {"type": "string", "required": true}})),
+        json!({"custom_id": "1", "params": {"tools": [weather("input_schema", city())]}}),
         chat,
     ];
     let sandbox = Sandbox::new();
@@ -92,6 +97,25 @@ fn a_namespace_is_a_server_and_a_providers_own_tools_get_one_warning() {
     assert_eq!(loaded_ids(&loaded), ["land__weather", "sea__weather"]);
     assert_eq!(loaded.warnings.len(), 1);
     assert_has(&loaded.warnings[0], "google_search, tool_search, web_search_20250305");
+}
+
+#[test]
+fn a_list_of_servers_keeps_their_names() {
+    let [land, sea] = ["land", "sea"].map(|name| json!({"name": name, "tools": [tool("map", "")]}));
+    let lists = [json!([land, sea]), json!({"servers": [land, {"name": "down"}, sea]})];
+    for text in lists.iter().map(Value::to_string).chain([format!("{land}\n{sea}")]) {
+        assert_eq!(loaded_ids(&load("s.json", text)), ["land__map", "sea__map"]);
+    }
+    assert_eq!(loaded_ids(&load("s.json", land)), ["s__map"]);
+}
+
+#[test]
+fn a_saved_event_stream_is_a_transcript() {
+    let reply = json!({"jsonrpc": "2.0", "id": 1, "result": {"tools": [tool("a", "")]}});
+    let stream = format!("id: 0\r\ndata:\r\n\r\n: ping\r\nevent: message\r\ndata: {reply}\r\n\r\n");
+    for name in ["s.txt", "s.json"] {
+        assert_eq!(loaded_ids(&load(name, &stream)), ["s__a"]);
+    }
 }
 
 #[test]

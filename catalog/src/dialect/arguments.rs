@@ -27,11 +27,7 @@ pub(super) fn from_list(list: &[Value]) -> Value {
         }
         properties.insert(name.to_owned(), property.into());
     }
-    let mut schema = object(properties);
-    if !required.is_empty() {
-        schema["required"] = required.into();
-    }
-    schema
+    object(properties, required)
 }
 
 /// Whether what stands in place of a schema is only its `properties`.
@@ -45,21 +41,36 @@ pub(super) fn is_map(given: &Value) -> bool {
     given.as_object().is_some_and(|map| !map.iter().any(is_keyword))
 }
 
+/// Whether a map's values are plainly the schemas of arguments, and not of keywords such as `not`.
+pub(super) fn are_typed(given: &Value) -> bool {
+    let is_argument = |(key, value): (&String, &Value)| {
+        !plain::NESTING.contains(&key.as_str()) && value["type"].as_str().and_then(plain::type_name).is_some()
+    };
+    given.as_object().is_some_and(|map| map.values().all(Value::is_object) && map.iter().any(is_argument))
+}
+
 /// The schema for a map from each name to its schema, its type, or a few words about it.
 pub(super) fn from_map(map: &Value) -> Value {
     let property = |given: &Value| match given {
-        Value::Object(_) => given.clone(),
+        Value::Object(keywords) => {
+            let mut keywords = keywords.clone();
+            keywords.retain(|keyword, value| keyword != "required" || !value.is_boolean());
+            keywords.into()
+        }
         Value::String(name) if plain::type_name(name).is_some() => json!({"type": name}),
         Value::String(words) => json!({"description": words}),
         example => json!({"examples": [example]}),
     };
-    object(
-        map.as_object().into_iter().flatten().map(|(name, given)| (name.clone(), property(given))).collect(),
-    )
+    let arguments = || map.as_object().into_iter().flatten();
+    let required = arguments().filter(|(_, given)| given["required"] == true).map(|(name, _)| name.as_str());
+    object(arguments().map(|(name, given)| (name.clone(), property(given))).collect(), required.collect())
 }
 
-fn object(properties: Map<String, Value>) -> Value {
+fn object(properties: Map<String, Value>, required: Vec<&str>) -> Value {
     let mut schema = json!({"type": "object", "properties": properties});
     plain::rewrite(&mut schema);
+    if !required.is_empty() {
+        schema["required"] = required.into();
+    }
     schema
 }

@@ -17,6 +17,8 @@ const INPUT_KEYS: [&str; 6] = [
     "parameters",
     "arguments",
 ];
+/// Frameworks keep arguments under these, but other files keep other things, so the value has to show it.
+const LOOSE_INPUT_KEYS: [&str; 3] = ["schema", "args_schema", "params"];
 const OUTPUT_KEYS: [&str; 5] =
     ["outputSchema", "output_schema", "responseJsonSchema", "response_json_schema", "response"];
 /// The other keys that [`Definition::to_mcp`] reads, and those that only frame or place a definition.
@@ -94,7 +96,9 @@ impl<'a> Definition<'a> {
         let required_beside = self.body["required"].as_array();
         if let Value::Array(list) = &schema {
             schema = arguments::from_list(list);
-        } else if (required_beside.is_some() || self.body[key].is_string()) && arguments::is_map(&schema) {
+        } else if arguments::is_map(&schema)
+            && (required_beside.is_some() || self.body[key].is_string() || arguments::are_typed(&schema))
+        {
             schema = arguments::from_map(&schema);
         }
         if let (Some(required), Some(schema)) = (required_beside, schema.as_object_mut()) {
@@ -152,10 +156,17 @@ impl<'a> Definition<'a> {
     }
 
     fn input(self) -> Option<(&'static str, Value)> {
-        INPUT_KEYS.into_iter().find_map(|key| match &self.body[key] {
+        let known = INPUT_KEYS.into_iter().find_map(|key| match &self.body[key] {
             list @ Value::Array(_) if matches!(key, "parameters" | "arguments") => Some((key, list.clone())),
             _ if key == "arguments" => None,
             _ => Some((key, self.object(key)?)),
+        });
+        known.or_else(|| {
+            self.name()?;
+            let mut given = LOOSE_INPUT_KEYS.into_iter().filter_map(|key| Some((key, self.object(key)?)));
+            given.find(|(_, it)| {
+                it["type"] == "object" || it["properties"].is_object() || arguments::are_typed(it)
+            })
         })
     }
 

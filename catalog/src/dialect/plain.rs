@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 /// Keywords whose value is a schema or a list of them.
-const NESTING: [&str; 14] = [
+pub(super) const NESTING: [&str; 14] = [
     "items",
     "prefixItems",
     "additionalItems",

@@ -59,7 +59,10 @@ impl<'a> Found<'a> {
         let mut found = Self::default();
         for document in documents {
             // Among several, one that is of no use is reported. Alone, it means that this is no catalog.
-            if !found.open(document, None) && (documents.len() > 1 || is_tool(document)) {
+            let several = documents.len() > 1;
+            if !found.open(document, server_name(document).filter(|_| several))
+                && (several || is_tool(document))
+            {
                 found.add(document, None);
             }
         }
@@ -82,7 +85,7 @@ impl<'a> Found<'a> {
         if let Value::Array(list) = value {
             self.any_list |= list.is_empty();
             for item in list {
-                if !self.open(item, group) {
+                if !self.open(item, server_name(item).or(group)) {
                     self.add(item, group);
                 }
             }
@@ -107,6 +110,11 @@ impl<'a> Found<'a> {
                 }
                 _ => false,
             };
+        }
+        // In a client's config, a server's `tools` are only names.
+        let defines = |server: &&Value| schema::list(server, "tools").iter().any(Value::is_object);
+        for server in schema::list(value, "servers").iter().filter(defines) {
+            opened |= self.open(server, server_name(server).or(group));
         }
         if opened {
             self.any_list = true;
@@ -171,6 +179,11 @@ impl<'a> Found<'a> {
             self.entries.push(Entry { group, definition: Cow::Borrowed(entry) });
         }
     }
+}
+
+/// The name of one of several servers. A file that is one such thing goes by the file's name.
+fn server_name(entry: &Value) -> Option<&str> {
+    entry["name"].as_str().filter(|_| entry["tools"].is_array())
 }
 
 /// Whether a whole file is one tool. Manifests and workflows have a name too, and share folders with catalogs.

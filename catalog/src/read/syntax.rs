@@ -13,12 +13,28 @@ pub(super) fn documents(path: &Path, text: &str, warnings: &mut Vec<String>) -> 
     if matches!(extension.as_str(), "yaml" | "yml") {
         return yaml::documents(text);
     }
+    if let Some(data) = event_data(text) {
+        return json_documents(&data, warnings);
+    }
     match json_documents(text, warnings) {
         Err(_) if !extension.contains("json") && !text.trim_start().starts_with(['{', '[', '/']) => {
             yaml::documents(text)
         }
         documents => documents,
     }
+}
+
+/// What the events carry, if `text` is a saved stream of server-sent events, as HTTP servers answer.
+fn event_data(text: &str) -> Option<String> {
+    let mut data = Vec::new();
+    for line in text.lines().filter(|line| !line.is_empty()) {
+        match line.split_once(':')? {
+            ("data", part) => data.push(part),
+            ("event" | "id" | "retry" | "", _) => {}
+            _ => return None,
+        }
+    }
+    data.iter().any(|part| part.trim_start().starts_with('{')).then(|| data.join("\n"))
 }
 
 /// The documents in `text`. In JSON Lines a bad line costs only itself, except for the last: that is
