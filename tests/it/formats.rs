@@ -192,6 +192,47 @@ fn an_openapi_operation_is_a_tool() {
     assert_has(&loaded.warnings[0], "common.yaml#/Page");
 }
 
+const KENNEL: &str = r#"
+openapi: 3.0.3
+paths:
+  /pets/{id}:
+    put:
+      operationId: pet
+      parameters: [{name: id, in: path, schema: {$ref: '#/Id'}}]
+      requestBody: {required: true, schema: {$ref: '#/Pet'}}
+  /dogs:
+    post: {operationId: dog, requestBody: {schema: {allOf: [{$ref: '#/Pet'}, {required: [id, age]}]}}}
+  /pay:
+    post:
+      operationId: pay
+      requestBody:
+        schema:
+          oneOf: [{$ref: '#/Card'}, {$ref: '#/Bank'}, {$ref: '#/Cash'}]
+          discriminator: {propertyName: kind, mapping: {visa: '#/Card', amex: Card}}
+    get: {operationId: api, parameters: [{name: v, schema: {type: string, enum: [1, 2.0], default: 1}}]}
+Id: {type: integer, readOnly: true}
+Pet: {required: [id, name], properties: {id: {$ref: '#/Id'}, name: {type: string}}}
+Card: {properties: {number: {type: string}}}
+Bank: {properties: {iban: {type: string}}}
+Cash: {properties: {kind: {enum: [cash]}}}
+"#;
+
+#[test]
+fn an_operation_asks_for_what_a_request_has() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", KENNEL);
+    for signature in [
+        "s__pet(id: integer, name: string)",
+        "s__dog(body?: {name: string} & {age})",
+        r#"s__pay(body?: {kind: "visa"|"amex"} & {number?: string}|{iban?: string}|{kind?: "cash"})"#,
+        r#"s__api(v?: "1"|"2.0" = "1")"#,
+    ] {
+        let run = sandbox.run(&["find", signature.split('(').next().unwrap(), "s.yaml"]);
+        assert_has(&run.stderr, "put them in quotes: 2.0");
+        assert_has(run.ok(), signature);
+    }
+}
+
 #[test]
 fn swagger_parameters_carry_their_own_schemas() {
     let form = json!({"name": "photo", "in": "formData", "type": "file", "required": true});

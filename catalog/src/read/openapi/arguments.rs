@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
-use super::{Operation, Spec};
+use super::{Operation, Spec, request};
 use crate::schema;
 
 /// OpenAPI says to ignore parameters for these: the HTTP client sets them.
@@ -69,15 +69,17 @@ impl Arguments {
         let declared = declared_schema(body).unwrap_or(&Value::Null);
         let fields = spec.follow(declared)?;
         spec.spend_on(fields)?;
-        let needed: HashSet<_> = schema::required(fields).collect();
+        let read_only = request::read_only_names(spec.document, fields);
+        let sent = || schema::properties(fields).filter(|(name, _)| !read_only.contains(*name));
+        let needed: HashSet<_> = schema::required(fields).filter(|name| !read_only.contains(*name)).collect();
         let flat = schema::properties(fields).next().is_some()
             && declared.get("$ref").and(declared.get("properties")).is_none()
             && NOT_FLAT.iter().all(|keyword| fields.get(keyword).is_none())
             && fields.get("additionalProperties").is_none_or(|more| more == false)
             && (body["required"] == true || needed.is_empty())
-            && schema::properties(fields).all(|(name, _)| !self.properties.contains_key(name));
+            && sent().all(|(name, _)| !self.properties.contains_key(name));
         if flat {
-            for (name, field) in schema::properties(fields) {
+            for (name, field) in sent() {
                 self.add(name, "body", field.clone(), needed.contains(name));
             }
         } else {

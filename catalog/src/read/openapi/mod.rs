@@ -1,6 +1,7 @@
 //! OpenAPI 3 and Swagger 2: one MCP definition an operation.
 
 mod arguments;
+mod request;
 mod spec;
 
 use std::collections::{BTreeSet, HashSet};
@@ -43,6 +44,12 @@ pub(super) fn definitions<'a>(
         drafts.push((definition, components));
     }
     warnings.extend(unresolved_warning(&spec.unresolved));
+    if !spec.decimals.is_empty() {
+        let values = text::some_of(&Vec::from_iter(&spec.decimals), 5);
+        warnings.push(format!(
+            "read these numbers as strings, but 1.10 becomes \"1.1\"; put them in quotes: {values}"
+        ));
+    }
     Ok(drafts.into_iter().map(move |(mut definition, components)| {
         if !components.is_empty() {
             definition["inputSchema"]["$defs"] = spec.defs(&components);

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
+use super::request;
 use crate::dialect::plain;
 
 /// Each tool carries its own copy of what it refers to, so a small file can stand for a huge catalog.
@@ -24,13 +25,15 @@ const DROPPED: [&str; 8] = [
 
 /// A document, and those of its schemas that have been referred to.
 pub(super) struct Spec<'a> {
-    document: &'a Value,
+    pub document: &'a Value,
     components: Vec<Component<'a>>,
     by_address: HashMap<*const Value, usize>,
     names: HashSet<String>,
     spent: usize,
     /// References to other files, or to nothing.
     pub unresolved: BTreeSet<String>,
+    /// Numbers with a decimal point that stand where strings should.
+    pub decimals: BTreeSet<String>,
 }
 
 struct Component<'a> {
@@ -55,6 +58,7 @@ impl<'a> Spec<'a> {
             names: HashSet::new(),
             spent: 0,
             unresolved: BTreeSet::new(),
+            decimals: BTreeSet::new(),
         }
     }
 
@@ -116,7 +120,18 @@ impl<'a> Spec<'a> {
     fn convert(&mut self, schema: &mut Value, within: Option<usize>) -> Vec<usize> {
         let mut refers_to = Vec::new();
         plain::rewrite(schema);
+        // An operation's parameters are sent even if they share a read-only schema with a response.
+        let mut is_parameters = within.is_none();
         plain::each_schema(schema, &mut |schema| {
+            let mut whole = Value::Object(std::mem::take(schema));
+            if !std::mem::take(&mut is_parameters) {
+                request::drop_read_only(self.document, &mut whole);
+            }
+            request::tag_branches(self.document, &mut whole);
+            self.decimals.extend(request::quote_values(&mut whole));
+            if let Value::Object(keywords) = whole {
+                *schema = keywords;
+            }
             tidy(schema);
             let recursive = schema.shift_remove("$recursiveRef").and(within);
             let reference = schema.shift_remove("$ref");
@@ -155,7 +170,7 @@ impl<'a> Spec<'a> {
     }
 }
 
-/// Removes what only OpenAPI knows, and the fields that only a response has.
+/// Removes what only OpenAPI knows.
 fn tidy(schema: &mut Map<String, Value>) {
     schema.retain(|key, _| !key.starts_with("x-") && !DROPPED.contains(&key.as_str()));
     if let Some(example) = schema.shift_remove("example") {
@@ -163,15 +178,5 @@ fn tidy(schema: &mut Map<String, Value>) {
     }
     if schema.get("type").is_some_and(|name| name == "file") {
         schema.extend([("type".to_owned(), "string".into()), ("format".to_owned(), "binary".into())]);
-    }
-    let mut read_only = HashSet::new();
-    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-        read_only.extend(
-            properties.iter().filter(|(_, field)| field["readOnly"] == true).map(|(name, _)| name.clone()),
-        );
-        properties.retain(|name, _| !read_only.contains(name));
-    }
-    if let Some(Value::Array(required)) = schema.get_mut("required") {
-        required.retain(|name| name.as_str().is_none_or(|name| !read_only.contains(name)));
     }
 }
