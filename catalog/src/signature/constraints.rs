@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::syntax::{key, regex};
 use crate::text;
 
 /// Generators emit ±2^53 for "any integer", which tells a model nothing.
@@ -29,8 +30,8 @@ pub(super) fn constraints(schema: &Value) -> Vec<String> {
         range(least("minProperties"), length("maxProperties"), " keys"),
         number("multipleOf").map(|step| format!("multiple of {step}")),
         (schema["uniqueItems"] == true).then(|| "unique".to_owned()),
-        schema["format"].as_str().map(text::one_line),
-        schema["pattern"].as_str().map(|pattern| format!("/{}/", text::escaped(pattern))),
+        schema["format"].as_str().filter(|format| !format.is_empty()).map(key),
+        schema["pattern"].as_str().map(regex),
     ]
     .into_iter()
     .flatten()

@@ -4,6 +4,7 @@
 //! pass for another entry.
 
 mod constraints;
+mod remarks;
 mod syntax;
 mod writer;
 
@@ -79,7 +80,7 @@ impl<'a> Signature<'a> {
         let mut writer = Writer::new(&self.schema, detail);
         let description = writer.prose(&self.description, detail.description_chars);
         let mut out = if description.is_empty() { description } else { format!("// {description}\n") };
-        out += &text::escaped(self.tool.id());
+        out += &id(self.tool);
         out += &writer.arguments();
         let types = writer.named_types();
         let hints = self.tool.hints();
@@ -114,10 +115,17 @@ impl<'a> Signature<'a> {
     }
 }
 
+/// The id as an answer shows it: in JSON's quotes if it could pass for a call, a tag or a comment.
+pub fn id(tool: &Tool) -> String {
+    let id = tool.id();
+    let plain = id.chars().all(|c| c.is_alphanumeric() || "_-$.@/~:!&+".contains(c)) && !id.contains("//");
+    if plain { id.to_owned() } else { constraints::literal(&id.into()) }
+}
+
 /// The id and the opening of the description.
 pub fn one_liner(tool: &Tool) -> String {
     let description = text::without_links(&text::one_line(tool.description()));
-    let id = text::escaped(tool.id());
+    let id = id(tool);
     match text::sentences(&description).next() {
         Some(first) if first.len() < 20 => format!("{id} // {}", text::clip(&description, 72)),
         Some(first) => format!("{id} // {}", text::clip(first, 72)),

@@ -22,6 +22,19 @@ pub(super) fn key(name: &str) -> String {
     if plain { name.to_owned() } else { literal(&name.into()) }
 }
 
+/// A pattern between slashes, which no slash inside it can close.
+pub(super) fn regex(pattern: &str) -> String {
+    let (mut out, mut is_escaped) = (String::new(), false);
+    for c in text::escaped(pattern).chars() {
+        if c == '/' && !is_escaped {
+            out.push('\\');
+        }
+        is_escaped = c == '\\' && !is_escaped;
+        out.push(c);
+    }
+    format!("/{out}/")
+}
+
 pub(super) fn intersection(mut parts: Vec<String>) -> String {
     if parts.len() == 1 {
         return parts.remove(0);

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::constraints::{conditions, constraints, literal};
-use super::syntax::{Field, enclose, grouped, intersection, key, type_name};
-use super::{Detail, Optional};
+use super::syntax::{Field, enclose, grouped, intersection, key, regex, type_name};
+use super::{Detail, Optional, remarks};
 use crate::{schema, text};
 
 /// A `$ref` inside more schemas than this continues as a named type, which bounds the recursion.
@@ -121,12 +121,32 @@ impl<'a> Writer<'a> {
             self.shortened |= shown != default;
             declaration += &format!(" = {shown}");
         }
+        let prose = self.about(&key, property, target);
+        let prose = self.prose(&text::one_line(&prose), self.detail.prose_chars);
+        let is_deprecated = [property, target].iter().any(|place| place["deprecated"] == true);
+        if is_deprecated && !prose.to_lowercase().contains("deprecated") {
+            declaration += " [deprecated]";
+        }
+        (declaration, prose)
+    }
+
+    /// A property's description and what each of its values means or, failing both, its title and an example.
+    fn about(&mut self, name: &str, property: &'a Value, target: &'a Value) -> String {
+        let union =
+            ["anyOf", "oneOf"].map(|keyword| &target[keyword]).into_iter().find(|list| list.is_array());
+        let meanings =
+            union.filter(|list| self.worth_saying(list)).and_then(|list| remarks::meanings(list.as_array()?));
         let others = schema::COMBINATORS.iter().flat_map(|keyword| schema::list(property, keyword));
-        let places = [property, target, &property["items"]].into_iter().chain(others);
-        let prose = places.map(|place| &place["description"]).find(|prose| prose.is_string());
-        let prose =
-            prose.filter(|prose| self.worth_saying(prose)).and_then(Value::as_str).unwrap_or_default();
-        (declaration, self.prose(&text::one_line(prose), self.detail.prose_chars))
+        let places =
+            [property, target, &property["items"]].into_iter().chain(others.filter(|_| meanings.is_none()));
+        let description = places.map(|place| &place["description"]).find(|prose| prose.is_string());
+        if description.is_none() && meanings.is_none() {
+            let title = remarks::title(name, property).map(str::to_owned);
+            let example = remarks::example(property).map(|example| format!("e.g. {}", literal(example)));
+            return Vec::from_iter(title.into_iter().chain(example)).join(", ");
+        }
+        let description = description.filter(|prose| self.worth_saying(prose)).and_then(Value::as_str);
+        Vec::from_iter(description.into_iter().chain(meanings.as_deref())).join(" ")
     }
 
     /// A long value that properties share is said once, or the text would grow with their number times its size.
@@ -237,7 +257,7 @@ impl<'a> Writer<'a> {
     fn open_fields(&mut self, schema: &'a Value, depth: usize) -> Vec<Field> {
         let mut fields = Vec::new();
         for (pattern, values) in schema["patternProperties"].as_object().into_iter().flatten() {
-            fields.push(self.field(format!("[key: /{}/]", text::escaped(pattern)), values, depth));
+            fields.push(self.field(format!("[key: {}]", regex(pattern)), values, depth));
         }
         let values = &schema["additionalProperties"];
         if values.as_object().is_some_and(|keywords| !keywords.is_empty()) {

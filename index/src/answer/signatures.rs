@@ -44,7 +44,7 @@ pub(super) fn write(page: &Page) -> (String, Vec<Entry>) {
         let (form, (text, cost)) =
             match may_be_signature.then(|| signature(tool, place, page.budget, room)).flatten() {
                 Some(signature) => (Form::Signature, signature),
-                None if leader.is_some() => (Form::Twin, costed(text::escaped(tool.id()))),
+                None if leader.is_some() => (Form::Twin, costed(signature::id(tool))),
                 None => (Form::Line, costed(signature::one_liner(tool))),
             };
         if place == page.size || (cost >= room && place > 0) {

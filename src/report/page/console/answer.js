@@ -58,7 +58,7 @@ function matchCard({ match, evidence: { cosine, coverage, unknown } }) {
 function answerSection({ answer, tools, definitions, content, output }) {
   /** @type {(title: string, value: unknown) => Child[]} */
   const json = (title, value) => [el("h3", {}, title), listing(JSON.stringify(value, null, 2), jsonLine)];
-  const ids = tools.map((tool) => visible(tool.id));
+  const ids = tools.flatMap((tool) => [tool.id, JSON.stringify(tool.id)].map((id) => visible(id)));
   const text = answer && listing(answer, (line) => signatureLine(line, ids));
   if (!definitions) return section("What the agent gets", "The result of find_tools, to the letter.", text);
   return section(
