@@ -27,6 +27,10 @@ pub struct Audit {
     pub tool_count: usize,
     /// All tools, plus the provider's overhead once.
     pub total_tokens: usize,
+    /// How many of the tools have `defer_loading`, so that a provider's own search may spare their tax.
+    pub deferred_tool_count: usize,
+    /// Their part of `total_tokens`.
+    pub deferred_tokens: usize,
     /// The assumptions behind each model's `session`.
     pub session: Session,
     /// The tax on each model.
@@ -154,6 +158,8 @@ impl Audit {
         let mut tools: Vec<_> = catalog.tools().iter().enumerate().map(tool).collect();
         tools.sort_by(|a, b| b.tokens.cmp(&a.tokens).then_with(|| a.id.cmp(&b.id)));
 
+        let deferred: Vec<_> = (0..tools.len()).filter(|&tool| catalog.tools()[tool].is_deferred()).collect();
+
         let models: Vec<_> = models
             .iter()
             .zip(&parts)
@@ -164,6 +170,8 @@ impl Audit {
             rules_dated: TABLE_DATE,
             tool_count: tools.len(),
             total_tokens: models.first().map_or(0, |model| model.total_tokens),
+            deferred_tool_count: deferred.len(),
+            deferred_tokens: on_first(&deferred),
             session,
             models,
             servers,

@@ -157,6 +157,12 @@ impl Tool {
         self.has_schema
     }
 
+    /// Whether it asks the provider to keep it from the model until a search loads it.
+    pub fn is_deferred(&self) -> bool {
+        self.definition.contains("\"defer_loading\"")
+            && Definition::of(&self.definition()).field("defer_loading") == true
+    }
+
     /// Its arguments as plain JSON Schema, whatever the dialect: always an object, parsed anew on each call.
     pub fn schema(&self) -> Value {
         Self::schema_of(&self.definition())

@@ -16,6 +16,15 @@ pub fn document(audit: &Audit, all: bool, each_finding: bool) -> Document {
     doc.heading(format!("Estimated token tax of {tools} on {servers}"));
     let (Some(first), true) = (audit.models.first(), audit.tool_count > 0) else { return doc };
     models(&mut doc, audit, first);
+    if audit.deferred_tool_count > 0 {
+        let (tools, tokens) = (counted(audit.deferred_tool_count, "tool"), thousands(audit.deferred_tokens));
+        let counted = format!("This counts {tools} with defer_loading, {tokens} tokens on ");
+        doc.paragraph([
+            counted.into(),
+            Cell::foreign(&first.model),
+            ", which a provider bills only once loaded.".into(),
+        ]);
+    }
     if let Some(changes) = &audit.baseline {
         baseline(&mut doc, changes, if all { usize::MAX } else { 2 * FEW });
     }

@@ -101,6 +101,16 @@ fn each_tool_has_its_own_cost_and_a_small_catalog_needs_no_search() {
 }
 
 #[test]
+fn deferred_tools_are_counted_and_said_to_be() {
+    let sandbox = Sandbox::new();
+    let deferred = |name, defer| json!({"name": name, "input_schema": {}, "defer_loading": defer});
+    sandbox.server("s", [deferred("a_later_one", true), deferred("now", false)]);
+    let report = audit(&sandbox, &["tools"]);
+    assert_eq!(report["deferred_tokens"], report["tools"][0]["tokens"]);
+    assert_has(sandbox.run(&["audit", "tools"]).ok(), "This counts 1 tool with defer_loading");
+}
+
+#[test]
 fn a_session_is_priced_with_and_without_the_cache() {
     let args = [
         EXAMPLES,

@@ -26,7 +26,7 @@ enum Rule {
 type Row = (&'static str, &'static str, (u32, u32), Rule, usize, usize);
 
 #[rustfmt::skip]
-const TABLE: [Row; 22] = [
+const TABLE: [Row; 24] = [
     ("claude", "haiku",  (35, 35), Rule::Claude(1.09), 265,   200_000),
     ("claude", "",       (35, 35), Rule::Claude(1.09), 295,   200_000),
     ("claude", "",       (37, 41), Rule::Claude(1.09), 314,   200_000),
@@ -40,6 +40,8 @@ const TABLE: [Row; 22] = [
     ("gpt",    "",       (35, 35), Rule::OpenAiCl100k,   9,    16_385),
     ("gpt",    "o",      (40, 40), Rule::OpenAi,         3,   128_000),
     ("gpt",    "turbo",  (40, 40), Rule::OpenAiCl100k,   9,   128_000),
+    ("gpt",   "preview", (40, 40), Rule::OpenAiCl100k,   9,   128_000),
+    ("gpt",    "32",     (40, 40), Rule::OpenAiCl100k,   9,    32_768),
     ("gpt",    "",       (40, 40), Rule::OpenAiCl100k,   9,     8_192),
     ("gpt",    "",       (41, 41), Rule::OpenAi,         3, 1_047_576),
     ("gpt",    "",       (50, 53), Rule::OpenAi,         9,   400_000),
@@ -74,22 +76,23 @@ pub struct UnknownModel(String);
 impl Model {
     /// Looks a model up by its API name, with or without a date, a variant or a router's prefix.
     pub fn named(name: &str) -> Result<Self, UnknownModel> {
-        let words = words(name);
+        // Azure allows no dot in a name.
+        let words = words(&name.to_lowercase().replace("gpt-35", "gpt-3.5"));
         let has = |word: &str| words.iter().any(|known| known == word);
         let aliases = [
             ("claude", &["claude", "opus", "sonnet", "haiku"][..]),
             ("gemini", &["gemini"]),
             ("gpt", &["gpt", "chatgpt"]),
             ("o", &["o"]),
-            ("claude", &["anthropic"]),
-            ("gpt", &["openai"]),
-            ("gemini", &["google"]),
         ];
-        let family =
+        let named =
             aliases.iter().find(|(_, names)| names.iter().any(|name| has(name))).map(|(family, _)| *family);
+        // A maker's other models, such as Gemma, only borrow a rule.
+        let makers = [("claude", "anthropic"), ("gpt", "openai"), ("gemini", "google")];
+        let family = named.or_else(|| makers.iter().find(|(_, maker)| has(maker)).map(|(family, _)| *family));
         let rows: Vec<_> =
             TABLE.iter().filter(|row| Some(row.0) == family && (row.1.is_empty() || has(row.1))).collect();
-        let version = version(&words).unwrap_or(u32::MAX);
+        let version = named.and(version(&words)).unwrap_or(u32::MAX);
         let known = rows.iter().find(|row| (row.2.0..=row.2.1).contains(&version));
         let nearest = known.or_else(|| rows.iter().rfind(|row| row.2.0 <= version)).or(rows.first());
         let &&(family, _, (_, last), rule, overhead, context_window) =
@@ -146,9 +149,9 @@ impl Model {
     }
 }
 
-/// `openai/GPT-4o` is `openai`, `gpt`, `4`, `o`.
+/// `openai/gpt-4o` is `openai`, `gpt`, `4`, `o`.
 fn words(name: &str) -> Vec<String> {
-    let chars: Vec<_> = name.to_lowercase().chars().collect();
+    let chars: Vec<_> = name.chars().collect();
     let runs =
         chars.chunk_by(|a, b| (a.is_alphabetic() && b.is_alphabetic()) || (a.is_numeric() && b.is_numeric()));
     runs.filter(|run| run[0].is_alphanumeric()).map(String::from_iter).collect()
@@ -178,10 +181,14 @@ mod tests {
             ("o4-mini", 6, None),
             ("gpt-7", 9, Some("gpt 5.6")),
             ("gemini", 0, Some("gemini 3.6")),
+            ("google/gemma-3-27b", 0, Some("gemini 3.6")),
         ] {
             let model = Model::named(name).unwrap();
             assert_eq!((model.overhead, model.stand_in.as_deref()), (overhead, stand_in), "{name}");
         }
         assert!(Model::named("llama-3").is_err());
+        let window = |name| Model::named(name).unwrap().context_window;
+        let names = ["gpt-4-0613", "gpt-4-32k", "gpt-4-1106-preview", "GPT-35-turbo"];
+        assert_eq!(names.map(window), [8_192, 32_768, 128_000, 16_385]);
     }
 }

@@ -4,7 +4,7 @@
 const severities = ["error", "warning", "note"];
 
 /** @type {(audit: Audit, tax: ModelTax) => Child[]} */
-function auditHeadline({ tools, servers, session }, tax) {
+function auditHeadline({ tools, servers, session, deferred_tool_count }, tax) {
   const { all_listed, with_search, search_pays } = tax.session;
   const verb = tools.length === 1 ? "adds" : "add";
   const saved = percent(1 - with_search.tokens / all_listed.tokens);
@@ -16,6 +16,8 @@ function auditHeadline({ tools, servers, session }, tax) {
     el("p", { class: "brand" }, "Tool catalog audit"),
     el("h1", {}, `${counted(tools.length, "tool")} ${verb} about ${whole(tax.total_tokens)} tokens to every request`),
     el("p", {}, `They come from ${counted(servers.length, "server")}, and take ${share}. ${verdict}`),
+    deferred_tool_count > 0 &&
+      el("p", {}, `This counts ${counted(deferred_tool_count, "tool")} with defer_loading, which a provider bills only once loaded.`),
   ];
 }
 

@@ -2,6 +2,7 @@
 
 interface Audit {
   rules_dated: string;
+  deferred_tool_count: number;
   session: { steps: number; searches: number };
   models: ModelTax[];
   servers: { server: string; tool_count: number }[];
