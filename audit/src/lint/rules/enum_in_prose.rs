@@ -1,4 +1,6 @@
-use serde_json::json;
+use std::collections::HashSet;
+
+use serde_json::Value;
 use toolcrib_catalog::{schema, text};
 
 use crate::lint::subject::Parameter;
@@ -10,7 +12,7 @@ pub static RULE: Rule = Rule {
     summary: "A free string lists its values only in prose",
     why: "A model treats prose as advice and an `enum` as a constraint: given prose, it invents near misses \
           such as `in progress` for `in_progress`, and nothing checks them before the call. Lists of \
-          examples, and strings that hold several values, are not reported.",
+          examples or of the tool's own parameters, and strings that hold several values, are not reported.",
     before: r#"{"name": "move_ticket", "inputSchema": {"type": "object", "properties": {
   "status": {"type": "string", "description": "One of: todo, in_progress, done."}}}}"#,
     after: r#"{"name": "move_ticket", "inputSchema": {"type": "object", "properties": {
@@ -20,10 +22,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject) -> Vec<Fault> {
-    subject.described().filter_map(fault).collect()
+    let names = subject.parameters.iter().map(|parameter| parameter.name).collect();
+    subject.described().filter_map(|parameter| fault(parameter, &names)).collect()
 }
 
-fn fault(parameter: &Parameter) -> Option<Fault> {
+fn fault(parameter: &Parameter, names: &HashSet<&str>) -> Option<Fault> {
     let several = !parameter.is("string");
     let forms = if several { &parameter.items } else { &parameter.forms };
     let string = forms.iter().any(|form| schema::types(form).any(|name| name == "string"));
@@ -31,6 +34,10 @@ fn fault(parameter: &Parameter) -> Option<Fault> {
         return None;
     }
     let values = listed::values(parameter.description, several)?;
+    // "Give either manifest or filename" is about which parameter to use.
+    if values.iter().all(|value| names.contains(value.as_str())) {
+        return None;
+    }
     // A default outside the list shows that the list is not the whole of it.
     let default = parameter.keyword("default").and_then(|default| default.as_str()).unwrap_or_default();
     if !default.is_empty() && !values.iter().any(|value| value == default) {
@@ -38,7 +45,10 @@ fn fault(parameter: &Parameter) -> Option<Fault> {
     }
     let message = format!("it takes any string, but its description lists {}", text::some_of(&values, 4));
     let place = if several { " to its items" } else { "" };
-    Some(Fault::new(message).at(parameter).fix(format!("add \"enum\": {}{place}", json!(values))))
+    let nullable =
+        forms.iter().any(|form| form["nullable"] == true || schema::types(form).any(|name| name == "null"));
+    let values: Value = values.into_iter().map(Value::from).chain(nullable.then_some(Value::Null)).collect();
+    Some(Fault::new(message).at(parameter).fix(format!("add \"enum\": {values}{place}")))
 }
 
 #[cfg(test)]
@@ -54,6 +64,20 @@ mod tests {
         let found = findings(&RULE, tool_with("t", json!({"filter": {"properties": {"tags": tags}}})));
         assert_eq!(found[0].parameter.as_deref(), Some("filter.tags"));
         assert_eq!(found[0].fix.as_deref(), Some(r#"add "enum": ["a","b"] to its items"#));
+    }
+
+    #[test]
+    fn a_choice_of_parameters_is_no_enum() {
+        let file = json!({"type": "string", "description": "A file to apply (use either text or file)"});
+        assert_eq!(findings(&RULE, tool_with("t", json!({"file": file}))).len(), 1);
+        assert_eq!(findings(&RULE, tool_with("t", json!({"file": file, "text": {}}))), []);
+    }
+
+    #[test]
+    fn null_stays_allowed() {
+        let mode = json!({"anyOf": [{"type": "string"}, {"type": "null"}], "description": "One of a, b"});
+        let found = findings(&RULE, tool_with("t", json!({"mode": mode})));
+        assert_eq!(found[0].fix.as_deref(), Some(r#"add "enum": ["a","b",null]"#));
     }
 
     #[test]
