@@ -22,11 +22,12 @@ pub(super) fn key(name: &str) -> String {
     if plain { name.to_owned() } else { literal(&name.into()) }
 }
 
-/// A pattern between slashes, which no slash inside it can close.
+/// A pattern between slashes. Its own are escaped only if it has a space, which a forged tag or comment needs.
 pub(super) fn regex(pattern: &str) -> String {
+    let has_space = pattern.contains(char::is_whitespace);
     let (mut out, mut is_escaped) = (String::new(), false);
     for c in text::escaped(pattern).chars() {
-        if c == '/' && !is_escaped {
+        if c == '/' && has_space && !is_escaped {
             out.push('\\');
         }
         is_escaped = c == '\\' && !is_escaped;
