@@ -9,13 +9,16 @@ use super::own::is_same;
 use super::plan::{Outcome, Plan};
 use crate::config::Launch;
 use crate::config::file::Entry;
-use crate::gateway::connection::{Connection, Fault, Listing};
+use crate::gateway::connection::{Connection, Fault};
 use crate::{runtime, terminal};
 
 /// More would slow one another past their timeouts.
 const AT_ONCE: usize = 16;
 
-pub struct Findings(Vec<(Entry, Result<Listing, Fault>)>);
+/// What a server offers that is not relayed, or why it does not work.
+type Finding = Result<Vec<&'static str>, Fault>;
+
+pub struct Findings(Vec<(Entry, Finding)>);
 
 impl Findings {
     /// Asks each server that `plan` would move and that is switched on.
@@ -31,9 +34,9 @@ impl Findings {
         }
         let bar = &terminal::progress_bar("starting servers", "{pos}/{len}", due.len() as u64);
         let asked = futures::stream::iter(due).map(|(name, entry, launch)| async move {
-            let listing = list(name, launch).await;
+            let finding = ask(name, launch).await;
             bar.inc(1);
-            (entry.clone(), listing)
+            (entry.clone(), finding)
         });
         runtime::block_on(async {
             let interrupted = runtime::interrupted()?;
@@ -57,19 +60,19 @@ impl Findings {
                 );
             }
             Err(fault) => return Some(format!("{}; {}", fault.cause, fault.remedy)),
-            Ok(_) if tools_only => return None,
-            Ok(Listing { has_prompts: true, has_resources: true, .. }) => "prompts and resources",
-            Ok(Listing { has_prompts: true, .. }) => "prompts",
-            Ok(Listing { has_resources: true, .. }) => "resources",
-            Ok(_) => return None,
+            Ok(kinds) if tools_only || kinds.is_empty() => return None,
+            Ok(kinds) => kinds.join(" and "),
         };
         Some(format!("it offers {offers}, which toolcrib does not relay; --tools-only moves it anyway"))
     }
 }
 
-async fn list(name: &str, launch: &Launch) -> Result<Listing, Fault> {
+async fn ask(name: &str, launch: &Launch) -> Finding {
     let connection = Connection::open(name, launch, Arc::default()).await?;
-    let listing = connection.list().await;
+    let finding = match connection.list().await {
+        Ok(_) => Ok(connection.unrelayed().await),
+        Err(fault) => Err(fault),
+    };
     connection.close().await;
-    listing
+    finding
 }

@@ -220,3 +220,22 @@ fn a_server_stays_if_moving_it_would_undo_a_precaution() {
         "version = 1\n\n[servers.wiki]\ncommand = \"absent-wiki\"\ndeny = [\"purge\"]\n"
     );
 }
+
+#[test]
+fn prompts_and_resources_count_only_if_there_are_any() {
+    let sandbox = home();
+    let server = |name: &str, protocol: &str, templates: Value| {
+        let mut others = json!({"prompts/list": {"prompts": []}, "resources/list": {"resources": []}});
+        others["resources/templates/list"] = templates;
+        sandbox.upstream(name, json!({"tools": [], "protocol": protocol, "others": others})).entry()
+    };
+    let servers = json!({
+        "old": server("old", "2025-11-25", Value::Null),
+        "new": server("new", "2026-07-28", json!({"resourceTemplates": []})),
+        "rich": server("rich", "2025-11-25", json!({"resourceTemplates": [{"name": "n", "uriTemplate": "n://{id}"}]})),
+    });
+    let said =
+        sandbox.write(CURSOR, json!({"mcpServers": servers}).to_string()).run(&["init", "--write"]).ok();
+    assert_has(said, "rich: it offers resources,");
+    assert_eq!(cursor_servers(&sandbox), ["rich", "toolcrib"]);
+}

@@ -10,6 +10,7 @@
 //! | `scripts` | for a tool's name, the steps of a call (see [`script`]); any other call echoes its arguments |
 //! | `start`, `list` | steps to take before it reads anything, and before it answers `tools/list` |
 //! | `quirks` | any of `page_by_one`, `endless_cursor`, `fresh_cursors`, `prompts`, `stubborn` |
+//! | `others` | answers by method, such as `resources/list`; with it, prompts and resources are declared |
 //!
 //! `UPSTREAM_LOG` names a file that gets a line of JSON for each `start`, `list`, `call` and `cancelled`.
 
@@ -117,6 +118,9 @@ impl Server {
                 let steps = &self.file()["scripts"][params["name"].as_str().unwrap()];
                 script::run(self, steps, params).unwrap_or_else(echo)
             }
+            _ if self.file()["others"][method].is_object() => {
+                Ok(self.cacheable(self.file()["others"][method].clone()))
+            }
             _ => Err(json!({"code": -32601, "message": "Method not found"})),
         }
     }
@@ -125,6 +129,9 @@ impl Server {
         let mut capabilities = json!({"tools": {"listChanged": true}});
         if self.has("prompts") {
             capabilities["prompts"] = json!({});
+        }
+        if self.file()["others"].is_object() {
+            (capabilities["prompts"], capabilities["resources"]) = (json!({}), json!({}));
         }
         capabilities
     }

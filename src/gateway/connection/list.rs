@@ -26,8 +26,6 @@ pub struct Listing {
     pub protocol: String,
     pub description: Option<String>,
     pub instructions: Option<String>,
-    pub has_prompts: bool,
-    pub has_resources: bool,
     /// Such as a cursor that never ends.
     pub warnings: Vec<String>,
 }
@@ -47,8 +45,6 @@ impl Connection {
             protocol: info.protocol_version.to_string(),
             description: info.server_info.as_ref().and_then(|server| server.description.clone()),
             instructions: info.instructions.clone(),
-            has_prompts: info.capabilities.prompts.is_some(),
-            has_resources: info.capabilities.resources.is_some(),
             ..Listing::default()
         };
         let (mut definitions, mut cursors) = (HashSet::new(), HashSet::new());

@@ -10,6 +10,7 @@ mod list;
 mod process;
 mod stdio;
 mod tap;
+mod unrelayed;
 mod wire;
 
 use std::sync::Arc;
