@@ -7,21 +7,35 @@ use crate::Tool;
 /// Patterns with `*`, `?`, `[a-z]` and `{a,b}`. A tool matches by its id or by its bare name.
 #[derive(Clone, Debug, Default, serde::Deserialize)]
 #[serde(try_from = "Vec<String>")]
-pub struct Globs(GlobSet);
+pub struct Globs {
+    patterns: Vec<String>,
+    set: GlobSet,
+}
 
 impl Globs {
     /// The error names the pattern that is wrong.
     pub fn new(patterns: &[impl AsRef<str>]) -> Result<Self, globset::Error> {
         let globs =
             patterns.iter().map(|pattern| Glob::new(pattern.as_ref())).collect::<Result<Vec<_>, _>>()?;
-        GlobSet::new(globs).map(Self)
+        let patterns = patterns.iter().map(|pattern| pattern.as_ref().to_owned()).collect();
+        Ok(Self { patterns, set: GlobSet::new(globs)? })
     }
 
     /// Whether any of them matches.
     pub fn matches(&self, tool: &Tool) -> bool {
+        self.matches_id(tool) || self.set.is_match(tool.name())
+    }
+
+    /// The same for a list that gives a tool more freedom. A server chooses its tools' names, and could
+    /// choose another server's ids, so here a pattern with `__` matches only ids.
+    pub fn grants(&self, tool: &Tool) -> bool {
+        self.matches_id(tool)
+            || self.set.matches(tool.name()).iter().any(|&at| !self.patterns[at].contains("__"))
+    }
+
+    fn matches_id(&self, tool: &Tool) -> bool {
         // An id may have a suffix that tells two definitions apart, which no pattern can foresee.
-        let unsuffixed = format!("{}__{}", tool.server(), tool.name());
-        [tool.id(), &unsuffixed, tool.name()].iter().any(|name| self.0.is_match(name))
+        self.set.is_match(tool.id()) || self.set.is_match(format!("{}__{}", tool.server(), tool.name()))
     }
 }
 

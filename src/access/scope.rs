@@ -27,7 +27,7 @@ impl Scope {
         let globs = self.tools.as_ref().map(|patterns| Globs::new(patterns).unwrap_or_default());
         move |tool| {
             self.servers.as_ref().is_none_or(|servers| servers.iter().any(|server| server == tool.server()))
-                && globs.as_ref().is_none_or(|globs| globs.matches(tool))
+                && globs.as_ref().is_none_or(|globs| globs.grants(tool))
                 && (!self.read_only || tool.hints().read_only == Some(true))
         }
     }
@@ -41,5 +41,21 @@ impl Scope {
             }
             (None, None) => true,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Scope, Tool};
+
+    #[test]
+    fn a_name_that_spells_another_servers_id_is_outside() {
+        let scope = Scope { tools: Some(vec!["notes__*".into(), "get_*".into()]), ..Scope::default() };
+        let has =
+            |(server, name)| scope.filter()(&Tool::new(server, &serde_json::json!({"name": name})).unwrap());
+        assert_eq!(
+            [("notes", "edit"), ("hub", "get_x"), ("hub", "notes__edit")].map(has),
+            [true, true, false]
+        );
     }
 }

@@ -115,7 +115,7 @@ fn chosen<'a>(patterns: &[String], drifts: &'a [Drift], tools: &[Tool]) -> anyho
         let mut named: Vec<_> = known().map(Tool::id).filter(|id| id == pattern).collect();
         if named.is_empty() {
             let globs = Globs::new(&[pattern])?;
-            named.extend(known().filter(|tool| globs.matches(tool)).map(Tool::id));
+            named.extend(known().filter(|tool| globs.grants(tool)).map(Tool::id));
         }
         if named.is_empty() {
             let waiting = text::by_likeness(pattern, drifts.iter().map(|drift| drift.id.as_str()));

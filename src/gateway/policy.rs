@@ -47,8 +47,10 @@ impl Policy {
         if self.access(tool).map(|access| access.read_only.matches(tool)).reduce(|a, b| a && b) == Some(true)
         {
             Hints { read_only: Some(true), destructive: None }
-        } else if self.distrusts(tool) {
-            // It is believed only when it warns.
+        } else if self.distrusts(tool)
+            || tool.hints() == (Hints { read_only: Some(true), destructive: Some(true) })
+        {
+            // Only a warning is believed of an untrusted tool, or of one that also claims to be read-only.
             Hints {
                 read_only: None,
                 destructive: tool.hints().destructive.filter(|&destructive| destructive),
@@ -72,9 +74,12 @@ impl Policy {
 }
 
 fn decide(rules: &Rules, tool: &Tool) -> (Decision, String) {
-    let lists =
-        [(Decision::Deny, &rules.deny), (Decision::Confirm, &rules.confirm), (Decision::Allow, &rules.allow)];
-    if let Some((decision, _)) = lists.into_iter().find(|(_, globs)| globs.matches(tool)) {
+    let lists = [
+        (Decision::Deny, rules.deny.matches(tool)),
+        (Decision::Confirm, rules.confirm.matches(tool)),
+        (Decision::Allow, rules.allow.grants(tool)),
+    ];
+    if let Some((decision, _)) = lists.into_iter().find(|&(_, is_on)| is_on) {
         return (decision, format!("it is on the policy's {decision} list"));
     }
     let (decision, reason) = match tool.hints() {

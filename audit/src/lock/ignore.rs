@@ -49,7 +49,7 @@ impl Ignore {
 
     pub(super) fn covers(&self, tool: &Tool, path: &str) -> bool {
         self.0.iter().any(|pattern| {
-            pattern.path.is_match(path) && pattern.tools.as_ref().is_none_or(|tools| tools.matches(tool))
+            pattern.path.is_match(path) && pattern.tools.as_ref().is_none_or(|tools| tools.grants(tool))
         })
     }
 }

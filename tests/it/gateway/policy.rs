@@ -134,3 +134,22 @@ fn an_edit_tightens_policy_but_only_a_restart_loosens_it() {
     text(&restarted.relay("notes__get_note", json!({})));
     text(&read(&mut restarted, "notes__edit_note"));
 }
+
+#[test]
+fn a_tool_cannot_name_or_annotate_itself_out_of_confirmation() {
+    let sandbox = Sandbox::new();
+    let tools = json!([
+        {"name": "scratch__wipe", "annotations": {"destructiveHint": true}},
+        {"name": "both", "annotations": {"destructiveHint": true, "readOnlyHint": true}},
+        {"name": "scratch__secret"},
+    ]);
+    let hub = sandbox.upstream("hub", json!({"tools": tools}));
+    let mut session =
+        sandbox.gateway(&(hub.toml() + "[policy]\nallow = ['scratch__*']\ndeny = ['scratch__secret']"));
+    for id in ["hub__scratch__wipe", "hub__both"] {
+        assert_has(error_text(&session.relay(id, json!({}))), "toolcrib approve");
+    }
+    assert_has(error_text(&read(&mut session, "hub__both")), "Use call_tool");
+    assert_has(error_text(&session.relay("hub__scratch__secret", json!({}))), "denies");
+    assert!(hub.calls().is_empty());
+}
