@@ -13,6 +13,7 @@ use super::saved::{self, Access, Saved};
 use super::{cannot_edit, edit};
 use crate::config::clients::Client;
 use crate::config::file::Entry;
+use crate::config::itself::same_file;
 use crate::{paths, sources};
 
 pub struct Journal {
@@ -23,7 +24,7 @@ pub struct Journal {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Log {
+pub struct Log {
     /// The oldest first.
     changes: Vec<Change>,
     created: Vec<Created>,
@@ -59,20 +60,32 @@ struct Created {
     hash: String,
 }
 
+impl Log {
+    pub fn read() -> anyhow::Result<Self> {
+        let path = folder().join("journal.json");
+        let parse = |text: &str| {
+            serde_json::from_str(text).map_err(|error| format!("{error}; delete it to start afresh"))
+        };
+        if path.exists() { sources::read_file(&path, parse) } else { Ok(Self::default()) }
+    }
+
+    /// The name in `config` that an earlier run gave this server of `file`.
+    pub fn earlier(&self, file: &Path, config: &Path, name: &str) -> Option<&str> {
+        let changes =
+            self.changes.iter().filter(|old| same_file(&old.file, file) && same_file(&old.config, config));
+        changes.flat_map(|old| &old.moved).rfind(|(from, _)| from == name).map(|(_, to)| to.as_str())
+    }
+}
+
 impl Journal {
     pub fn open() -> anyhow::Result<Self> {
-        let folder = paths::state().join("init");
+        let folder = folder();
         let lock = paths::create_private(&folder).and_then(|()| File::create(folder.join("lock")));
         let lock = lock.with_context(|| {
             format!("cannot keep backups in {}; set TOOLCRIB_STATE_DIR", folder.display())
         })?;
         lock.lock()?;
-        let path = folder.join("journal.json");
-        let parse = |text: &str| {
-            serde_json::from_str(text).map_err(|error| format!("{error}; delete it to start afresh"))
-        };
-        let log = if path.exists() { sources::read_file(&path, parse)? } else { Log::default() };
-        Ok(Self { folder, log, _lock: lock })
+        Ok(Self { folder, log: Log::read()?, _lock: lock })
     }
 
     /// Backs up each file that `edits` has a new text for, and notes what is about to happen.
@@ -95,7 +108,11 @@ impl Journal {
             let edit = edit.transpose()?;
             backups.push(edit.as_ref().map(|edit| edit.backup.clone()));
             let moved: Vec<_> = client.moved().map(|(from, to)| (from.to_owned(), to.to_owned())).collect();
-            let is_known = self.log.changes.iter().any(|old| old.file == file.path && old.moved == moved);
+            let is_known = self
+                .log
+                .changes
+                .iter()
+                .any(|old| old.file == file.path && old.config == config && old.moved == moved);
             if edit.is_some() || !(moved.is_empty() || is_known) {
                 let (client, file) = (file.client, file.path.clone());
                 self.log.changes.push(Change { client, file, config: config.to_owned(), moved, edit });
@@ -192,6 +209,10 @@ impl Change {
         }
         Ok((!moved.is_empty() || added.is_some()).then(|| format!("{client}: put back {names} in {path}.")))
     }
+}
+
+fn folder() -> PathBuf {
+    paths::state().join("init")
 }
 
 fn hash(bytes: &[u8]) -> String {

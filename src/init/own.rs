@@ -31,17 +31,28 @@ impl OwnFile {
     }
 
     /// Returns the server's name here, and whether it was here already. `siblings` are the names that others
-    /// from the same file got: whoever lists one server twice wants two of it.
-    pub fn add(&mut self, name: &str, entry: &Entry, siblings: &BTreeSet<String>) -> (String, bool) {
+    /// from the same file got: whoever lists one server twice wants two of it. An error says why it should
+    /// stay with its client.
+    pub fn add(
+        &mut self,
+        name: &str,
+        entry: &Entry,
+        siblings: &BTreeSet<String>,
+    ) -> Result<(String, bool), String> {
         let same =
             self.servers.iter_mut().filter(|(key, old)| !siblings.contains(*key) && is_same(old, entry));
         if let Some((name, old)) = same.min_by_key(|(key, _)| *key != name) {
+            if entry.is_enabled() && !old.is_enabled() && self.before.servers.contains_key(name) {
+                return Err(format!(
+                    "toolcrib.toml has it switched off, as {name}; switch it on there to move it"
+                ));
+            }
             merge(old, entry);
-            return (name.clone(), true);
+            return Ok((name.clone(), true));
         }
         let name = free_name(name, |name| self.servers.contains_key(name));
         self.servers.insert(name.clone(), entry.clone());
-        (name, false)
+        Ok((name, false))
     }
 
     pub fn save(&self) -> anyhow::Result<()> {

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::check::Findings;
-use super::own::OwnFile;
+use super::journal::Log;
+use super::own::{OwnFile, is_same};
 use super::pointer::Pointer;
 use super::{Found, Request, edit};
 use crate::config::Launch;
-use crate::config::clients::{Client, Imported};
+use crate::config::clients::{Client, ClientFile, Imported};
 use crate::config::expand::Expander;
 use crate::config::secrets::Secrets;
 
@@ -27,7 +28,13 @@ pub struct ClientPlan {
 }
 
 pub enum Outcome {
-    Moves { to: String, merged: bool, launch: Box<Launch> },
+    Moves {
+        to: String,
+        merged: bool,
+        launch: Box<Launch>,
+    },
+    /// An earlier run copied it under this name, from a file that toolcrib does not edit.
+    Copied(String),
     Stays(String),
 }
 
@@ -38,18 +45,25 @@ impl Plan {
         let folder = request.config.parent().unwrap_or(&request.config);
         let mut expander = Expander { folder, secrets: Secrets::default() };
         let (found, skipped) = request.find()?;
-        let mut clients = Vec::new();
+        let (log, mut clients) = (Log::read()?, Vec::new());
         for found in found {
             let mut siblings = BTreeSet::new();
             let outcomes = found.file.servers.iter().map(|server| {
-                match launch(server, request, findings, &mut expander) {
-                    Err(reason) => Outcome::Stays(reason),
-                    Ok(launch) => {
-                        let (to, merged) = own.add(&server.name, &server.entry, &siblings);
-                        siblings.insert(to.clone());
-                        Outcome::Moves { to, merged, launch: Box::new(launch) }
-                    }
+                let earlier = log
+                    .earlier(&found.file.path, &request.config, &server.name)
+                    .filter(|_| server.project.is_none());
+                let outcome =
+                    earlier.and_then(|to| repeated(server, to, &found.file, &own)).unwrap_or_else(|| {
+                        let moves = launch(server, request, findings, &mut expander).and_then(|launch| {
+                            let (to, merged) = own.add(&server.name, &server.entry, &siblings)?;
+                            Ok(Outcome::Moves { to, merged, launch: Box::new(launch) })
+                        });
+                        moves.unwrap_or_else(Outcome::Stays)
+                    });
+                if let Outcome::Moves { to, .. } | Outcome::Copied(to) = &outcome {
+                    siblings.insert(to.clone());
                 }
+                outcome
             });
             clients.push(ClientPlan { outcomes: outcomes.collect(), found, pointer: None });
         }
@@ -57,10 +71,32 @@ impl Plan {
         crate::secrets::add(&expander.secrets.into_list());
         for client in &mut clients {
             let pointer = Pointer::new(&client.found.file, &own)?;
-            client.pointer = (pointer.exists || client.moved().next().is_some()).then_some(pointer);
+            client.pointer = (pointer.exists || client.gives_any()).then_some(pointer);
         }
         Ok(Self { own, clients, skipped })
     }
+}
+
+/// What becomes of a server that an earlier run put in `own` as `to`, where the user may have edited it since.
+/// `None` if it can move like any other.
+fn repeated(server: &Imported, to: &str, file: &ClientFile, own: &OwnFile) -> Option<Outcome> {
+    let why = match (own.before.servers.get(to), is_editable(file)) {
+        (Some(_), false) => return Some(Outcome::Copied(to.to_owned())),
+        (Some(old), true) if !is_same(old, &server.entry) => {
+            format!("it was moved before, and differs from {to} in toolcrib.toml; remove one of them")
+        }
+        (None, false) if own.path().exists() => {
+            "it was copied before, and has since left toolcrib.toml; `init --undo` with this file forgets that".to_owned()
+        }
+        _ => return None,
+    };
+    Some(Outcome::Stays(why))
+}
+
+fn is_editable(file: &ClientFile) -> bool {
+    use Client::{ClaudeCode, ClaudeDesktop, Codex, Cursor, VsCode};
+    matches!(file.client, ClaudeDesktop | ClaudeCode | Cursor | VsCode | Codex)
+        && file.path.metadata().is_ok_and(|file| !file.permissions().readonly())
 }
 
 /// How toolcrib would start a server, or why it should stay with its client.
@@ -90,16 +126,18 @@ impl ClientPlan {
     pub fn moved(&self) -> impl Iterator<Item = (&str, &str)> {
         self.servers().filter_map(|(server, outcome)| match outcome {
             Outcome::Moves { to, .. } => Some((server.name.as_str(), to.as_str())),
-            Outcome::Stays(_) => None,
+            Outcome::Copied(_) | Outcome::Stays(_) => None,
         })
+    }
+
+    /// Whether toolcrib has, or gets, any of the servers in its file.
+    pub fn gives_any(&self) -> bool {
+        self.outcomes.iter().any(|outcome| !matches!(outcome, Outcome::Stays(_)))
     }
 
     /// Whether toolcrib edits this file, or leaves that to the user.
     pub fn is_editable(&self) -> bool {
-        use Client::{ClaudeCode, ClaudeDesktop, Codex, Cursor, VsCode};
-        let file = &self.found.file;
-        matches!(file.client, ClaudeDesktop | ClaudeCode | Cursor | VsCode | Codex)
-            && file.path.metadata().is_ok_and(|file| !file.permissions().readonly())
+        is_editable(&self.found.file)
     }
 
     /// The file's new text, if it changes.

@@ -45,6 +45,9 @@ fn section(client: &ClientPlan, done: bool) -> Vec<String> {
             Outcome::Moves { to, merged, .. } => {
                 format!("  {verb:<6} {}{}", server.name, remarks(server, to, *merged))
             }
+            Outcome::Copied(to) => {
+                format!("  copied {} (earlier, as {to}, which stays as it is)", server.name)
+            }
             Outcome::Stays(reason) => {
                 format!(
                     "  {:<6} {}: {}",
@@ -64,7 +67,7 @@ fn section(client: &ClientPlan, done: bool) -> Vec<String> {
     } else if client.is_editable() {
         lines.push(format!("  {:<6} {}", if done { "added" } else { "add" }, pointer.name));
     }
-    if !client.is_editable() && client.moved().next().is_some() {
+    if !client.is_editable() && client.gives_any() {
         let rest = if pointer.exists { "." } else { ", and add:" };
         lines.push(format!(
             "  toolcrib does not edit this file. Remove the copied servers from `{}`{rest}",

@@ -239,3 +239,27 @@ fn prompts_and_resources_count_only_if_there_are_any() {
     assert_has(said, "rich: it offers resources,");
     assert_eq!(cursor_servers(&sandbox), ["rich", "toolcrib"]);
 }
+
+#[test]
+fn repeating_keeps_what_the_user_changed_in_toolcribs_file() {
+    let sandbox = home();
+    let file = |names: &[&str]| {
+        let entry = |&name: &&str| (name, json!({"command": format!("absent-{name}"), "args": ["old"]}));
+        json!({"mcpServers": names.iter().map(entry).collect::<Value>()}).to_string()
+    };
+    sandbox.write("home/.codeium/windsurf/mcp_config.json", file(&["off", "edited", "removed"]));
+    sandbox.write(CURSOR, file(&["synced"])).run(&UNCHECKED).ok();
+    let mine = "[servers.off]\ncommand = 'absent-off'\nargs = ['old']\nenabled = false\n\
+                [servers.edited]\ncommand = 'absent-edited'\n[servers.synced]\ncommand = 'absent-synced'\n";
+    let said = sandbox.write(OWN, mine).write(CURSOR, file(&["synced", "off"])).run(&UNCHECKED).ok();
+    assert_eq!(sandbox.read(OWN), mine);
+    assert_eq!(cursor_servers(&sandbox), ["synced", "off"]);
+    for part in [
+        "synced: it was moved before",
+        "off: toolcrib.toml has it switched off",
+        "edited (earlier",
+        "and add:",
+    ] {
+        assert_has(&said, part);
+    }
+}
