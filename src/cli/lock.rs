@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     input: Input,
 
-    /// The lock [default: toolcrib.lock beside the config]
+    /// The lock [default: the config's path, ending in .lock]
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
 

@@ -44,7 +44,7 @@ impl Logging {
 
 impl Config {
     pub fn lock_path(&self) -> PathBuf {
-        self.path.with_file_name("toolcrib.lock")
+        self.path.with_extension("lock")
     }
 
     /// Never without a file: a command that was given only sources touches no state.

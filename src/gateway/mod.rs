@@ -60,8 +60,10 @@ impl Gateway {
     pub fn reload(&self, loaded: Loaded) -> Self {
         let (policy, changes, supervisors) =
             (self.policy.clone(), self.changes.clone(), self.supervisors.clone());
-        Self { loaded, upstreams: BTreeMap::new(), policy, changes, supervisors }
-            .with_upstreams(&self.upstreams, false)
+        let next = Self { loaded, upstreams: BTreeMap::new(), policy, changes, supervisors }
+            .with_upstreams(&self.upstreams, false);
+        next.follow_lock(self.loaded.lock.as_ref().ok().and_then(Option::as_ref));
+        next
     }
 
     fn with_upstreams(mut self, before: &BTreeMap<String, Arc<Upstream>>, refresh: bool) -> Self {

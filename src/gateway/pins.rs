@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use toolcrib_audit::lock::{self, Drift, Kind};
+use toolcrib_audit::lock::{self, Drift, Ignore, Kind, Lock};
 use toolcrib_catalog::{Hints, Tool, text};
 
 use super::Gateway;
@@ -16,6 +16,25 @@ impl Gateway {
         if hints.destructive.is_none() && matches!(&self.loaded.lock, Ok(Some(lock)) if lock.warned_of(tool))
         {
             tool.set_hints(Hints { destructive: Some(true), ..hints });
+        }
+    }
+
+    /// Lists again the servers that lack what was accepted since the lock was `before`. Nothing else would:
+    /// a call of a withheld tool starts no server.
+    pub(super) fn follow_lock(&self, before: Option<&Lock>) {
+        let is_strict = self.policy.configs().iter().any(|config| config.lock.strict);
+        let Ok(Some(lock)) = &self.loaded.lock else { return };
+        if !is_strict || before == Some(lock) {
+            return;
+        }
+        let differing = |lock: &Lock, tools: &[Tool], ignore: &Ignore| -> BTreeSet<_> {
+            lock.compare(tools, ignore, &BTreeSet::new()).iter().map(|drift| lock::key(&drift.tool)).collect()
+        };
+        let pinned: Vec<_> = lock.tools().cloned().collect();
+        let accepted = differing(before.unwrap_or(&Lock::default()), &pinned, &Ignore::default());
+        let lacking = differing(lock, &self.tools(&mut Vec::new()), &self.loaded.config.lock.ignore);
+        for (server, _) in accepted.intersection(&lacking) {
+            self.upstreams.get(server).inspect(|upstream| upstream.renew());
         }
     }
 

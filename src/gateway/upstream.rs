@@ -56,6 +56,13 @@ pub struct State {
     last_call: Option<Instant>,
 }
 
+impl State {
+    fn is_in_use(&self) -> bool {
+        // One copy is the state's and one the supervisor's; any other is a call's.
+        self.connection.as_ref().is_some_and(|connection| Arc::strong_count(connection) > 2)
+    }
+}
+
 impl Upstream {
     /// Starts from the cached list. With `refresh`, fetches a new one however fresh that is.
     pub(super) fn new(name: &str, launch: &Launch, refresh: bool, changes: watch::Sender<u64>) -> Self {
@@ -121,6 +128,11 @@ impl Upstream {
         let _ = timeout(FIRST_BACKOFF, self.until(replaced)).await;
     }
 
+    /// Has it listed anew by a new process, since a running one may be of the version before.
+    pub(super) fn renew(&self) {
+        self.state.send_modify(|state| state.listing_due = true);
+    }
+
     pub(super) fn stop(&self) {
         self.stop.cancel();
     }
@@ -159,6 +171,7 @@ impl Upstream {
         let unasked =
             state.listing.is_none() || state.listing_due || (1..=UNASKED_RESTARTS).contains(&state.failures);
         let turn = async {
+            self.until(|state| unasked || state.listing_due).await;
             sleep_until(retry_at).await;
             let permit = UNASKED_STARTS.acquire().await;
             let mut states = self.state.subscribe();
@@ -168,7 +181,7 @@ impl Upstream {
             });
         };
         tokio::select! {
-            () = turn, if unasked => {}
+            () = turn => {}
             () = self.until(|state| state.wanted) => {
                 // The user may have logged in since.
                 if !state.fault.is_some_and(|fault| fault.needs_login) {
@@ -206,7 +219,16 @@ impl Upstream {
         tokio::select! {
             fault = connection.ended() => Err(fault),
             () = self.idle(started, asked) => Ok(()),
+            () = self.outdated() => Ok(()),
             never = follow_changes => never,
+        }
+    }
+
+    /// Returns once it has withdrawn the connection after [`Self::renew`]. Running calls finish first.
+    async fn outdated(&self) {
+        self.until(|state| state.listing_due).await;
+        while !self.state.send_if_modified(|state| !state.is_in_use() && state.connection.take().is_some()) {
+            sleep(RELIST_GAP).await;
         }
     }
 
@@ -218,10 +240,7 @@ impl Upstream {
             sleep(wait).await;
             let withdrawn = self.state.send_if_modified(|state| {
                 let since_call = state.last_call.filter(|&at| at >= started).map_or(limit, |at| at.elapsed());
-                // One copy is the state's and one the supervisor's; any other is a call's.
-                let in_use =
-                    state.connection.as_ref().is_some_and(|connection| Arc::strong_count(connection) > 2);
-                wait = if in_use { limit } else { limit.saturating_sub(since_call) };
+                wait = if state.is_in_use() { limit } else { limit.saturating_sub(since_call) };
                 if wait.is_zero() {
                     (state.connection, state.failures) = (None, 0);
                 }

@@ -199,3 +199,27 @@ fn no_secret_is_pinned() {
     assert_eq!(sandbox.read(LOCK).matches("Read with [redacted]").count(), 2);
     assert_has(serve(&sandbox).find("read"), "files__get");
 }
+
+#[test]
+fn accepting_an_upgrade_reaches_a_gateway_that_has_the_list_from_before() {
+    for is_running in [false, true] {
+        let sandbox = Sandbox::new();
+        let server = pinned(&sandbox, notes("Read a note"), STRICT);
+        let mut session = serve(&sandbox);
+        assert!(!is_running || runs(&mut session, "notes__get_note"));
+        server.set(
+            json!({"tools": [read_only("get_note", "Read any note"), read_only("get_tag", "Read a tag")]}),
+        );
+        lock(&sandbox, &[]).ok();
+        eventually(|| runs(&mut session, "notes__get_tag"));
+        assert!(runs(&mut session, "notes__get_note"));
+    }
+}
+
+#[test]
+fn two_configs_in_a_folder_have_a_lock_each() {
+    let sandbox = Sandbox::new();
+    pinned(&sandbox, notes("Read a note"), "");
+    assert_has(sandbox.write("other.toml", "").run(&["lock", "--config", "other.toml"]).ok(), "other.lock");
+    lock(&sandbox, &["--check"]).ok();
+}
