@@ -263,3 +263,36 @@ fn repeating_keeps_what_the_user_changed_in_toolcribs_file() {
         assert_has(&said, part);
     }
 }
+
+#[test]
+fn no_rule_or_hook_on_a_tool_is_dropped() {
+    let sandbox = home();
+    let servers: Value =
+        ["forge", "hooked", "wild"].map(|name| (name, json!({"command": name}))).into_iter().collect();
+    let projects: Value = ["shop", "home"]
+        .map(|name| (sandbox.path(name).display().to_string(), json!({})))
+        .into_iter()
+        .collect();
+    let hooks = json!({"PreToolUse": [{"matcher": "mcp__hooked__.*"}, {"matcher": "Bash|mcp__.*"}]});
+    let codex = "[mcp_servers.all]\ncommand = 'a'\ndefault_tools_approval_mode = 'writes'\n\
+                 [mcp_servers.one]\ncommand = 'b'\ntools.send.approval_mode = 'prompt'\n";
+    sandbox
+        .write(CODEX, codex)
+        .write("home/.claude.json", json!({"mcpServers": servers, "projects": projects}).to_string())
+        .write(
+            "shop/.claude/settings.json",
+            json!({"permissions": {"deny": ["mcp__forge__merge"]}}).to_string(),
+        )
+        .write(
+            "home/.claude/settings.json",
+            json!({"permissions": {"deny": ["mcp__*__drop"]}, "hooks": hooks}).to_string(),
+        );
+    let said = sandbox.run(&UNCHECKED).ok();
+    for part in ["forge: in the project", "hooked: a hook", "all: its client asks", "one: its client asks"] {
+        assert_has(&said, part);
+    }
+    assert_eq!(
+        sandbox.read(OWN),
+        "version = 1\n\n[servers.wild]\ncommand = \"wild\"\ndeny = [\"*__drop\"]\n"
+    );
+}

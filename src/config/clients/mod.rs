@@ -1,5 +1,6 @@
 //! Clients' own files, translated into toolcrib's entries. A bad entry costs only itself.
 
+mod claude;
 mod entry;
 mod known;
 mod switches;
@@ -181,7 +182,7 @@ fn import(name: String, raw: &Value, client: Client, place: &Place) -> Imported 
     Imported { name, entry, obstacle, tie: tie.map(str::to_owned), project: None }
 }
 
-/// Claude Code's user-level file also has servers for single projects, and switches others off in them.
+/// Claude Code's user-level file also has servers for single projects, and projects may limit the others.
 fn add_projects(projects: &Value, servers: &mut Vec<Imported>) -> Result<(), String> {
     let here = std::env::current_dir().unwrap_or_default();
     let shared = servers.len();
@@ -194,10 +195,16 @@ fn add_projects(projects: &Value, servers: &mut Vec<Imported>) -> Result<(), Str
             project: Some(folder.into()),
             ..server
         }));
+        let (settings, is_open) =
+            (claude::settings(Path::new(folder)), itself::same_file(Path::new(folder), &here));
         let (of_user, of_projects) = servers.split_at_mut(shared);
         for server in of_user {
             if of_projects[first_own - shared..].iter().any(|own| own.name == server.name) {
                 server.tie.get_or_insert(format!("the project {shown} replaces it, and would get both"));
+            }
+            match &settings {
+                Ok(all) => all.iter().for_each(|one| claude::apply_of_project(one, &shown, is_open, server)),
+                Err(why) => drop(server.tie.get_or_insert_with(|| why.clone())),
             }
         }
         for at in (0..shared).chain(first_own..servers.len()) {
@@ -206,7 +213,7 @@ fn add_projects(projects: &Value, servers: &mut Vec<Imported>) -> Result<(), Str
                 server.tie.get_or_insert(format!(
                     "it is switched off in the project {shown}, and would be on there"
                 ));
-                if itself::same_file(Path::new(folder), &here) {
+                if is_open {
                     server.entry.enabled = Some(false);
                 }
             }

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Client, Imported};
+use super::{Client, Imported, claude};
 use crate::config::file::Entry;
-use crate::config::syntax;
 
 /// `folder` holds the file.
 pub fn apply(
@@ -15,12 +14,14 @@ pub fn apply(
     folder: &Path,
     servers: &mut [Imported],
 ) -> Result<(), String> {
-    let settings = if client == Client::ClaudeCode { claude_settings(folder)? } else { Vec::new() };
-    for Imported { name, entry, tie, .. } in servers {
+    let settings = if client == Client::ClaudeCode { claude::settings(folder)? } else { Vec::new() };
+    for server in servers {
+        let Imported { name, entry, tie, .. } = server;
         match client {
             Client::GeminiCli => gemini(&document["mcp"], name, entry),
             Client::Opencode => opencode(&document["tools"], name, entry),
-            _ => settings.iter().for_each(|settings| claude(settings, name, entry, tie)),
+            Client::Codex => codex(&document["mcp_servers"][name.as_str()], tie),
+            _ => settings.iter().for_each(|settings| claude::apply(settings, server)),
         }
     }
     Ok(())
@@ -57,35 +58,11 @@ fn opencode(tools: &Value, name: &str, entry: &mut Entry) {
     }
 }
 
-fn claude_settings(folder: &Path) -> Result<Vec<Value>, String> {
-    let moved = crate::paths::from_env("CLAUDE_CONFIG_DIR").filter(|moved| moved == folder);
-    let folder = moved.unwrap_or_else(|| folder.join(".claude"));
-    let files = ["settings.json", "settings.local.json"].map(|name| folder.join(name));
-    let read = |file: &Path| {
-        toolcrib_catalog::read_text(file)
-            .and_then(|text| syntax::json(&text))
-            .map_err(|cause| format!("{} may deny some of its tools, but {cause}", file.display()))
-    };
-    files.iter().filter(|file| file.is_file()).map(|file| read(file)).collect()
-}
-
-fn claude(settings: &Value, name: &str, entry: &mut Entry, tie: &mut Option<String>) {
-    if lists(&settings["disabledMcpjsonServers"], name) {
-        entry.enabled = Some(false);
-    }
-    entry.deny.extend(claude_rules(&settings["permissions"]["deny"], name));
-    if !claude_rules(&settings["permissions"]["ask"], name).is_empty() {
-        let why = "its client asks before running some of its tools; move those rules from `permissions.ask` to \
-                   `confirm` under [policy]";
+fn codex(raw: &Value, tie: &mut Option<String>) {
+    let tools = raw["tools"].as_object().into_iter().flat_map(|tools| tools.values());
+    let mut modes = tools.map(|tool| &tool["approval_mode"]).chain([&raw["default_tools_approval_mode"]]);
+    if modes.any(|mode| *mode == "prompt" || *mode == "writes") {
+        let why = "its client asks before running some of its tools; replace its approval modes with `confirm` under [policy]";
         tie.get_or_insert(why.to_owned());
     }
-}
-
-/// The globs of the server's tools that rules such as `mcp__SERVER` and `mcp__SERVER__TOOL` cover.
-fn claude_rules(rules: &Value, name: &str) -> Vec<String> {
-    let server = format!("mcp__{}", name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"));
-    let rests =
-        rules.as_array().into_iter().flatten().filter_map(|rule| rule.as_str()?.strip_prefix(&server));
-    let globs = rests.filter_map(|rest| if rest.is_empty() { Some("*") } else { rest.strip_prefix("__") });
-    globs.map(str::to_owned).collect()
 }
