@@ -16,7 +16,7 @@ pub struct Args {
     #[arg(long = "client", value_name = "CLIENT", value_enum, value_delimiter = ',', ignore_case = true)]
     clients: Vec<Client>,
 
-    /// The toolcrib.toml to move the servers to [default: $TOOLCRIB_CONFIG, or the user-level one]
+    /// The toolcrib.toml to move the servers to, or the only one to undo [default: $TOOLCRIB_CONFIG, or the user-level one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
@@ -41,6 +41,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let request = Request {
         files: args.files.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
         clients: args.clients,
+        names_config: args.config.is_some(),
         config: std::path::absolute(args.config.unwrap_or_else(config::user_path))?,
         tools_only: args.tools_only,
         check: !args.no_check,

@@ -131,11 +131,11 @@ impl Journal {
         Ok(backups)
     }
 
-    /// Takes back the changes to the chosen files, the newest first, and says what it did.
-    pub fn undo(&mut self, is_chosen: impl Fn(Client, &Path) -> bool) -> anyhow::Result<String> {
+    /// Takes back the changes for the chosen clients, files and configs, the newest first, and says what it did.
+    pub fn undo(&mut self, is_chosen: impl Fn(Client, &Path, &Path) -> bool) -> anyhow::Result<String> {
         let mut lines = Vec::new();
         while let Some(at) =
-            self.log.changes.iter().rposition(|change| is_chosen(change.client, &change.file))
+            self.log.changes.iter().rposition(|change| is_chosen(change.client, &change.file, &change.config))
         {
             let change = self.log.changes.remove(at);
             lines.extend(change.take_back().with_context(|| cannot_edit(&change.file))?);

@@ -17,6 +17,7 @@ use clap::ValueEnum;
 use crate::config::clients::{Client, ClientFile};
 use crate::config::itself::same_file;
 use crate::config::syntax;
+use crate::paths;
 use check::Findings;
 use journal::Journal;
 use plan::Plan;
@@ -29,6 +30,8 @@ pub struct Request {
     /// If empty, all.
     pub clients: Vec<Client>,
     pub config: PathBuf,
+    /// Whether the user named `config`. If not, it is the one that every client and project shares.
+    pub names_config: bool,
     pub tools_only: bool,
     pub check: bool,
 }
@@ -70,8 +73,9 @@ pub fn write(request: &Request) -> anyhow::Result<String> {
 }
 
 pub fn undo(request: &Request) -> anyhow::Result<String> {
-    Journal::open()?.undo(|client, path| {
+    Journal::open()?.undo(|client, path, config| {
         request.includes(client)
+            && (!request.names_config || paths::resolved(&request.config) == paths::resolved(config))
             && (request.files.is_empty() || request.files.iter().any(|file| same_file(file, path)))
     })
 }

@@ -54,10 +54,12 @@ impl Plan {
                     .filter(|_| server.project.is_none());
                 let outcome =
                     earlier.and_then(|to| repeated(server, to, &found.file, &own)).unwrap_or_else(|| {
-                        let moves = launch(server, request, findings, &mut expander).and_then(|launch| {
-                            let (to, merged) = own.add(&server.name, &server.entry, &siblings)?;
-                            Ok(Outcome::Moves { to, merged, launch: Box::new(launch) })
-                        });
+                        let moves = launch(server, &found.file, request, findings, &mut expander).and_then(
+                            |launch| {
+                                let (to, merged) = own.add(&server.name, &server.entry, &siblings)?;
+                                Ok(Outcome::Moves { to, merged, launch: Box::new(launch) })
+                            },
+                        );
                         moves.unwrap_or_else(Outcome::Stays)
                     });
                 if let Outcome::Moves { to, .. } | Outcome::Copied(to) = &outcome {
@@ -102,12 +104,19 @@ fn is_editable(file: &ClientFile) -> bool {
 /// How toolcrib would start a server, or why it should stay with its client.
 fn launch(
     server: &Imported,
+    file: &ClientFile,
     request: &Request,
     findings: Option<&Findings>,
     expander: &mut Expander,
 ) -> Result<Launch, String> {
     if let Some(reason) = server.obstacle.as_ref().or(server.tie.as_ref()) {
         return Err(reason.clone());
+    }
+    if file.is_of_project && !request.names_config {
+        return Err(
+            "it belongs to this project, and every project would get it; give it a --config of its own"
+                .to_owned(),
+        );
     }
     let launch = server.resolve(expander)?.launch;
     if !request.check || !server.entry.is_enabled() {

@@ -1,7 +1,7 @@
 //! The entry that makes a client start toolcrib.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -46,7 +46,7 @@ impl Pointer {
             (1..).map(|n| if n == 1 { RESERVED_SERVER.to_owned() } else { format!("{RESERVED_SERVER}-{n}") });
         let name = existing.map(|server| server.name.clone()).or_else(|| names.find(|name| !is_taken(name)));
 
-        let program = std::env::current_exe().context("cannot tell where this program is")?;
+        let program = program()?;
         let (program, config) = (unicode(&program)?, unicode(own.path())?);
         let mut fields = start(file.client, program, &["serve", "--config", config]);
         if let Some(existing) = existing {
@@ -86,6 +86,16 @@ impl Pointer {
             _ => format!("{}: {fields}", json!(name)),
         }
     }
+}
+
+/// This program, by a link if it is known by one: a package manager's upgrade keeps the link and not its target.
+fn program() -> anyhow::Result<PathBuf> {
+    let this = std::env::current_exe().context("cannot tell where this program is")?;
+    let name = format!("toolcrib{}", std::env::consts::EXE_SUFFIX);
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let on_path = std::env::split_paths(&folders).map(|folder| folder.join(&name));
+    let mut known = on_path.chain(std::env::args_os().next().map(PathBuf::from));
+    Ok(known.find(|path| path.is_absolute() && itself::same_file(path, &this)).unwrap_or(this))
 }
 
 fn unicode(path: &Path) -> anyhow::Result<&str> {

@@ -25,7 +25,9 @@ pub fn plan(plan: &Plan, request: &Request, backups: Option<&[Option<PathBuf>]>)
         .iter()
         .filter(|file| Path::new(file).is_file() && Client::owning(Path::new(file)).is_none());
     for file in unread.filter(|_| request.files.is_empty()) {
-        lines.push(format!("Not read: {file} in this folder. If you trust it, run `toolcrib init {file}`."));
+        lines.push(format!(
+            "Not read: {file} in this folder. If you trust it, run `toolcrib init {file} --config FILE`."
+        ));
     }
     lines.extend(conclusion(plan, request, backups.is_some()));
     lines.iter().map(|line| escaped(line) + "\n").collect()
@@ -75,6 +77,12 @@ fn section(client: &ClientPlan, done: bool) -> Vec<String> {
         ));
         let snippet = if pointer.exists { String::new() } else { pointer.snippet(file.client) };
         lines.extend(snippet.lines().map(|line| format!("    {line}")));
+    }
+    if file.is_of_project && !pointer.exists {
+        lines.push(
+            "  This file is probably shared, and that entry has paths of this machine: do not commit it."
+                .to_owned(),
+        );
     }
     if !pointer.unreachable.is_empty() {
         lines.push(format!(

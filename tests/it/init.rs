@@ -196,7 +196,11 @@ fn a_named_project_file_joins_what_the_user_wrote_and_a_broken_file_costs_only_i
     assert_has(sandbox.run(&["init"]).ok(), "Skipped: cannot read");
     assert_has(sandbox.run(&["init", CURSOR]).error(), "not valid JSON");
 
-    assert_has(sandbox.run(&[&UNCHECKED[..], &[".mcp.json"]].concat()).ok(), "as stranger-2");
+    assert_has(sandbox.run(&[&UNCHECKED[..], &[".mcp.json"]].concat()).ok(), "every project would get it");
+    assert_eq!(sandbox.read(".mcp.json"), FILES[5].1);
+    let said = sandbox.run(&[&UNCHECKED[..], &[".mcp.json", "--config", OWN]].concat()).ok();
+    assert_has(&said, "as stranger-2");
+    assert_has(&said, "probably shared");
     assert!(sandbox.read(OWN).starts_with("# Mine.\n[servers.stranger]\ncommand = 'absent' # Kept.\n"));
     assert_has(sandbox.read(OWN), "cwd = ");
     assert_eq!(sandbox.read(CODEX), FILES[3].1);
@@ -295,4 +299,25 @@ fn no_rule_or_hook_on_a_tool_is_dropped() {
         sandbox.read(OWN),
         "version = 1\n\n[servers.wild]\ncommand = \"wild\"\ndeny = [\"*__drop\"]\n"
     );
+}
+
+#[test]
+fn undo_with_a_config_leaves_the_clients_of_other_configs() {
+    let sandbox = furnished();
+    for (client, config) in [("codex", "one.toml"), ("vscode", "two.toml")] {
+        sandbox.run(&[&UNCHECKED[..], &["--client", client, "--config", config]].concat()).ok();
+    }
+    sandbox.run(&["init", "--undo", "--config", "one.toml"]).ok();
+    assert_eq!(sandbox.read(CODEX), FILES[3].1);
+    assert_has(sandbox.read(VS_CODE), "two.toml");
+}
+
+#[test]
+fn a_client_gets_the_link_on_the_path_which_outlives_an_upgrade() {
+    let sandbox = furnished();
+    let (folder, link) = (sandbox.path("home"), sandbox.path("home/toolcrib"));
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_toolcrib"), &link).unwrap();
+    let sandbox = sandbox.env("PATH", folder);
+    sandbox.run(&UNCHECKED).ok();
+    assert_has(sandbox.read(CODEX), &format!("command = {}", json!(link)));
 }

@@ -25,6 +25,8 @@ pub struct ClientFile {
     pub path: PathBuf,
     /// The keys that lead to its servers.
     pub keys: &'static [&'static str],
+    /// Whether it is one of a project's files.
+    pub is_of_project: bool,
     pub servers: Vec<Imported>,
     /// The entries that start toolcrib, which are not among `servers`.
     pub gateways: Vec<Imported>,
@@ -60,7 +62,8 @@ impl ClientFile {
             entry.command.as_ref().is_some_and(|command| itself::arguments(command, &entry.args).is_some())
         };
         let (gateways, servers) = servers.into_iter().partition(is_toolcrib);
-        Ok(Self { client, path: path.to_owned(), keys, servers, gateways })
+        let is_of_project = matches!(place, Place::Project(_));
+        Ok(Self { client, path: path.to_owned(), keys, is_of_project, servers, gateways })
     }
 
     /// What the client would start in the working directory.
