@@ -64,7 +64,7 @@ pub struct Server {
     pub access: Access,
 }
 
-/// How to reach a server. A change to any of this restarts it. No `Debug`: it holds secrets.
+/// How to reach a server. A change to more than its timeouts restarts it. No `Debug`: it holds secrets.
 #[derive(Clone, PartialEq)]
 pub struct Launch {
     /// An error says why it cannot be launched and what would work (an unset variable, an unanswered

@@ -56,7 +56,7 @@ impl Gateway {
         Self { loaded, upstreams, policy, changes, supervisors }.with_upstreams(&BTreeMap::new(), refresh)
     }
 
-    /// The gateway after an edit. Servers that were removed or changed are stopped.
+    /// The gateway after an edit. Servers that were removed, or are reached in another way, are stopped.
     pub fn reload(&self, loaded: Loaded) -> Self {
         let (policy, changes, supervisors) =
             (self.policy.clone(), self.changes.clone(), self.supervisors.clone());
@@ -71,7 +71,7 @@ impl Gateway {
         let servers = &self.loaded.config.servers;
         for (name, upstream) in before {
             match servers.get(name) {
-                Some(server) if server.launch == upstream.launch => {
+                Some(server) if upstream.adopt(&server.launch) => {
                     drop(self.upstreams.insert(name.clone(), upstream.clone()))
                 }
                 _ => upstream.stop(),
@@ -98,6 +98,7 @@ impl Gateway {
     pub fn offer(&self) -> Offer {
         let mut warnings = Vec::new();
         let mut tools = self.tools(&mut warnings);
+        warnings.extend(self.policy.held_back(&tools));
         let mut withheld = HashMap::new();
         tools.retain_mut(|tool| {
             self.restore_warning(tool);

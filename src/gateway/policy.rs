@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use toolcrib_audit::lint::looks_destructive;
-use toolcrib_catalog::{Hints, Tool};
+use toolcrib_catalog::{Hints, Tool, text};
 
 use crate::config::{Access, Config, Decision, Rules, Server};
 
@@ -27,6 +27,44 @@ impl Policy {
 
     /// What may happen to a call of a tool that has its [`Self::hints`], and why.
     pub fn decide(&self, tool: &Tool) -> (Decision, String) {
+        let (decision, reason) = self.strictest(tool);
+        if self.configs.len() > 1 && self.latest().strictest(tool).0 < decision {
+            return (
+                decision,
+                format!(
+                    "{reason} (an earlier version of the config decides this, until toolcrib is restarted)"
+                ),
+            );
+        }
+        (decision, reason)
+    }
+
+    /// A warning, if a restart would give any of these tools more freedom.
+    pub(super) fn held_back(&self, tools: &[Tool]) -> Option<String> {
+        let latest = self.latest();
+        let treatment = |policy: &Self, tool: &Tool| {
+            let mut tool = tool.clone();
+            tool.set_hints(policy.hints(&tool));
+            (policy.strictest(&tool).0, tool.hints(), policy.distrusts(&tool))
+        };
+        let held = tools
+            .iter()
+            .filter(|tool| self.configs.len() > 1 && treatment(self, tool) != treatment(&latest, tool));
+        let ids: Vec<_> = held.map(Tool::id).collect();
+        (!ids.is_empty()).then(|| {
+            format!(
+                "an edit cannot loosen policy; restart toolcrib for it to apply to {}",
+                text::some_of(&ids, 5)
+            )
+        })
+    }
+
+    /// The policy that a restart would give.
+    fn latest(&self) -> Self {
+        Self { configs: Vec::from_iter(self.configs.last().cloned()) }
+    }
+
+    fn strictest(&self, tool: &Tool) -> (Decision, String) {
         let hides = |access: &Access| {
             access.deny.matches(tool) || access.allow.as_ref().is_some_and(|allow| !allow.matches(tool))
         };

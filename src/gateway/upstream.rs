@@ -31,7 +31,7 @@ static UNASKED_STARTS: Semaphore = Semaphore::const_new(8);
 
 pub struct Upstream {
     pub name: String,
-    pub launch: Launch,
+    launch: watch::Sender<Launch>,
     state: watch::Sender<State>,
     /// Counts changes to any upstream's list or availability.
     changes: watch::Sender<u64>,
@@ -75,7 +75,8 @@ impl Upstream {
         let listing_due = refresh || cached.as_ref().is_none_or(|(_, fresh)| !fresh);
         let state =
             State { listing: cached.map(|(listing, _)| Arc::new(listing)), listing_due, ..State::default() };
-        let (name, launch, state) = (name.to_owned(), launch.clone(), watch::Sender::new(state));
+        let (name, launch, state) =
+            (name.to_owned(), watch::Sender::new(launch.clone()), watch::Sender::new(state));
         Self { name, launch, state, changes, stop: CancellationToken::new() }
     }
 
@@ -128,6 +129,18 @@ impl Upstream {
         let _ = timeout(FIRST_BACKOFF, self.until(replaced)).await;
     }
 
+    /// Takes on new timeouts. `false` if `launch` needs another upstream: the server is reached in another
+    /// way, or is down and should be tried again now.
+    pub(super) fn adopt(&self, launch: &Launch) -> bool {
+        let old = self.launch.borrow().clone();
+        let is_reached_alike = old.transport == launch.transport && old.protocol == launch.protocol;
+        let adopts = old != *launch && is_reached_alike && self.state().fault.is_none();
+        if adopts {
+            self.launch.send_replace(launch.clone());
+        }
+        adopts || old == *launch
+    }
+
     /// Has it listed anew by a new process, since a running one may be of the version before.
     pub(super) fn renew(&self) {
         self.state.send_modify(|state| state.listing_due = true);
@@ -141,7 +154,7 @@ impl Upstream {
     pub(super) async fn supervise(self: Arc<Self>) {
         let list_changed = Arc::new(Notify::new());
         while self.stop.run_until_cancelled(self.next_start()).await.is_some() {
-            let opening = Connection::open(&self.name, &self.launch, list_changed.clone());
+            let opening = Connection::open(&self.name, self.launch.subscribe(), list_changed.clone());
             match self.stop.run_until_cancelled(opening).await {
                 Some(Ok(connection)) => {
                     let connection = Arc::new(connection);
@@ -234,7 +247,18 @@ impl Upstream {
 
     /// Returns once it has withdrawn a connection that nobody has used for the idle timeout.
     async fn idle(&self, started: Instant, asked: bool) {
-        let Some(limit) = self.launch.idle_timeout else { return std::future::pending().await };
+        let mut launch = self.launch.subscribe();
+        loop {
+            let limit = launch.borrow_and_update().idle_timeout;
+            tokio::select! {
+                () = self.idle_for(limit, started, asked) => return,
+                _ = launch.changed() => {}
+            }
+        }
+    }
+
+    async fn idle_for(&self, limit: Option<Duration>, started: Instant, asked: bool) {
+        let Some(limit) = limit else { return std::future::pending().await };
         let mut wait = if asked { limit } else { limit.min(LINGER) };
         loop {
             sleep(wait).await;
@@ -254,7 +278,7 @@ impl Upstream {
 
     async fn list(&self, connection: &Connection) -> Result<(), Fault> {
         let listing = redacted(connection.list().await?);
-        let (listing, launch) = (Arc::new(listing), self.launch.clone());
+        let (listing, launch) = (Arc::new(listing), self.launch.borrow().clone());
         let saved = listing.clone();
         let _ = tokio::task::spawn_blocking(move || lists::save(&launch, &saved)).await;
         self.state.send_modify(|state| {

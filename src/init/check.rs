@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::bail;
 use futures::StreamExt;
+use tokio::sync::watch;
 
 use super::own::is_same;
 use super::plan::{Outcome, Plan};
@@ -68,7 +69,7 @@ impl Findings {
 }
 
 async fn ask(name: &str, launch: &Launch) -> Finding {
-    let connection = Connection::open(name, launch, Arc::default()).await?;
+    let connection = Connection::open(name, watch::channel(launch.clone()).1, Arc::default()).await?;
     let finding = match connection.list().await {
         Ok(_) => Ok(connection.unrelayed().await),
         Err(fault) => Err(fault),

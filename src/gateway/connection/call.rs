@@ -47,7 +47,8 @@ impl Connection {
         for (key, value) in RELAYED_META.iter().filter_map(|&key| meta.get_key_value(key)) {
             request.get_meta_mut().insert(key.clone(), value.clone());
         }
-        match self.request(request, self.call_timeout, progress).await? {
+        let limit = self.launch.borrow().call_timeout;
+        match self.request(request, limit, progress).await? {
             Ok(ServerResult::CallToolResult(result)) => Ok(anonymous(result)),
             Ok(other) => salvage(json!(other)).map(anonymous),
             Err(error) => Err(CallError::Refused(refusal(&error))),

@@ -33,8 +33,8 @@ pub struct Listing {
 impl Connection {
     /// Every page, within the start timeout; never from a cache.
     pub async fn list(&self) -> Result<Listing, Fault> {
-        let late = |_| Fault::slow("list its tools", self.start_timeout);
-        let listing = timeout(self.start_timeout, self.read_pages()).await.map_err(late)??;
+        let late = |_| Fault::slow("list its tools", self.start_timeout());
+        let listing = timeout(self.start_timeout(), self.read_pages()).await.map_err(late)??;
         let _ = self.listed.set(());
         Ok(listing)
     }
@@ -96,7 +96,7 @@ impl Connection {
     /// `None` from a server that neither declares tools nor knows the method.
     async fn page(&self, cursor: Option<String>, declared: bool) -> Result<Option<ListToolsResult>, Fault> {
         let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
-        match self.request(ClientRequest::ListToolsRequest(request), self.start_timeout, None).await {
+        match self.request(ClientRequest::ListToolsRequest(request), self.start_timeout(), None).await {
             Ok(Ok(ServerResult::ListToolsResult(page))) => Ok(Some(page)),
             Ok(Ok(_)) | Err(CallError::Refused(_)) => Err(not_a_list()),
             Ok(Err(error)) if error.code == ErrorCode::METHOD_NOT_FOUND && !declared => Ok(None),

@@ -21,7 +21,7 @@ pub use list::Listing;
 use rmcp::model::{ErrorCode, SubscriptionFilter};
 use rmcp::{Peer, RoleClient, ServiceError};
 pub use tap::Progress;
-use tokio::sync::{Mutex, Notify, SetOnce};
+use tokio::sync::{Mutex, Notify, SetOnce, watch};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -37,8 +37,8 @@ pub struct Connection {
     peer: Peer<RoleClient>,
     child: Option<stdio::Child>,
     end: End,
-    start_timeout: Duration,
-    call_timeout: Duration,
+    /// Its timeouts follow edits.
+    launch: watch::Receiver<Launch>,
     listed: SetOnce<()>,
     first_listing: Mutex<()>,
     /// Cancelled to stop rmcp's service, which cancels `stopped` in turn.
@@ -50,16 +50,20 @@ pub struct Connection {
 impl Connection {
     /// Starts the child or connects, and negotiates, within the start timeout. `list_changed` is notified
     /// whenever the server says that its tools changed.
-    pub async fn open(name: &str, launch: &Launch, list_changed: Arc<Notify>) -> Result<Self, Fault> {
+    pub async fn open(
+        name: &str,
+        launch: watch::Receiver<Launch>,
+        list_changed: Arc<Notify>,
+    ) -> Result<Self, Fault> {
+        let now = launch.borrow().clone();
         let Session { service, child, end } =
-            Box::pin(handshake::open(name, launch, list_changed.clone())).await?;
+            Box::pin(handshake::open(name, &now, list_changed.clone())).await?;
         let stop = CancellationToken::new();
         let connection = Self {
             peer: service.peer().clone(),
             child,
             end,
-            start_timeout: launch.start_timeout,
-            call_timeout: launch.call_timeout,
+            launch,
             listed: SetOnce::new(),
             first_listing: Mutex::new(()),
             stop: stop.clone(),
@@ -94,6 +98,10 @@ impl Connection {
             Some(child) => child.stop().await,
             None => drop(timeout(FAREWELL, self.stopped.cancelled()).await),
         }
+    }
+
+    fn start_timeout(&self) -> Duration {
+        self.launch.borrow().start_timeout
     }
 
     fn is_modern(&self) -> bool {

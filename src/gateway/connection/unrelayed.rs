@@ -32,7 +32,7 @@ impl Connection {
 
     /// Unless its answer shows that the list under `key` is empty.
     async fn may_have(&self, request: ClientRequest, key: &str) -> bool {
-        match self.request(request, self.start_timeout, None).await {
+        match self.request(request, self.start_timeout(), None).await {
             Ok(Ok(page)) => {
                 let page = json!(page);
                 page[key] != json!([]) || page["nextCursor"].is_string()

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{listed, notes, offers, weather};
+use super::{begin, listed, notes, offers, weather};
 use crate::support::upstream::{CONFIG, error_text, text};
 use crate::support::{Sandbox, Session, assert_has, eventually, tool};
 
@@ -126,7 +126,10 @@ fn an_edit_tightens_policy_but_only_a_restart_loosens_it() {
     let looser = sky.toml() + &server.toml() + "read_only = ['*']";
     sandbox.write(CONFIG, &looser);
     eventually(|| offers(&mut session, "sky__get_forecast"));
-    assert_has(error_text(&session.relay("notes__get_note", json!({}))), "denies");
+    let refusal = session.relay("notes__get_note", json!({}));
+    assert_has(error_text(&refusal), "denies");
+    assert_has(error_text(&refusal), "an earlier version of the config decides");
+    session.process.await_log("restart toolcrib for it to apply to notes__get_note, notes__edit_note");
     error_text(&read(&mut session, "notes__edit_note"));
     assert!(server.calls().is_empty());
 
@@ -152,4 +155,23 @@ fn a_tool_cannot_name_or_annotate_itself_out_of_confirmation() {
     assert_has(error_text(&read(&mut session, "hub__both")), "Use call_tool");
     assert_has(error_text(&session.relay("hub__scratch__secret", json!({}))), "denies");
     assert!(hub.calls().is_empty());
+}
+
+#[test]
+fn new_timeouts_apply_without_ending_a_server_or_its_calls() {
+    let sandbox = Sandbox::new();
+    let scripts = json!({"edit_note": [{"await": sandbox.path("go")}], "get_note": ["hang"]});
+    let (server, sky) =
+        (sandbox.upstream("notes", notes(json!({"scripts": scripts}))), sandbox.upstream("sky", weather()));
+    let mut session = sandbox.gateway(&server.toml());
+    begin(&mut session, "slow", "notes__edit_note", json!({}));
+    eventually(|| server.calls().len() == 1);
+    sandbox.write(CONFIG, sky.toml() + &server.toml() + "call_timeout = 0.3\nidle_timeout = 0");
+    eventually(|| offers(&mut session, "sky__get_forecast"));
+    assert_has(error_text(&session.relay("notes__get_note", json!({}))), "timed out after 0.3 s");
+    sandbox.write("go", "");
+    assert_eq!((text(&session.receive()["result"]), server.starts()), ("{}", 1));
+
+    sandbox.write(CONFIG, server.toml() + "idle_timeout = 0.2");
+    eventually(|| server.running().is_empty());
 }
