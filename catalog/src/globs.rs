@@ -33,10 +33,24 @@ impl Globs {
             || self.set.matches(tool.name()).iter().any(|&at| !self.patterns[at].contains("__"))
     }
 
-    fn matches_id(&self, tool: &Tool) -> bool {
-        // An id may have a suffix that tells two definitions apart, which no pattern can foresee.
-        self.set.is_match(tool.id()) || self.set.is_match(format!("{}__{}", tool.server(), tool.name()))
+    /// The patterns that match none of `tools`.
+    pub fn unmatched<'a>(&self, tools: impl IntoIterator<Item = &'a Tool>) -> Vec<&str> {
+        let mut unmatched: Vec<_> = self.patterns.iter().map(|pattern| Some(pattern.as_str())).collect();
+        for tool in tools.into_iter().take_while(|_| !self.patterns.is_empty()) {
+            let names = [tool.id(), &unsuffixed(tool), tool.name()].map(|name| self.set.matches(name));
+            names.iter().flatten().for_each(|&at| unmatched[at] = None);
+        }
+        unmatched.into_iter().flatten().collect()
     }
+
+    fn matches_id(&self, tool: &Tool) -> bool {
+        self.set.is_match(tool.id()) || self.set.is_match(unsuffixed(tool))
+    }
+}
+
+/// An id may have a suffix that tells two definitions apart, which no pattern can foresee.
+fn unsuffixed(tool: &Tool) -> String {
+    format!("{}__{}", tool.server(), tool.name())
 }
 
 impl TryFrom<Vec<String>> for Globs {

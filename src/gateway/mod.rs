@@ -7,6 +7,7 @@ mod lists;
 pub mod oauth;
 mod pins;
 mod policy;
+mod strays;
 mod survey;
 mod upstream;
 
@@ -97,7 +98,9 @@ impl Gateway {
     /// The catalog as it is now: the files' tools and the servers', less those denied, unpinned or pruned.
     pub fn offer(&self) -> Offer {
         let mut warnings = Vec::new();
+        let strays = strays::Strays::of(self);
         let mut tools = self.tools(&mut warnings);
+        warnings.extend(strays.globs(&tools));
         warnings.extend(self.policy.held_back(&tools));
         let mut withheld = HashMap::new();
         tools.retain_mut(|tool| {
@@ -120,6 +123,7 @@ impl Gateway {
         if self.missing().is_empty() {
             warnings.extend(self.loaded.stray_examples(&catalog));
         }
+        warnings.extend(strays.ids(&catalog, |id| withheld.contains_key(id)));
         Offer { catalog, withheld, warnings }
     }
 

@@ -88,3 +88,19 @@ fn a_gate_does_not_pass_because_a_server_is_down() {
         assert_has(error, "broken: it exited");
     }
 }
+
+#[test]
+fn a_glob_or_id_that_matches_nothing_gets_a_warning_once_its_server_is_listed() {
+    let sandbox = Sandbox::new();
+    let rules = "always = ['notes__get_nope', 'gone__get']\npolicy.deny = ['note__edit_note', 'gone__*', 'wipe_*']\n\
+                 policy.confirm = ['notes__get_*']\n[servers.gone]\ncommand = 'no-such-program'\ndeny = ['x']\n";
+    let server = sandbox.upstream("notes", notes(json!({})));
+    sandbox.write(CONFIG, format!("{rules}{}deny = ['edit-note', '*__drop']", server.toml()));
+    let log = sandbox.run(&["status", "--config", CONFIG]).stderr;
+    let expected = [
+        r#"warning: "note__edit_note" in `deny` under [policy] matches no tool; the nearest is "notes__edit_note""#,
+        r#"warning: "edit-note" in `deny` of notes matches no tool; the nearest is "edit_note""#,
+        r#"warning: "notes__get_nope" in `always` matches no tool; the nearest is "notes__get_note""#,
+    ];
+    assert_eq!(Vec::from_iter(log.lines().filter(|line| line.contains("matches no tool"))), expected);
+}
