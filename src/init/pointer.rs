@@ -11,7 +11,7 @@ use toolcrib_catalog::RESERVED_SERVER;
 use super::own::OwnFile;
 use crate::config::clients::{Client, ClientFile, Imported};
 use crate::config::expand::{Piece, pieces};
-use crate::config::file::Entry;
+use crate::config::file::{Entry, File};
 use crate::config::itself;
 
 /// Every client hands these on.
@@ -25,7 +25,7 @@ pub struct Pointer {
     pub exists: bool,
     /// The whole entry or, if it exists, what it should have beyond what the user gave it.
     pub fields: Value,
-    /// Variables that the servers need, and that this client has no way to hand on.
+    /// Variables that the config needs, and that this client has no way to hand on.
     pub unreachable: Vec<String>,
 }
 
@@ -58,7 +58,7 @@ impl Pointer {
             };
         }
         let enabled = || own.servers.values().filter(|entry| entry.is_enabled());
-        let mut needed = enabled().flat_map(variables).collect::<BTreeSet<_>>();
+        let mut needed = variables(enabled().flat_map(texts).chain(other_texts(&own.before)).collect());
         needed.retain(|name| !ALWAYS_SET.contains(&name.as_str()));
         needed.retain(|name| existing.is_none_or(|server| !server.entry.env.contains_key(name)));
         let unreachable = hand_on(file.client, needed.into_iter().collect(), &mut fields);
@@ -134,16 +134,27 @@ fn hand_on(client: Client, names: Vec<String>, fields: &mut Value) -> Vec<String
     Vec::new()
 }
 
-/// The variables that an entry refers to.
-fn variables(entry: &Entry) -> Vec<String> {
+/// The values of an entry in which variables expand.
+fn texts(entry: &Entry) -> impl Iterator<Item = &str> {
     let oauth = entry.oauth.iter().flat_map(|oauth| [&oauth.client_id, &oauth.client_secret]);
     let single = [&entry.command, &entry.env_file, &entry.cwd, &entry.url].into_iter().chain(oauth).flatten();
     let texts = single.chain(&entry.args).chain(entry.env.values()).chain(entry.headers.values());
-    let (mut texts, mut names): (Vec<&str>, _) = (texts.map(String::as_str).collect(), Vec::new());
+    texts.map(String::as_str)
+}
+
+/// The same outside the servers.
+fn other_texts(file: &File) -> impl Iterator<Item = &str> {
+    let single = [&file.plan, &file.store, &file.store_prefix, &file.search.examples].into_iter().flatten();
+    single.chain(&file.sources).chain(&file.results.redact).map(String::as_str)
+}
+
+/// The variables that they refer to.
+fn variables(mut texts: Vec<&str>) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
     while let Some(text) = texts.pop() {
         for piece in pieces(text).unwrap_or_default() {
             if let Piece::Variable { name, default } = piece {
-                names.push(name.to_owned());
+                names.insert(name.to_owned());
                 texts.extend(default);
             }
         }

@@ -10,6 +10,11 @@ use super::plan::{ClientPlan, Outcome, Plan};
 use crate::config::clients::{Client, Imported, PROJECT_FILES};
 use crate::secrets;
 
+const INHERITANCE: [&str; 2] = [
+    "Behind toolcrib, a server inherits only basic variables such as PATH and HOME. If it relies on another, such as",
+    "AWS_PROFILE or KUBECONFIG, add `NAME = \"${NAME}\"` to its `env`, and run this again.",
+];
+
 /// `backups` has one item for each client once the plan has been carried out.
 pub fn plan(plan: &Plan, request: &Request, backups: Option<&[Option<PathBuf>]>) -> String {
     let mut lines = Vec::new();
@@ -28,6 +33,12 @@ pub fn plan(plan: &Plan, request: &Request, backups: Option<&[Option<PathBuf>]>)
         lines.push(format!(
             "Not read: {file} in this folder. If you trust it, run `toolcrib init {file} --config FILE`."
         ));
+    }
+    let mut servers = plan.clients.iter().flat_map(ClientPlan::servers);
+    if servers
+        .any(|(server, outcome)| matches!(outcome, Outcome::Moves { .. }) && server.entry.command.is_some())
+    {
+        lines.extend(INHERITANCE.map(str::to_owned));
     }
     lines.extend(conclusion(plan, request, backups.is_some()));
     lines.iter().map(|line| escaped(line) + "\n").collect()

@@ -321,3 +321,16 @@ fn a_client_gets_the_link_on_the_path_which_outlives_an_upgrade() {
     sandbox.run(&UNCHECKED).ok();
     assert_has(sandbox.read(CODEX), &format!("command = {}", json!(link)));
 }
+
+#[test]
+fn the_variables_of_a_container_and_of_the_rest_of_the_config_are_handed_on() {
+    let sandbox = home();
+    let args = "['run', '-e', 'ONE', '--env=TWO', '-e', 'SET=1', '--env', 'OWN', 'image']";
+    sandbox.write(OWN, "sources = ['${SPECS}']\nresults.redact = ['${CORP}']\n").write(
+        CODEX,
+        format!("[mcp_servers.box]\ncommand = 'absent-docker'\nargs = {args}\nenv.OWN = 'x'\n"),
+    );
+    assert_has(sandbox.run(&UNCHECKED).ok(), "inherits only basic variables");
+    assert_has(sandbox.read(OWN), r#"env = { ONE = "${ONE:-}", OWN = "x", TWO = "${TWO:-}" }"#);
+    assert_has(sandbox.read(CODEX), r#"env_vars = ["CORP", "ONE", "SPECS", "TWO"]"#);
+}

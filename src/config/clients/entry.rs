@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Client;
 use super::variables::Rewriter;
 use crate::config::OAuth;
+use crate::config::expand::is_variable_name;
 use crate::config::file::{Entry, Seconds};
 
 const OLD_TRANSPORT: &str = "it speaks the old HTTP+SSE transport; use its Streamable HTTP address if it has one, \
@@ -59,9 +60,22 @@ fn local(raw: &Value, command: &Value, rewriter: &mut Rewriter) -> Result<Entry,
     }
     let mut path = |key| raw[key].as_str().filter(|path| !path.is_empty()).map(|path| rewriter.path(path));
     let (cwd, env_file) = (path("cwd"), path("envFile"));
+    for name in passed_to_container(&line).filter(|_| env_file.is_none()) {
+        env.entry(name.to_owned()).or_insert(format!("${{{name}:-}}"));
+    }
     let is_path = cwd.is_none() && command.contains(std::path::is_separator);
     let command = if is_path { rewriter.path(command) } else { rewriter.text(command, &[]) };
     Ok(Entry { command: Some(command), args, env, env_file, cwd, ..Entry::default() })
+}
+
+/// The variables that `docker run -e NAME`, or the like, takes from its own environment.
+fn passed_to_container(line: &[String]) -> impl Iterator<Item = &str> {
+    let pairs = line.windows(2).skip_while(|pair| pair[0] != "run");
+    let names = pairs.filter_map(|pair| match pair[0].as_str() {
+        "-e" | "--env" => Some(pair[1].as_str()),
+        _ => pair[1].strip_prefix("--env="),
+    });
+    names.filter(|name| is_variable_name(name))
 }
 
 fn remote(raw: &Value, key: &str, url: &Value, rewriter: &mut Rewriter) -> Result<Entry, String> {

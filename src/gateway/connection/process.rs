@@ -16,10 +16,11 @@ use super::fault::Fault;
 /// How long a child has to exit after its input ends, and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// The variables that a child inherits, in any letter case.
+/// The variables that a child inherits, in any letter case, beside those that start with `XDG_`.
 #[rustfmt::skip]
 const INHERITED: &[&str] = &[
     "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR",
+    "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY",
     "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
     "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
     "APPDATA", "LOCALAPPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "PATHEXT", "PROCESSOR_ARCHITECTURE",
@@ -52,8 +53,10 @@ impl Process {
         }
         let start = || {
             let mut command = command(program)?;
-            let inherited = std::env::vars_os()
-                .filter(|(name, _)| INHERITED.iter().any(|wanted| name.eq_ignore_ascii_case(wanted)));
+            let inherited = std::env::vars_os().filter(|(name, _)| {
+                name.as_encoded_bytes().starts_with(b"XDG_")
+                    || INHERITED.iter().any(|wanted| name.eq_ignore_ascii_case(wanted))
+            });
             command.args(args).env_clear().envs(inherited).envs(env).env("TOOLCRIB_UPSTREAM", "1");
             if let Some(cwd) = cwd {
                 command.current_dir(cwd);

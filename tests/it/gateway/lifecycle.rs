@@ -136,3 +136,12 @@ fn no_child_is_left_after_a_signal() {
         eventually(|| servers.iter().all(|server| server.running().is_empty()));
     }
 }
+
+#[test]
+fn a_child_can_reach_the_desktop() {
+    let sandbox = Sandbox::new().env("DISPLAY", ":7").env("XDG_RUNTIME_DIR", "/run/7");
+    let server = sandbox.upstream("notes", notes_that(json!(["environment"])));
+    let result = sandbox.gateway(&server.toml()).relay("notes__edit_note", json!({}));
+    assert_has(text(&result), r#""DISPLAY":":7""#);
+    assert_has(text(&result), r#""XDG_RUNTIME_DIR":"/run/7""#);
+}
