@@ -1,5 +1,8 @@
 //! `toolcrib status`
 
+use std::time::Duration;
+
+use indicatif::HumanDuration;
 use toolcrib_audit::tax::{DEFAULT_MODELS, Model};
 use toolcrib_catalog::text::{counted, thousands};
 
@@ -61,7 +64,9 @@ fn document(config: &std::path::Path, model: &Model, servers: &[ServerStatus]) -
     for server in servers {
         if let (Some(error), Some(remedy)) = (&server.error, &server.remedy) {
             doc.heading(toolcrib_catalog::text::escaped(&server.name));
-            doc.item(["Error: ".into(), Cell::foreign(error)]);
+            let ago =
+                |seconds| format!("It works now, but {} ago: ", HumanDuration(Duration::from_secs(seconds)));
+            doc.item([server.error_age.map_or("Error: ".to_owned(), ago).into(), Cell::foreign(error)]);
             doc.item(["Remedy: ".into(), Cell::foreign(remedy)]);
         }
     }

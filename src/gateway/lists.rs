@@ -40,7 +40,7 @@ pub(super) fn save(launch: &Launch, listing: &Listing) {
 }
 
 /// Named by a hash of all that could change the list. The environment and headers may be secret.
-fn path(transport: &Transport) -> PathBuf {
+pub(super) fn path(transport: &Transport) -> PathBuf {
     let files: Vec<_> = files(transport).into_iter().filter_map(|file| file.canonicalize().ok()).collect();
     let hash = blake3::hash(format!("{}{files:?}", serde_json::json!(transport)).as_bytes());
     paths::cache().join("lists").join(format!("{}.v1.json", &hash.to_hex()[..32]))

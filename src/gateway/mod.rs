@@ -3,6 +3,7 @@
 //! A [`Gateway`] holds an [`Upstream`] for each server, which in turn holds a connection while it runs.
 
 pub mod connection;
+mod last_fault;
 mod lists;
 pub mod oauth;
 mod pins;

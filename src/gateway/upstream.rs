@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::connection::{Connection, Fault, Listing};
-use super::lists;
+use super::{last_fault, lists};
 use crate::config::Launch;
 use crate::secrets;
 
@@ -83,6 +83,11 @@ impl Upstream {
     pub fn state(&self) -> State {
         // A copy of the connection would count as a call in progress.
         State { connection: None, ..self.state.borrow().clone() }
+    }
+
+    /// Its last fault in any of the user's toolcribs, and how long ago that was.
+    pub fn last_fault(&self) -> Option<(Fault, Duration)> {
+        last_fault::load(&self.launch.borrow())
     }
 
     /// Waits until `done` holds.
@@ -292,6 +297,7 @@ impl Upstream {
 
     fn failed(&self, fault: Fault) {
         let fault = Fault { cause: secrets::redact(&fault.cause).into_owned(), ..fault };
+        last_fault::save(&self.launch.borrow(), &fault);
         self.state.send_modify(|state| {
             if state.fault.as_ref().is_none_or(|last| last.cause != fault.cause) {
                 tracing::warn!("{}: {}; {}", self.name, fault.cause, fault.remedy);

@@ -28,6 +28,8 @@ pub struct ServerStatus {
     pub error: Option<String>,
     /// What to do about that.
     pub remedy: Option<String>,
+    /// If the server works now, how many seconds ago that error was. It is kept for a day.
+    pub error_age: Option<u64>,
 }
 
 /// The config's servers, then those of definition files. `parts` is the tax of each of `catalog`'s tools.
@@ -48,6 +50,8 @@ pub fn of_servers(gateway: &Gateway, catalog: &Catalog, parts: &[Parts]) -> Vec<
 
 fn live(upstream: &Upstream, counted: ServerStatus) -> ServerStatus {
     let state = upstream.state();
+    let (earlier, age) = state.fault.is_none().then(|| upstream.last_fault()).flatten().unzip();
+    let fault = state.fault.as_ref().or(earlier.as_ref());
     ServerStatus {
         state: match &state.fault {
             Some(fault) if fault.needs_login => "needs_login",
@@ -57,8 +61,9 @@ fn live(upstream: &Upstream, counted: ServerStatus) -> ServerStatus {
         },
         protocol: state.listing.as_ref().map(|listing| listing.protocol.clone()),
         hidden: state.listing.map_or(0, |listing| listing.tools.len().saturating_sub(counted.tools)),
-        error: state.fault.as_ref().map(|fault| crate::secrets::redact(&fault.cause).into_owned()),
-        remedy: state.fault.map(|fault| crate::secrets::redact(&fault.remedy).into_owned()),
+        error: fault.map(|fault| crate::secrets::redact(&fault.cause).into_owned()),
+        error_age: age.map(|age| age.as_secs()),
+        remedy: fault.map(|fault| crate::secrets::redact(&fault.remedy).into_owned()),
         ..counted
     }
 }

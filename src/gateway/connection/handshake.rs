@@ -107,6 +107,7 @@ impl Opening<'_> {
         let late = || Fault::slow("answer", self.limit);
         match self.transport {
             Transport::Stdio { command, args, env, cwd } => {
+                stdio::guard_lines(env.values().chain(args));
                 let (process, pipes) = Process::start(command, args, env, cwd.as_deref())?;
                 let (lines, child) = stdio::attach(self.name, process, pipes, end.clone());
                 let patience = (protocol == Protocol::Auto).then(|| self.patience());

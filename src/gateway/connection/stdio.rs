@@ -17,6 +17,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::fault::{End, Fault, excerpt};
 use super::process::{Pipes, Process};
 use super::wire::{self, MAX_MESSAGE};
+use crate::secrets;
 
 /// How much of a child's stderr is kept.
 const TAIL: usize = 4096;
@@ -67,7 +68,7 @@ pub fn attach(name: &str, mut process: Process, pipes: Pipes, end: End) -> (Line
     // A pipe that breaks makes the child useless, so each of these stops it when it finishes.
     let mut readers = JoinSet::new();
     readers.spawn(read_messages(pipes.stdout, read, end.clone(), stop.clone().drop_guard()));
-    readers.spawn(keep_tail(pipes.stderr, tail));
+    readers.spawn(read_stderr(name.to_owned(), pipes.stderr, tail));
     tokio::spawn(stop.clone().run_until_cancelled_owned(write_lines(
         pipes.stdin,
         to_write,
@@ -127,14 +128,40 @@ async fn read_messages(
     }
 }
 
-async fn keep_tail(mut stderr: ChildStderr, tail: watch::Sender<Vec<u8>>) {
-    let mut chunk = vec![0; TAIL];
+/// Keeps its end, and logs its lines.
+async fn read_stderr(name: String, mut stderr: ChildStderr, tail: watch::Sender<Vec<u8>>) {
+    let (mut chunk, mut line) = (vec![0; TAIL], Vec::new());
     while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
         tail.send_modify(|tail| {
             tail.extend(&chunk[..length]);
             tail.drain(..tail.len().saturating_sub(TAIL));
         });
+        for piece in chunk[..length].split_inclusive(|&byte| byte == b'\n') {
+            if line.len() <= TAIL {
+                line.extend_from_slice(piece);
+            }
+            if piece.ends_with(b"\n") {
+                log_line(&name, &std::mem::take(&mut line));
+            }
+        }
     }
+    log_line(&name, &line);
+}
+
+fn log_line(name: &str, line: &[u8]) {
+    // Cut short, it could end in the first half of a secret.
+    if line.len() > TAIL {
+        tracing::debug!("{name} wrote a line of more than {TAIL} bytes");
+    } else if !line.trim_ascii().is_empty() {
+        tracing::debug!("{name} says: {}", secrets::redact(String::from_utf8_lossy(line).trim_end()));
+    }
+}
+
+/// Stderr is quoted by the line, so each long line of a secret such as a private key has to be one too.
+pub fn guard_lines<'a>(values: impl Iterator<Item = &'a String>) {
+    let long = values.filter(|value| value.contains('\n') && !secrets::is_clean(value));
+    let lines = long.flat_map(|value| value.lines()).map(str::trim).filter(|line| line.len() >= 16);
+    secrets::add(&Vec::from_iter(lines.map(str::to_owned)));
 }
 
 fn death(status: Option<ExitStatus>) -> Fault {

@@ -104,3 +104,24 @@ fn a_glob_or_id_that_matches_nothing_gets_a_warning_once_its_server_is_listed() 
     ];
     assert_eq!(Vec::from_iter(log.lines().filter(|line| line.contains("matches no tool"))), expected);
 }
+
+#[test]
+fn status_shows_a_crash_under_a_running_gateway_and_the_log_has_the_childs_words() {
+    let sandbox = Sandbox::new().env("TOOLCRIB_LOG", "toolcrib=debug");
+    let key = "first-line-of-the-key\nsecond-line-of-the-key";
+    let steps =
+        json!([{"stderr": "Enter WXYZ, "}, {"stderr": format!("with {key}\nError: disk full\n")}, "crash"]);
+    let server = sandbox.upstream("notes", notes(json!({"scripts": {"edit_note": steps}})));
+    let mut session = sandbox.gateway(&format!("{}env.PRIVATE_KEY = {}", server.toml(), json!(key)));
+    session.relay("notes__edit_note", json!({}));
+    session.process.await_log("warning: notes: it exited");
+    assert_has(session.process.log(), "notes says: Enter WXYZ, with [redacted]\n");
+    assert!(!session.process.log().contains("of-the-key"));
+
+    let status = &sandbox.run(&["status", "--config", CONFIG, "--format", "json"]).json()["servers"][0];
+    assert!(status["state"] == "ok" && status["error_age"].is_u64(), "{status}");
+    assert_has(
+        sandbox.run(&["status", "--config", CONFIG]).ok(),
+        "ago: it exited with code 3; its stderr says: Error: disk full",
+    );
+}
