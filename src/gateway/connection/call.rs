@@ -92,8 +92,8 @@ impl Connection {
                 }
             }
         };
-        let reply = timeout(limit.saturating_mul(MAX_EXTENSION), exchange).await;
-        match reply.map_err(|_| CallError::TimedOut(limit))?? {
+        let ceiling = limit.saturating_mul(MAX_EXTENSION);
+        match timeout(ceiling, exchange).await.map_err(|_| CallError::TimedOut(ceiling))?? {
             Ok(result) => Ok(Ok(result)),
             Err(ServiceError::McpError(error)) => match Failure::behind(&error) {
                 Some(Failure { fault, may_have_run: true }) => Err(CallError::Lost(fault)),

@@ -26,7 +26,7 @@ pub enum CallError {
     NotSent(Fault),
     /// The connection broke, or the reply was unusable, after it was sent: it may have taken effect.
     Lost(Fault),
-    /// No result or progress within this time, or ten times it in all. The upstream was told to cancel.
+    /// This time passed without progress, or is the most that progress can extend a call to. The upstream was told to cancel.
     TimedOut(Duration),
     /// The server answered with a JSON-RPC error, or asked for input, which is not relayed.
     Refused(String),

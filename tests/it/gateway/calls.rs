@@ -175,3 +175,12 @@ fn chosen_tools_are_listed_under_their_id_or_an_alias() {
     text(&session.call("notes__edit_note", json!({})));
     assert_eq!(names(&[sky.calls(), server.calls()].concat()), ["get_forecast", "edit_note"]);
 }
+
+#[test]
+fn progress_extends_it_tenfold_at_most_and_the_error_gives_that_time() {
+    let sandbox = Sandbox::new();
+    let steps = (1..=200).flat_map(|step| [json!({"progress": [step, 200]}), json!({"sleep": 50})]);
+    let server = sandbox.upstream("notes", notes_that(steps.collect()));
+    let mut session = sandbox.gateway(&(server.toml() + "call_timeout = 0.7"));
+    assert_has(error_text(&session.relay("notes__edit_note", json!({}))), "timed out after 7 s");
+}
