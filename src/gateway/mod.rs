@@ -8,6 +8,7 @@ mod lists;
 pub mod oauth;
 mod pins;
 mod policy;
+mod remedy;
 mod strays;
 mod survey;
 mod upstream;
@@ -81,7 +82,13 @@ impl Gateway {
         }
         for (name, server) in servers {
             self.upstreams.entry(name.clone()).or_insert_with(|| {
-                let upstream = Arc::new(Upstream::new(name, &server.launch, refresh, self.changes.clone()));
+                let upstream = Arc::new(Upstream::new(
+                    name,
+                    &self.loaded.config.path,
+                    &server.launch,
+                    refresh,
+                    self.changes.clone(),
+                ));
                 self.supervisors.spawn(upstream.clone().supervise());
                 upstream
             });

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use toolcrib_audit::lock::{self, Drift, Ignore, Kind, Lock};
 use toolcrib_catalog::{Hints, Tool, text};
 
-use super::Gateway;
+use super::{Gateway, remedy};
 
 impl Gateway {
     /// Keeps a pinned warning in force while the server leaves it out, since that raises no alarm.
@@ -47,7 +47,7 @@ impl Gateway {
     ) {
         let config = &self.loaded.config;
         let strict: Vec<_> = self.policy.configs().iter().filter(|config| config.lock.strict).collect();
-        let command = format!("toolcrib lock --config {}", word(&config.path.to_string_lossy(), "FILE"));
+        let command = remedy::command("lock", &config.path);
         let lock = match &self.loaded.lock {
             Ok(Some(lock)) => lock,
             unusable if strict.is_empty() => return warnings.extend(unusable.as_ref().err().cloned()),
@@ -94,11 +94,6 @@ fn why(drift: &Drift, command: &str) -> String {
     format!(
         "{what} since the user pinned their tools. They can review it with `{command} --check`, and accept it \
          with `--accept {}` in place of `--check`",
-        word(&drift.id, "ID")
+        remedy::word(&drift.id, "ID")
     )
-}
-
-/// `text` if it is safe to paste into any shell, or else a placeholder.
-fn word<'a>(text: &'a str, placeholder: &'a str) -> &'a str {
-    if text.chars().all(|c| c.is_alphanumeric() || "_-./:".contains(c)) { text } else { placeholder }
 }

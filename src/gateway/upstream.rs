@@ -2,6 +2,7 @@
 //!
 //! A task of its own makes every change of phase. Callers only say that they want it, and watch.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,6 +32,8 @@ static UNASKED_STARTS: Semaphore = Semaphore::const_new(8);
 
 pub struct Upstream {
     pub name: String,
+    /// The file that names it.
+    config: PathBuf,
     launch: watch::Sender<Launch>,
     state: watch::Sender<State>,
     /// Counts changes to any upstream's list or availability.
@@ -65,7 +68,13 @@ impl State {
 
 impl Upstream {
     /// Starts from the cached list. With `refresh`, fetches a new one however fresh that is.
-    pub(super) fn new(name: &str, launch: &Launch, refresh: bool, changes: watch::Sender<u64>) -> Self {
+    pub(super) fn new(
+        name: &str,
+        config: &Path,
+        launch: &Launch,
+        refresh: bool,
+        changes: watch::Sender<u64>,
+    ) -> Self {
         // A list that holds what has since become a secret is as good as stale.
         let cached = lists::load(launch).map(|(listing, fresh)| {
             let safe = redacted(listing.clone());
@@ -77,7 +86,7 @@ impl Upstream {
             State { listing: cached.map(|(listing, _)| Arc::new(listing)), listing_due, ..State::default() };
         let (name, launch, state) =
             (name.to_owned(), watch::Sender::new(launch.clone()), watch::Sender::new(state));
-        Self { name, launch, state, changes, stop: CancellationToken::new() }
+        Self { name, config: config.to_owned(), launch, state, changes, stop: CancellationToken::new() }
     }
 
     pub fn state(&self) -> State {
@@ -159,7 +168,8 @@ impl Upstream {
     pub(super) async fn supervise(self: Arc<Self>) {
         let list_changed = Arc::new(Notify::new());
         while self.stop.run_until_cancelled(self.next_start()).await.is_some() {
-            let opening = Connection::open(&self.name, self.launch.subscribe(), list_changed.clone());
+            let opening =
+                Connection::open(&self.name, &self.config, self.launch.subscribe(), list_changed.clone());
             match self.stop.run_until_cancelled(opening).await {
                 Some(Ok(connection)) => {
                     let connection = Arc::new(connection);

@@ -1,5 +1,6 @@
 //! Starting each server once before it is moved, to see that it works and offers only what is relayed.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::bail;
@@ -9,6 +10,7 @@ use tokio::sync::watch;
 use super::own::is_same;
 use super::plan::{Outcome, Plan};
 use crate::config::Launch;
+use crate::config::clients::Imported;
 use crate::config::file::Entry;
 use crate::gateway::connection::{Connection, Fault};
 use crate::{runtime, terminal};
@@ -24,20 +26,22 @@ pub struct Findings(Vec<(Entry, Finding)>);
 impl Findings {
     /// Asks each server that `plan` would move and that is switched on.
     pub fn gather(plan: &Plan) -> anyhow::Result<Self> {
-        let mut due = Vec::<(&str, &Entry, &Launch)>::new();
-        for (server, outcome) in plan.clients.iter().flat_map(|client| client.servers()) {
-            if let Outcome::Moves { launch, .. } = outcome
-                && server.entry.is_enabled()
-                && !due.iter().any(|(_, other, _)| is_same(other, &server.entry))
-            {
-                due.push((&server.name, &server.entry, launch));
+        let mut due = Vec::<(&Imported, &Path, &Launch)>::new();
+        for client in &plan.clients {
+            for (server, outcome) in client.servers() {
+                if let Outcome::Moves { launch, .. } = outcome
+                    && server.entry.is_enabled()
+                    && !due.iter().any(|(other, ..)| is_same(&other.entry, &server.entry))
+                {
+                    due.push((server, &client.found.file.path, launch));
+                }
             }
         }
         let bar = &terminal::progress_bar("starting servers", "{pos}/{len}", due.len() as u64);
-        let asked = futures::stream::iter(due).map(|(name, entry, launch)| async move {
-            let finding = ask(name, launch).await;
+        let asked = futures::stream::iter(due).map(|(server, file, launch)| async move {
+            let finding = ask(&server.name, file, launch).await;
             bar.inc(1);
-            (entry.clone(), finding)
+            (server.entry.clone(), finding)
         });
         runtime::block_on(async {
             let interrupted = runtime::interrupted()?;
@@ -54,12 +58,6 @@ impl Findings {
             return Some("its entry changed while the servers were being started; run this again".to_owned());
         };
         let offers = match finding {
-            Err(fault) if fault.needs_login => {
-                return Some(
-                    "it needs a login; run `toolcrib login` with its name and this file as --config, then this again"
-                        .to_owned(),
-                );
-            }
             Err(fault) => return Some(format!("{}; {}", fault.cause, fault.remedy)),
             Ok(kinds) if tools_only || kinds.is_empty() => return None,
             Ok(kinds) => kinds.join(" and "),
@@ -68,8 +66,8 @@ impl Findings {
     }
 }
 
-async fn ask(name: &str, launch: &Launch) -> Finding {
-    let connection = Connection::open(name, watch::channel(launch.clone()).1, Arc::default()).await?;
+async fn ask(name: &str, file: &Path, launch: &Launch) -> Finding {
+    let connection = Connection::open(name, file, watch::channel(launch.clone()).1, Arc::default()).await?;
     let finding = match connection.list().await {
         Ok(_) => Ok(connection.unrelayed().await),
         Err(fault) => Err(fault),

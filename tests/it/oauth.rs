@@ -111,7 +111,10 @@ fn a_login_makes_a_server_usable_until_the_logout() {
     let status = scene.status();
     assert_eq!(
         (&status["state"], &status["remedy"]),
-        (&json!("needs_login"), &json!("run `toolcrib login wiki`"))
+        (
+            &json!("needs_login"),
+            &json!(format!("run `toolcrib login wiki --config {}`", scene.sandbox.path(CONFIG[1]).display()))
+        )
     );
     scene.log_in();
     assert_eq!(scene.status()["tools"], 1);

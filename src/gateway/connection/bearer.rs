@@ -1,15 +1,18 @@
 //! Sending a request with the user's login to that server, if there is one.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use reqwest::{RequestBuilder, Response, StatusCode};
 
 use super::fault::Fault;
 use crate::gateway::oauth::Store;
+use crate::gateway::remedy;
 use crate::secrets;
 
 pub struct Bearer {
-    server: String,
+    /// The command that logs in.
+    login: String,
     /// `None` if the server's entry has credentials of its own.
     store: Option<Store>,
     /// The login is stale, and the server works without it.
@@ -17,8 +20,9 @@ pub struct Bearer {
 }
 
 impl Bearer {
-    pub fn new(server: &str, store: Option<Store>) -> Self {
-        Self { server: server.to_owned(), store, unneeded: AtomicBool::new(false) }
+    pub fn new(server: &str, config: &Path, store: Option<Store>) -> Self {
+        let login = remedy::command(&format!("login {}", remedy::word(server, "SERVER")), config);
+        Self { login, store, unneeded: AtomicBool::new(false) }
     }
 
     /// Tries the stored token, then a renewed one, then none, since the server may have moved on to an API
@@ -58,7 +62,7 @@ impl Bearer {
     }
 
     fn needs_login(&self, cause: &str) -> Fault {
-        let remedy = format!("run `toolcrib login {}`", shell_word(&self.server));
+        let remedy = format!("run `{}`", self.login);
         Fault { needs_login: true, ..Fault::new(cause, remedy) }
     }
 }
@@ -75,12 +79,4 @@ async fn accepted(
     }
     let response = token.into_iter().fold(request, RequestBuilder::bearer_auth).send().await?;
     Ok(Some(response).filter(|response| response.status() != StatusCode::UNAUTHORIZED))
-}
-
-/// A name as one word of a command that someone may paste.
-fn shell_word(name: &str) -> String {
-    if name.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)) {
-        return name.to_owned();
-    }
-    format!("'{}'", name.replace('\'', r"'\''"))
 }

@@ -1,6 +1,6 @@
 //! Starting or reaching a server, and agreeing on a protocol revision.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -34,17 +34,29 @@ pub struct Session {
 
 struct Opening<'a> {
     name: &'a str,
+    config: &'a Path,
     transport: &'a Transport,
     list_changed: Arc<Notify>,
     limit: Duration,
     started: Instant,
 }
 
-pub async fn open(name: &str, launch: &Launch, list_changed: Arc<Notify>) -> Result<Session, Fault> {
+pub async fn open(
+    name: &str,
+    config: &Path,
+    launch: &Launch,
+    list_changed: Arc<Notify>,
+) -> Result<Session, Fault> {
     let transport =
         launch.transport.as_ref().map_err(|why| Fault::new(why, "correct its entry in the config"))?;
-    let opening =
-        Opening { name, transport, list_changed, limit: launch.start_timeout, started: Instant::now() };
+    let opening = Opening {
+        name,
+        config,
+        transport,
+        list_changed,
+        limit: launch.start_timeout,
+        started: Instant::now(),
+    };
     match (launch.protocol, transport) {
         (Protocol::Auto, Transport::Stdio { .. }) => opening.find_era().await,
         // rmcp does not fall back from a probe that gets an odd answer, such as a list of legacy revisions.
@@ -122,7 +134,7 @@ impl Opening<'_> {
                 }
             }
             Transport::Http { url, headers, .. } => {
-                let transport = http::transport(self.name, url, headers, end.clone())?;
+                let transport = http::transport(self.name, self.config, url, headers, end.clone())?;
                 let tap = Tap::new(transport, self.list_changed.clone(), None);
                 match timeout(left, client().serve_with_lifecycle(tap, lifecycle(protocol))).await {
                     Ok(Ok(service)) => Ok(Session { service, child: None, end }),

@@ -41,6 +41,7 @@ pub struct Client {
 
 pub fn transport(
     name: &str,
+    config: &std::path::Path,
     url: &str,
     headers: &BTreeMap<String, String>,
     end: End,
@@ -56,7 +57,7 @@ pub fn transport(
         .build()
         .map_err(|error| Fault::new(body::root_cause(error), "check the system's certificates and proxy"))?;
     let store = (!oauth::has_own_credentials(&url, headers)).then(|| Store::of(&url));
-    let bearer = Arc::new(Bearer::new(name, store));
+    let bearer = Arc::new(Bearer::new(name, config, store));
     let config = StreamableHttpClientTransportConfig::with_uri(name).max_concurrent_requests(MAX_PARALLEL);
     Ok(StreamableHttpClientTransport::with_client(Client { bearer, http, url, end }, config))
 }

@@ -13,6 +13,7 @@ mod tap;
 mod unrelayed;
 mod wire;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -49,15 +50,16 @@ pub struct Connection {
 
 impl Connection {
     /// Starts the child or connects, and negotiates, within the start timeout. `list_changed` is notified
-    /// whenever the server says that its tools changed.
+    /// whenever the server says that its tools changed. `config` is the file that names it, for remedies.
     pub async fn open(
         name: &str,
+        config: &Path,
         launch: watch::Receiver<Launch>,
         list_changed: Arc<Notify>,
     ) -> Result<Self, Fault> {
         let now = launch.borrow().clone();
         let Session { service, child, end } =
-            Box::pin(handshake::open(name, &now, list_changed.clone())).await?;
+            Box::pin(handshake::open(name, config, &now, list_changed.clone())).await?;
         let stop = CancellationToken::new();
         let connection = Self {
             peer: service.peer().clone(),
