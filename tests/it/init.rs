@@ -248,7 +248,8 @@ fn prompts_and_resources_count_only_if_there_are_any() {
 fn repeating_keeps_what_the_user_changed_in_toolcribs_file() {
     let sandbox = home();
     let file = |names: &[&str]| {
-        let entry = |&name: &&str| (name, json!({"command": format!("absent-{name}"), "args": ["old"]}));
+        let entry =
+            |name: &&str| (name.to_string(), json!({"command": format!("absent-{name}"), "args": ["old"]}));
         json!({"mcpServers": names.iter().map(entry).collect::<Value>()}).to_string()
     };
     sandbox.write("home/.codeium/windsurf/mcp_config.json", file(&["off", "edited", "removed"]));
