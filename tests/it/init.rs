@@ -335,3 +335,11 @@ fn the_variables_of_a_container_and_of_the_rest_of_the_config_are_handed_on() {
     assert_has(sandbox.read(OWN), r#"env = { ONE = "${ONE:-}", OWN = "x", TWO = "${TWO:-}" }"#);
     assert_has(sandbox.read(CODEX), r#"env_vars = ["CORP", "ONE", "SPECS", "TWO"]"#);
 }
+
+#[test]
+fn the_users_own_rules_go_with_a_projects_server() {
+    let sandbox = furnished();
+    sandbox.write("home/.claude/settings.json", r#"{"permissions": {"deny": ["mcp__stranger__drop"]}}"#);
+    sandbox.run(&[&UNCHECKED[..], &[".mcp.json", "--config", "own.toml"]].concat()).ok();
+    assert_has(sandbox.read("own.toml"), r#"deny = ["drop"]"#);
+}

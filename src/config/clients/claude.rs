@@ -35,14 +35,14 @@ pub fn apply(settings: &Value, server: &mut Imported) {
     if switches::lists(&settings["disabledMcpjsonServers"], &server.name) {
         server.entry.enabled = Some(false);
     }
-    server.entry.deny.extend(rules(settings, "deny", &server.name));
+    let denied = newly_denied(settings, server);
+    server.entry.deny.extend(denied);
     server.tie = server.tie.take().or_else(|| guard(settings, &server.name).map(str::to_owned));
 }
 
-/// The same for one project's settings and a server of every project. `is_open` if toolcrib runs there.
+/// The same for one project's settings and a server of the user's file. `is_open` if toolcrib runs there.
 pub fn apply_of_project(settings: &Value, project: &str, is_open: bool, server: &mut Imported) {
-    let mut denied = rules(settings, "deny", &server.name);
-    denied.retain(|glob| !server.entry.deny.contains(glob));
+    let denied = newly_denied(settings, server);
     let denies = "some of its tools are denied; deny them in your own settings too";
     if let Some(why) = guard(settings, &server.name).or((!denied.is_empty()).then_some(denies)) {
         server.tie.get_or_insert(format!("in the project {project}, {why}"));
@@ -50,6 +50,12 @@ pub fn apply_of_project(settings: &Value, project: &str, is_open: bool, server: 
     if is_open {
         server.entry.deny.extend(denied);
     }
+}
+
+fn newly_denied(settings: &Value, server: &Imported) -> Vec<String> {
+    let mut denied = rules(settings, "deny", &server.name);
+    denied.retain(|glob| !server.entry.deny.contains(glob));
+    denied
 }
 
 /// What stands between a call and the server's tools, short of denying them.

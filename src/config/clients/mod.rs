@@ -52,17 +52,21 @@ impl ClientFile {
         )?;
         let folder = path.parent().unwrap_or(path);
         let place = if owner.is_some() { Place::User } else { Place::of(path, folder) };
+        let is_of_project = matches!(place, Place::Project(_));
         let keys = client.keys(document);
         let mut servers = import_all(keys.iter().fold(document, |value, key| &value[key]), client, &place)?;
         switches::apply(client, document, folder, &mut servers)?;
         if client == Client::ClaudeCode {
             add_projects(&document["projects"], &mut servers)?;
+            // The user's own rules hold for a project's servers too.
+            for file in client.user_files().iter().filter(|_| is_of_project) {
+                switches::apply(client, document, file.parent().unwrap_or(file), &mut servers)?;
+            }
         }
         let is_toolcrib = |Imported { entry, .. }: &Imported| {
             entry.command.as_ref().is_some_and(|command| itself::arguments(command, &entry.args).is_some())
         };
         let (gateways, servers) = servers.into_iter().partition(is_toolcrib);
-        let is_of_project = matches!(place, Place::Project(_));
         Ok(Self { client, path: path.to_owned(), keys, is_of_project, servers, gateways })
     }
 
@@ -205,13 +209,13 @@ fn add_projects(projects: &Value, servers: &mut Vec<Imported>) -> Result<(), Str
             if of_projects[first_own - shared..].iter().any(|own| own.name == server.name) {
                 server.tie.get_or_insert(format!("the project {shown} replaces it, and would get both"));
             }
+        }
+        for at in (0..shared).chain(first_own..servers.len()) {
+            let server = &mut servers[at];
             match &settings {
                 Ok(all) => all.iter().for_each(|one| claude::apply_of_project(one, &shown, is_open, server)),
                 Err(why) => drop(server.tie.get_or_insert_with(|| why.clone())),
             }
-        }
-        for at in (0..shared).chain(first_own..servers.len()) {
-            let server = &mut servers[at];
             if switches::lists(&project["disabledMcpServers"], &server.name) {
                 server.tie.get_or_insert(format!(
                     "it is switched off in the project {shown}, and would be on there"
