@@ -97,7 +97,8 @@ fn wider_keys(subject: &Subject) -> Vec<u64> {
     keys.extend(subject.profile.alternatives.iter().map(|other| hash((other, object))));
     keys.extend(judge::plain_job(subject).map(|job| hash((action, job.object))));
     let mut keys = scoped(subject, keys);
-    keys.extend(judge::successors(subject).map(|name| hash((subject.profile.tool.server(), name))));
+    let server = subject.profile.tool.server();
+    keys.extend(judge::successors(subject).iter().map(|successor| hash((server, successor.name))));
     keys
 }
 

@@ -137,6 +137,39 @@ fn a_deprecated_tool_comes_before_its_successor() {
 }
 
 #[test]
+fn only_a_tool_that_is_said_to_take_over_is_a_successor() {
+    let with = |old: &str, notice: &str, new: &str| {
+        verdicts([tool(&format!("s__{old}"), "id!", notice), tool(&format!("s__{new}"), "id!", "")]).concat()
+    };
+    for notice in [
+        "Deprecated, please use the stop_task tool.",
+        "Deprecated in favour of stop_task.",
+        "[Deprecated] Cancels a job. Superseded by `stop_task`.",
+        "Deprecated. Cancels a job. Instead, use stop_task.",
+        "Deprecated. Cancels a job. Use stop_task instead of this tool.",
+    ] {
+        assert_eq!(
+            with("cancel_job", notice, "stop_task"),
+            "s__cancel_job Duplicate s__stop_task!",
+            "{notice}"
+        );
+    }
+    for notice in [
+        "Deprecated. Cancels a job. Use stop_task for its tasks.",
+        "Deprecated. Use stop_task to end its tasks first.",
+        "Deprecated. Cancels a job. Use stop_task instead of waiting.",
+        "DEPRECATED: undoes the work of stop_task",
+    ] {
+        assert_eq!(with("cancel_job", notice, "stop_task"), "", "{notice}");
+    }
+    assert_eq!(
+        with("cancel_job", "Deprecated: use get_job.", "get_job"),
+        "s__cancel_job Duplicate s__get_job"
+    );
+    assert_eq!(with("get_a", "Deprecated alias. Use get_b.", "get_b"), "s__get_a Duplicate s__get_b");
+}
+
+#[test]
 fn providers_of_the_open_web_are_one_system() {
     let tools = [
         tool("owl__owl_search", "query!", "Search the web with Owl."),
