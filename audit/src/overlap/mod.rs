@@ -18,6 +18,7 @@ mod system;
 #[cfg(test)]
 mod tests;
 mod verbs;
+mod web;
 mod words;
 
 use rayon::prelude::*;

@@ -3,8 +3,8 @@
 use serde_json::Value;
 use toolcrib_catalog::{Tool, schema, text};
 
-use super::verbs;
 use super::words::{Bag, among, hash, plain, proper_nouns, singular, terms};
+use super::{verbs, web};
 
 /// Past this, a description is advice and examples that tools of one server share.
 const PROSE_CHARS: usize = 400;
@@ -29,6 +29,8 @@ pub(super) struct Profile<'a> {
     /// The capitalised words of its first sentence.
     pub proper_nouns: Vec<String>,
     pub parameters: Vec<Parameter>,
+    /// Whether its first sentence speaks of a search of the whole web.
+    says_web_search: bool,
     /// A hash of its name, description and schema.
     pub content: u64,
 }
@@ -55,13 +57,15 @@ impl<'a> Profile<'a> {
         let prose = Bag::of(terms(&start));
         let identifiers = parameters.iter().flat_map(|parameter| text::words(&parameter.name));
         let identifiers = Bag::of(identifiers.chain(name.clone()).map(|word| singular(&word)));
+        let opening = Bag::of(terms(sentence));
 
         Self {
             tool,
             name,
             action: opening_action(sentence),
             alternatives: alternatives(sentence),
-            opening: Bag::of(terms(sentence)),
+            says_web_search: opening.has("search") && web::is_search(sentence),
+            opening,
             mentions: Bag::union([&prose, &identifiers]),
             prose,
             proper_nouns: proper_nouns(sentence),
@@ -89,7 +93,7 @@ impl<'a> Profile<'a> {
     }
 
     pub(super) fn searches_web(&self) -> bool {
-        self.opening.has_any(&["web", "internet"]) && self.opening.has("search") && self.needs_only("query q")
+        self.says_web_search && self.needs_only("query q")
     }
 
     /// Whether it has a parameter for all that `other` requires.

@@ -122,7 +122,12 @@ fn knows(subject: &Subject, word: &String) -> bool {
 }
 
 fn knows_prefix(a: &Subject, b: &Subject) -> bool {
-    a.prefix.as_ref().is_none_or(|prefix| b.profile.mentions.has(prefix) || b.server.words.contains(prefix))
+    // On the web a prefix is a provider or a kind of result, and any search may mention images in passing.
+    let says = |prefix| match a.commons {
+        Some(Commons::Web) => b.prefix.as_ref() == Some(prefix) || b.profile.proper_nouns.contains(prefix),
+        _ => b.profile.mentions.has(prefix),
+    };
+    a.prefix.as_ref().is_none_or(|prefix| says(prefix) || b.server.words.contains(prefix))
 }
 
 /// Whether each opens with a proper noun that the other never uses.

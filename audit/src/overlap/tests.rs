@@ -180,6 +180,28 @@ fn providers_of_the_open_web_are_one_system() {
 }
 
 #[test]
+fn a_tool_that_only_mentions_the_web_is_no_provider_of_it() {
+    let drops = |other: Tool| {
+        let search = tool("owl__web_search", "query! with_images", "Search the web for information.");
+        let fetch = tool("owl__fetch", "url!", "Fetch a URL and return its content.");
+        verdicts([search, fetch, other]).concat().contains('!')
+    };
+    assert!(drops(tool("x__read_page", "url!", "Gives a webpage as text.")));
+    assert!(drops(tool("x__search", "q!", "Searches the internet for any topic.")));
+    for (name, parameter, description) in [
+        ("inspect_url", "url!", "Inspect the content at a URL for malware."),
+        ("capture_page", "url!", "Take a PNG screenshot of a URL."),
+        ("get_page", "url!", "Get the cached copy of a URL from the edge."),
+        ("search", "query!", "Search the internal company web portal and wiki."),
+        ("search", "query!", "Search the web portal."),
+        ("search", "query!", "Search the web for recipes."),
+        ("IMAGE_SEARCH", "query!", "The Image part of our web search."),
+    ] {
+        assert!(!drops(tool(&format!("x__{name}"), parameter, description)), "{description}");
+    }
+}
+
+#[test]
 fn synonyms_are_no_ground_for_a_drop_if_a_server_uses_both() {
     let pair = || {
         vec![

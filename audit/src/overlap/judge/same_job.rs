@@ -7,7 +7,7 @@ use crate::overlap::commons::Commons;
 use crate::overlap::subject::Subject;
 use crate::overlap::system::{AGREE, COPIED, Link};
 use crate::overlap::words::among;
-use crate::overlap::{Relation, verbs};
+use crate::overlap::{Relation, verbs, web};
 
 pub(super) fn judge(a: &Subject, b: &Subject, link: Link) -> Option<Verdict> {
     if a.job != b.job {
@@ -76,7 +76,7 @@ fn is_plain_web(subject: &Subject) -> bool {
 }
 
 fn reads_page(subject: &Subject) -> bool {
-    subject.job.action == "get" && subject.profile.opening.has_any(&["url", "webpage"])
+    subject.job.action == "get" && web::reads_page(subject.profile)
 }
 
 /// Under one name, two tools that must be told what to do may still do different things.
