@@ -31,7 +31,9 @@ pub(super) struct Profile<'a> {
     pub parameters: Vec<Parameter>,
     /// Whether its first sentence speaks of a search of the whole web.
     says_web_search: bool,
-    /// A hash of its name, description and schema.
+    /// The method and path, if it is an OpenAPI operation.
+    pub route: Option<String>,
+    /// A hash of its name, description, schema and route.
     pub content: u64,
 }
 
@@ -50,7 +52,9 @@ impl<'a> Profile<'a> {
         let start = text::clip(tool.description().trim(), PROSE_CHARS);
         let line = text::one_line(start.split("\n\n").next().unwrap_or_default());
         let sentence = text::sentences(&line).next().unwrap_or_default();
-        let mut schema = tool.schema();
+        let definition = tool.definition();
+        let route = definition["_meta"]["toolcrib/operation"].as_str().map(str::to_owned);
+        let mut schema = Tool::schema_of(&definition);
         schema.sort_all_objects();
         let parameters = parameters(&schema);
         let name = text::words(tool.name());
@@ -70,7 +74,8 @@ impl<'a> Profile<'a> {
             prose,
             proper_nouns: proper_nouns(sentence),
             parameters,
-            content: hash((tool.name(), tool.description(), schema.to_string())),
+            content: hash((tool.name(), tool.description(), schema.to_string(), &route)),
+            route,
         }
     }
 

@@ -215,6 +215,16 @@ fn synonyms_are_no_ground_for_a_drop_if_a_server_uses_both() {
 }
 
 #[test]
+fn operations_on_two_routes_are_not_surely_one() {
+    let operation = |route: &str| {
+        let meta = json!({"toolcrib/operation": route});
+        Tool::new("s", &json!({"name": "remove", "description": "Delete by id", "_meta": meta})).unwrap()
+    };
+    let (_, found) = run(["DELETE /orders/{id}", "DELETE /users/{id}"].map(operation).into());
+    assert!(found.clones.is_empty() && found.pairs.iter().all(|pair| pair.confidence < DROP_CONFIDENCE));
+}
+
+#[test]
 fn getting_all_is_not_surely_getting_one() {
     let tools = [
         tool("acme__get_label", "id!", "Get one label from Acme."),

@@ -10,6 +10,7 @@ mod same_job;
 mod setter;
 mod variant;
 
+use toolcrib_catalog::text;
 use toolcrib_index::Vectors;
 
 pub(super) use self::batch::batched;
@@ -75,6 +76,18 @@ pub(super) fn pair<'a>(
     {
         verdict.confidence = verdict.confidence.min(LIKELY);
         verdict.reasons.push("but only one is marked read-only".to_owned());
+    }
+    if let (Some(one), Some(other)) = (&a.profile.route, &b.profile.route)
+        && one != other
+        && verdict.relation == Relation::Duplicate
+        && !succeeded
+    {
+        verdict.confidence = verdict.confidence.min(LIKELY);
+        verdict.reasons.push(format!(
+            "but one is {} and the other {}",
+            text::quoted(one),
+            text::quoted(other)
+        ));
     }
     let Verdict { relation, confidence, reasons } = verdict;
     Some(Pair { a: a.position, b: b.position, relation, confidence, reasons, confusable: false })
