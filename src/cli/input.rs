@@ -1,6 +1,7 @@
 //! The arguments that say which catalog a command works on.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use toolcrib_catalog::{Catalog, Source};
@@ -85,28 +86,24 @@ impl Input {
         catalog(self.setup()?.load()?, Lists::Whole)
     }
 
-    /// Either of those before any plan, and the names of the live servers.
-    pub fn unpruned(&self, whole: bool) -> anyhow::Result<(Catalog, Vec<String>)> {
+    /// Either of those before any plan, and the config.
+    pub fn unpruned(&self, whole: bool) -> anyhow::Result<(Catalog, Arc<Config>)> {
         let loaded = self.setup()?.load_without_plan()?;
-        let servers = loaded.config.servers.keys().cloned().collect();
-        Ok((catalog(loaded, if whole { Lists::Whole } else { Lists::Fresh })?, servers))
+        let config = loaded.config.clone();
+        Ok((catalog(loaded, if whole { Lists::Whole } else { Lists::Fresh })?, config))
     }
 
-    /// Fails if `output` is one of the files that the command reads: its sources, config and plan, or `others`.
+    /// Fails if `output` is one of the files that the command reads: those given, those that its config names, or `others`.
     /// Fails too if it is in a source's folder, where the next run would read it.
     pub fn refuse_to_overwrite(&self, output: &Path, others: &[&Path]) -> anyhow::Result<()> {
-        let target = paths::resolved(output);
-        let files = self.sources().into_iter().flat_map(|source| source.files().unwrap_or_default());
-        let mut inputs = files
-            .chain(self.setup()?.config)
-            .chain(self.plan.clone())
-            .chain(others.iter().map(PathBuf::from));
+        let (target, setup) = (paths::resolved(output), self.setup()?);
+        let config = setup.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
+        let mut inputs = setup.paths(&config).into_iter().chain(others.iter().map(PathBuf::from));
         if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
             bail!("{} is an input of this command; write to another path", output.display());
         }
-        let sources = self.sources();
-        if let Some(source) = sources.iter().find(|source| target.starts_with(paths::resolved(&source.path)))
-        {
+        let mut sources = setup.sources.iter().chain(&config.sources);
+        if let Some(source) = sources.find(|source| target.starts_with(paths::resolved(&source.path))) {
             bail!(
                 "{} is inside the source {}; write to another folder",
                 output.display(),

@@ -77,8 +77,14 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if let Some(stand_in) = &tax.stand_in {
         tracing::warn!("the model {} is not known; using the rule of {stand_in}", text::quoted(&tax.name));
     }
-    let (catalog, live) = args.input.unpruned(args.check)?;
-    let options = Options { distinct_servers: live.into_iter().collect(), ..args.options(&catalog, plan)? };
+    let (catalog, config) = args.input.unpruned(args.check)?;
+    // The config's plan counts, but only --plan writes one.
+    let plan = match &config.plan {
+        Some(path) if args.input.plan.is_none() => sources::read_file(path, Plan::parse)?,
+        _ => plan,
+    };
+    let options =
+        Options { distinct_servers: config.named_servers().collect(), ..args.options(&catalog, plan)? };
     let meaning = match args.embedding.load()? {
         Some(model) => model::embed(&catalog, &model, || true)?.map(|vectors| (model, vectors)),
         None => None,

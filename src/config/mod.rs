@@ -125,6 +125,11 @@ pub struct Access {
 }
 
 impl Config {
+    /// The servers that the user set up apart: the live ones, and the sources given as `NAME=PATH`.
+    pub fn named_servers(&self) -> impl Iterator<Item = String> {
+        self.servers.keys().chain(self.sources.iter().flat_map(|source| &source.server)).cloned()
+    }
+
     /// Reads toolcrib's own file or a client's. An error names the file, and quotes no value from it.
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let absolute = std::path::absolute(path)?;

@@ -172,6 +172,29 @@ fn a_review_survives_and_check_fails_only_on_news() {
 }
 
 #[test]
+fn sources_that_a_config_names_are_not_merged_unasked() {
+    let sandbox = forked();
+    sandbox.write("c.toml", "version = 1\nsources = ['acme1=tools/acme.json', 'acme2=tools/acme.json']\n");
+    let report = sandbox.run(&["prune", "--config", "c.toml", "--format", "json"]).json();
+    assert_eq!([&report["drops"], &report["servers"]], [&json!([]); 2]);
+    assert_eq!(report["held"][0]["why"], "instance");
+}
+
+#[test]
+fn the_plan_of_a_config_is_read_and_never_written() {
+    let sandbox = forked();
+    prune(&sandbox, &["--plan", "plan.toml"]).ok();
+    sandbox.write("c.toml", "version = 1\nsources = ['tools']\nplan = 'plan.toml'\n");
+    let run = |flags: &[&str]| sandbox.run(&[&["prune", "--config", "c.toml"], flags].concat());
+    run(&["--check"]).ok();
+    assert_has(run(&["--out", "plan.toml"]).error(), "is an input");
+    let plan = "version = 1\n[tools]\nacme-old__list_boards = { action = 'keep', replacement = 'acme__list_boards' }";
+    sandbox.write("plan.toml", plan);
+    assert_eq!(ids(&run(&["--format", "json"]).json()["drops"]).len(), 2);
+    assert_eq!(sandbox.read("plan.toml"), plan);
+}
+
+#[test]
 fn a_plan_that_cannot_be_meant_is_refused() {
     let sandbox = planned();
     for (from, to, message) in [

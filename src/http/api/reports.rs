@@ -55,7 +55,7 @@ pub(super) async fn audit(context: Context, (): ()) -> Result<Arc<Written<Audit>
 }
 
 pub(super) async fn prune(context: Context, (): ()) -> Result<Arc<Written<Compared>>, Error> {
-    let distinct_servers = context.service().gateway().upstreams.keys().cloned().collect();
+    let distinct_servers = context.service().gateway().loaded.config.named_servers().collect();
     report(&context, "prune", |view| {
         let (model, options) =
             (Model::named(DEFAULT_MODELS[0])?, Options { distinct_servers, ..Options::default() });
