@@ -172,6 +172,27 @@ fn a_review_survives_and_check_fails_only_on_news() {
 }
 
 #[test]
+fn a_plan_never_gets_a_cycle() {
+    let sandbox = forked();
+    let agrees = |drops: usize, flags: &[&str]| {
+        assert_eq!(dropped(&sandbox, &[&["--plan", "plan.toml"], flags].concat()).len(), drops);
+        let audit = sandbox.run(&["audit", "tools", "--plan", "plan.toml", "--format", "json"]);
+        assert_eq!(audit.stderr, "");
+        assert_eq!(audit.json()["tool_count"], 9 - drops);
+        prune(&sandbox, &["--plan", "plan.toml", "--check"]).ok();
+    };
+    agrees(3, &[]);
+    assert_has(prune(&sandbox, &["--plan", "plan.toml", "--prefer", "acme-old"]).stderr, "against --prefer");
+    agrees(2, &["--keep", "acme-old__list*"]);
+    agrees(0, &["--keep", "acme-old__*"]);
+
+    let line = |a, b| format!("{a}__list_boards = {{ action = 'drop', replacement = '{b}__list_boards' }}\n");
+    let cycle = line("acme", "acme-old") + &line("acme-old", "acme");
+    sandbox.write("plan.toml", format!("version = 1\n[tools]\n{cycle}"));
+    agrees(3, &[]);
+}
+
+#[test]
 fn sources_that_a_config_names_are_not_merged_unasked() {
     let sandbox = forked();
     sandbox.write("c.toml", "version = 1\nsources = ['acme1=tools/acme.json', 'acme2=tools/acme.json']\n");

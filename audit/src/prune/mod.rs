@@ -49,6 +49,13 @@ pub struct Options {
     pub plan: Plan,
 }
 
+impl Options {
+    /// The place of a server among the preferred ones, which is last if it is none of them.
+    fn preference(&self, server: &str) -> usize {
+        self.prefer.iter().position(|name| name == server).unwrap_or(usize::MAX)
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         let (prefer, keep, distinct_servers, plan) = Default::default();
@@ -82,6 +89,14 @@ fn decide(
     options: &Options,
     warnings: &mut Vec<String>,
 ) -> Pruning {
+    let mut options = options.clone();
+    let overruled = options.plan.overrule(catalog, &options.keep);
+    if !overruled.is_empty() {
+        let ids = text::some_of(&overruled, 5);
+        warnings
+            .push(format!("--keep overrules the plan, so these tools and their replacements stay: {ids}"));
+    }
+    let options = &options;
     let planned = planned(catalog, options, warnings);
     let found = judge(catalog, None);
     let mut coverage = Coverage::new(found.pairs, &found.clones, found.stateful);
@@ -98,19 +113,20 @@ fn decide(
         }
     }
     let choice = Choice::new(catalog, &coverage, options, &planned);
-    Pruning::new(&choice, &found.families, &planned, model, options.threshold)
+    Pruning { overruled, ..Pruning::new(&choice, &found.families, &planned, model, options.threshold) }
 }
 
-/// The plan's drops, less those that `keep` overrules.
+/// The plan's drops, which stand even against `prefer`.
 fn planned(catalog: &Catalog, options: &Options, warnings: &mut Vec<String>) -> Vec<(usize, usize)> {
-    let drops = options.plan.drops(catalog, warnings).into_iter();
-    let (overruled, planned): (Vec<_>, _) =
-        drops.partition(|&(tool, _)| options.keep.matches(&catalog.tools()[tool]));
-    let ids: Vec<_> = overruled.iter().map(|&(tool, _)| catalog.tools()[tool].id()).collect();
+    let planned = options.plan.drops(catalog, warnings);
+    let preference = |tool: usize| options.preference(catalog.tools()[tool].server());
+    let against = planned.iter().filter(|&&(tool, replacement)| preference(tool) < preference(replacement));
+    let ids: Vec<_> = against.map(|&(tool, _)| catalog.tools()[tool].id()).collect();
     if !ids.is_empty() {
         let ids = text::some_of(&ids, 5);
-        warnings
-            .push(format!("the plan drops tools that --keep matches; change their lines to \"keep\": {ids}"));
+        warnings.push(format!(
+            "the plan's drops stand against --prefer; delete their lines to decide anew: {ids}"
+        ));
     }
     planned
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 use toml_edit::{DocumentMut, InlineTable, Key, Value};
-use toolcrib_catalog::{Catalog, text};
+use toolcrib_catalog::{Catalog, Globs, text};
 
 use super::{Hold, Pruning};
 
@@ -126,13 +126,34 @@ impl Plan {
         kept.filter_map(|id| catalog.position(id))
     }
 
+    /// Turns the drops of tools that `keep` matches into keeps, and returns the keys of their lines.
+    pub(super) fn overrule(&mut self, catalog: &Catalog, keep: &Globs) -> Vec<String> {
+        let mut overruled = Vec::new();
+        for (id, decision) in &mut self.tools {
+            if decision.action == Action::Drop && catalog.get(id).is_some_and(|tool| keep.matches(tool)) {
+                decision.action = Action::Keep;
+                overruled.push(id.clone());
+            }
+        }
+        overruled
+    }
+
     /// The plan's text with the decisions of `pruning` that it lacks. A drop that has gone stale gets its new
-    /// replacement, and nothing else in it changes.
+    /// replacement, one that is overruled becomes a keep, and nothing else in it changes.
     pub fn updated(&self, pruning: &Pruning) -> Result<String, String> {
         let mut document: DocumentMut = self.text.parse().map_err(|error| format!("{error}"))?;
         let tools = document.entry("tools").or_insert_with(toml_edit::table);
         *tools = std::mem::take(tools).into_table().map_err(|_| "`tools` is not a table")?.into();
         let tools = tools.as_table_mut().ok_or("`tools` is not a table")?;
+        // A stale drop of a tool that now replaces another would make a chain or a cycle.
+        let needed = pruning.drops.iter().filter(|drop| !drop.planned).map(|drop| &drop.replacement);
+        for id in pruning.overruled.iter().chain(needed) {
+            if let Some(action) = tools.get_mut(id).and_then(|entry| entry["action"].as_value_mut()) {
+                let decor = action.decor().clone();
+                *action = "keep".into();
+                *action.decor_mut() = decor;
+            }
+        }
         let mut add = |id: &str, action: &str, replacement: &str, comment: String| {
             if let Some(entry) = tools.get_mut(id) {
                 if action == "drop" {

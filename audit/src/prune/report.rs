@@ -43,6 +43,9 @@ pub struct Pruning {
     pub families: Vec<NamedFamily>,
     /// Search before and after, if there were labelled queries.
     pub recall: Option<Comparison>,
+    /// The lines of the plan whose drop `keep` has overruled.
+    #[serde(skip)]
+    pub(super) overruled: Vec<String>,
 }
 
 /// A kept tool, and those that it replaces.
@@ -179,6 +182,7 @@ impl Pruning {
             drops,
             families,
             recall: None,
+            overruled: Vec::new(),
         }
     }
 

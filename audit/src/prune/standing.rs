@@ -53,7 +53,7 @@ impl<'a> Standing<'a> {
                 () if planned.contains(&position) => Pin::Plan,
                 () => Pin::None,
             },
-            preference: options.prefer.iter().position(|name| name == tool.server()).unwrap_or(usize::MAX),
+            preference: options.preference(tool.server()),
             twin: Reverse(twins.contains(tool.server())),
             deprecated: deprecation::notice(tool).is_some(),
             no_schema: !tool.has_schema(),
