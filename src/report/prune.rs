@@ -189,6 +189,7 @@ fn hold(why: Hold) -> &'static str {
         Hold::Instance => "of a server with several instances; --prefer one to merge them",
         Hold::Deprecated => "whose replacement is deprecated",
         Hold::NoSchema => "whose replacement has no schema",
+        Hold::ReadOnly => "marked read-only, whose replacement is not",
         Hold::Chain => "whose replacement is covered in its turn",
         Hold::Stateful => "that can go only with the whole server, whose state they work on",
     }

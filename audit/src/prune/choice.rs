@@ -39,6 +39,8 @@ pub enum Hold {
     Deprecated,
     /// The other has no schema.
     NoSchema,
+    /// It is marked read-only, and the other is not.
+    ReadOnly,
     /// One of the two works on its own server's state, so it goes only with its whole server.
     Stateful,
     /// The other is covered in its turn, so a drop could end in a chain.
@@ -119,7 +121,8 @@ impl<'a> Choice<'a> {
             Pin::None if ours.preference < theirs.preference => Some(Hold::Preferred),
             Pin::None if !ours.yields_to_server_of(theirs) => Some(Hold::Instance),
             Pin::None if theirs.deprecated && !ours.deprecated => Some(Hold::Deprecated),
-            Pin::None => (theirs.no_schema && !ours.no_schema).then_some(Hold::NoSchema),
+            Pin::None if theirs.no_schema && !ours.no_schema => Some(Hold::NoSchema),
+            Pin::None => (ours.read_only.0 && !theirs.read_only.0).then_some(Hold::ReadOnly),
         }
     }
 

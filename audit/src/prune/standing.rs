@@ -21,6 +21,8 @@ pub(super) struct Standing<'a> {
     pub deprecated: bool,
     /// Whether its definition does not say how to call it.
     pub no_schema: bool,
+    /// Whether it is marked read-only, which some callers need in order to reach it at all.
+    pub read_only: Reverse<bool>,
     /// How many broader tools stand above it.
     depth: usize,
     /// Choosing by server, not tool by tool, leaves whole servers to remove.
@@ -57,6 +59,7 @@ impl<'a> Standing<'a> {
             twin: Reverse(twins.contains(tool.server())),
             deprecated: deprecation::notice(tool).is_some(),
             no_schema: !tool.has_schema(),
+            read_only: Reverse(tool.hints().read_only == Some(true)),
             depth: depths[coverage.class(position)],
             server_size: Reverse(catalog.server(tool.server()).map_or(0, <[_]>::len)),
             server: tool.server(),
@@ -85,6 +88,7 @@ impl<'a> Standing<'a> {
             (self.preference < other.preference, "its server is preferred"),
             (other.deprecated && !self.deprecated, "it is not deprecated"),
             (other.no_schema && !self.no_schema, "it has a schema"),
+            (self.read_only < other.read_only, "it is marked read-only"),
             (self.twin < other.twin, "its server is one of several instances"),
             (self.depth < other.depth, "no broader tool covers it"),
             (self.server_size < other.server_size, "its server has more tools"),

@@ -190,6 +190,18 @@ fn a_tool_never_goes_for_one_without_a_schema() {
 }
 
 #[test]
+fn a_read_only_tool_goes_only_for_another() {
+    let mut tools = catalog(&[(0, 0), (0, 1), (0, 2)]).tools().to_vec();
+    let read_only = |name| Tool::new("s1", &json!({"name": name, "annotations": {"readOnlyHint": true}}));
+    tools.extend(["t0", "t3"].into_iter().flat_map(read_only));
+    tools.extend(Tool::new("s0", &json!({"name": "t4"})));
+    let world = World { verdicts: [((3, 4), (Relation::Subsumed, 0.9))].into(), ..World::default() };
+    let pruning = world.prune(&Catalog::new(tools, &mut Vec::new()), &Options::default());
+    assert_eq!(drops(&pruning), [("s0__t0", "s1__t0")]);
+    assert_eq!((pruning.held[0].id.as_str(), pruning.held[0].why), ("s1__t3", Hold::ReadOnly));
+}
+
+#[test]
 fn a_second_pruning_redirects_the_first_one_s_drops() {
     let drop = |id: &str, by: &str| HashMap::from([(id.to_owned(), by.to_owned())]);
     let once = catalog(&[(0, 0), (0, 1), (0, 2)]).without(&drop("s0__t0", "s0__t1"));

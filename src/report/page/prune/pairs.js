@@ -19,6 +19,7 @@ const holds = {
   deprecated: "the other is deprecated",
   chain: "the other is covered in its turn",
   no_schema: "the other has no schema",
+  read_only: "it is marked read-only, and the other is not",
   stateful: "tools that work on their server's state go only with the whole server",
 };
 

@@ -17,7 +17,7 @@ interface Pruning {
   tools: Compared[];
 }
 
-type Hold = "keep" | "plan" | "preferred" | "instance" | "deprecated" | "no_schema" | "stateful" | "chain";
+type Hold = "keep" | "plan" | "preferred" | "instance" | "deprecated" | "no_schema" | "read_only" | "stateful" | "chain";
 type Share = { percent: number };
 type Dropped = { id: string; replacement: string; tokens: number; lost_parameters: string[] };
 type Family = { members: string[]; varying: string[]; tokens: number };
