@@ -67,25 +67,45 @@ fn covered_servers(doc: &mut Document, servers: &[CoveredServer], all: bool) {
     }
     doc.heading(title("Servers that you could remove", servers.len(), all));
     let row = |server: &CoveredServer| {
-        let lost = match server.lost.len() {
-            0 => "nothing".into(),
-            count => Cell::foreign(&text::some_of(&server.lost, if all { count } else { 2 })),
-        };
         let covered = Cell::Number(format!("{} of {}", server.covered, server.tool_count));
         vec![
             Cell::foreign(&server.server),
-            Cell::foreign(&server.by),
+            Cell::foreign(&some(&server.by, 1, all)),
             covered,
             Cell::count(server.tokens),
-            lost,
+            losses(server, all),
         ]
     };
     let shown = servers.iter().take(if all { usize::MAX } else { FEW });
     doc.table(&["server", "covered by", "tools", "tokens", "you would lose"], shown.clone().map(row));
-    let listed: HashSet<_> = shown.clone().map(|server| &server.server).collect();
-    for server in shown.filter(|server| listed.contains(&server.by)) {
-        let (server, by) = (Cell::foreign(&server.server), Cell::foreign(&server.by));
-        doc.item(["Remove ".into(), server, " or ".into(), by, ", not both.".into()]);
+    if let Some(twin) = shown.clone().find(|server| server.identical) {
+        let (server, by) = (&twin.server, twin.by.concat());
+        doc.paragraph([
+            Cell::foreign(server),
+            " and ".into(),
+            Cell::foreign(&by),
+            " are identical. If they are separate instances, such as staging and production, keep both: "
+                .into(),
+            Cell::foreign(&format!("--keep '{server}__*' --keep '{by}__*'")),
+        ]);
+    }
+}
+
+fn some(names: &[String], few: usize, all: bool) -> String {
+    text::some_of(names, if all { names.len() } else { few })
+}
+
+fn losses(server: &CoveredServer, all: bool) -> Cell {
+    let CoveredServer { lost, unsure, lost_parameters, .. } = server;
+    let unsure_tools = if all { unsure.join(", ") } else { counted(unsure.len(), "tool") };
+    let parts = [
+        (!lost.is_empty()).then(|| some(lost, 2, all)),
+        (!unsure.is_empty()).then(|| format!("perhaps {unsure_tools}")),
+        (!lost_parameters.is_empty()).then(|| counted(lost_parameters.len(), "parameter")),
+    ];
+    match Vec::from_iter(parts.into_iter().flatten()).join("; ") {
+        losses if losses.is_empty() => "nothing".into(),
+        losses => Cell::foreign(&losses),
     }
 }
 

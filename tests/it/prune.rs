@@ -50,6 +50,24 @@ fn reports_and_the_plan_read_well() {
 }
 
 #[test]
+fn the_table_of_servers_says_what_is_in_doubt() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .server("acme-prod", ticket_tools(&["list_boards"]))
+        .server("acme-test", ticket_tools(&["list_boards"]));
+    assert_has(prune(&sandbox, &[]).ok(), "--keep 'acme-test__*' --keep 'acme-prod__*'");
+    assert_has(
+        prune(&sandbox, &["--keep", "acme-test__*", "--keep", "acme-prod__*"]).ok(),
+        "Nothing to drop",
+    );
+
+    let mut other = ticket_tools(&["list_boards"]);
+    other[0]["inputSchema"]["properties"]["page"] = json!({});
+    sandbox.server("acme-test", other);
+    assert_has(prune(&sandbox, &["--threshold", "1", "--all"]).ok(), "perhaps list_boards; 1 parameter");
+}
+
+#[test]
 fn prefer_keep_and_threshold_override() {
     let sandbox = forked();
     assert_eq!(dropped(&sandbox, &["--prefer", "ACME-old"])[0], "acme__create_ticket");

@@ -20,7 +20,7 @@ pub(super) struct Choice<'a> {
     pub replacements: Vec<Option<usize>>,
     /// The members of each class that were kept when visited, best first.
     kept: Vec<Vec<usize>>,
-    threshold: f32,
+    pub threshold: f32,
 }
 
 /// Why a tool stays although a kept tool covers it.
@@ -113,7 +113,8 @@ impl<'a> Choice<'a> {
         self.kept[class].iter().copied().filter(|&tool| self.is_kept(tool))
     }
 
-    fn objection(&self, tool: usize, replacement: usize) -> Option<Hold> {
+    /// What speaks against `tool` giving way to `replacement`, however well that covers it.
+    pub fn objection(&self, tool: usize, replacement: usize) -> Option<Hold> {
         let (ours, theirs) = (&self.standings[tool], &self.standings[replacement]);
         match ours.pin {
             Pin::Keep => Some(Hold::Keep),

@@ -29,7 +29,7 @@ pub struct Pruning {
     pub tokens_saved: usize,
     /// The least confidence at which a tool was dropped.
     pub threshold: f32,
-    /// Servers that another mostly covers.
+    /// Servers that others mostly cover.
     pub servers: Vec<CoveredServer>,
     /// Each kept tool that replaces others, those that save most first.
     pub groups: Vec<Group>,
@@ -231,7 +231,7 @@ fn groups(choice: &Choice, drops: &[Dropped]) -> Vec<Group> {
 }
 
 /// Case, punctuation and a plural aside, so that `pageSize` is `page_size` and `path` is among `paths`.
-fn lost_parameters(tool: &Tool, replacement: &Tool) -> Vec<String> {
+pub(super) fn lost_parameters(tool: &Tool, replacement: &Tool) -> Vec<String> {
     let key = |name: &str| text::words(name).concat().trim_end_matches('s').to_owned();
     let (ours, theirs) = (tool.schema(), replacement.schema());
     let offered: HashSet<_> =

@@ -1,22 +1,25 @@
 //! Servers that another server mostly covers. Removing one is the decision that users really make.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::choice::Choice;
+use super::report::lost_parameters;
+use super::standing::Pin;
 
 /// How many of a tool's identical copies put their servers forward. More would make the search quadratic.
 const COPIES_TRIED: usize = 4;
 
-/// A server of whose tools another server has more than half.
+/// A server of whose tools others have more than half. All such servers can be removed together, and with the drops.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct CoveredServer {
     /// Its name.
     pub server: String,
-    /// The server that covers the most of it.
-    pub by: String,
+    /// The servers that take over its jobs, the one that takes most first.
+    pub by: Vec<String>,
     /// How many tools it has.
     pub tool_count: usize,
     /// How many of them `by` covers, at any confidence.
@@ -27,54 +30,131 @@ pub struct CoveredServer {
     pub tokens: usize,
     /// The names of the tools that `by` does not cover.
     pub lost: Vec<String>,
+    /// The names of those that it covers only under the threshold.
+    pub unsure: Vec<String>,
+    /// As `tool.parameter`, those of covered tools for which their cover has none of the same name.
+    pub lost_parameters: Vec<String>,
+    /// Whether `by` is one server with just the same definitions, as another instance would have.
+    pub identical: bool,
 }
 
-/// Those with nothing to lose first, then the dearest.
+/// A kept tool of another server that does a tool's job.
+#[derive(Clone, Copy)]
+struct Heir {
+    tool: usize,
+    sure: bool,
+}
+
+/// A server's tools, each with its heir if it has one.
+struct Removal<'a> {
+    server: &'a str,
+    own: &'a [usize],
+    heirs: Vec<Option<Heir>>,
+}
+
+/// Those with no tool to lose first, then the dearest. `members` are those of each class, kept ones first.
 pub(super) fn covered(choice: &Choice, members: &[Vec<usize>], tokens: &[usize]) -> Vec<CoveredServer> {
-    let (tools, coverage) = (choice.catalog.tools(), choice.coverage);
-    let present: HashSet<_> = (0..tools.len()).map(|at| (coverage.class(at), tools[at].server())).collect();
-    let classes = |tool: usize| coverage.covering(tool, 0.0).map(|(class, _)| class);
-    let mut found = HashMap::new();
-    for (server, own) in choice.catalog.servers() {
-        let standing = &choice.standings[own[0]];
-        let mut votes = HashMap::<&str, (usize, usize)>::new();
-        for &tool in own {
-            let offers = classes(tool).flat_map(|class| members[class].iter().take(COPIES_TRIED));
-            let offers: HashMap<_, _> = offers.map(|&other| (tools[other].server(), other)).collect();
-            for (name, other) in offers {
-                if name != server && standing.yields_to_server_of(&choice.standings[other]) {
-                    votes.entry(name).or_insert((0, other)).0 += 1;
-                }
-            }
-        }
-        let rank =
-            |&(count, other): &(usize, usize)| (own.len() - count, choice.standings[other].of_server());
-        let Some((_, other)) = votes.into_values().min_by_key(rank) else { continue };
-        let by = tools[other].server();
-        let is_lost = |tool: &&usize| !classes(**tool).any(|class| present.contains(&(class, by)));
-        let lost: Vec<_> = own.iter().filter(is_lost).map(|&tool| tools[tool].name().to_owned()).collect();
-        if 2 * lost.len() < own.len() {
-            let entry = CoveredServer {
-                server: server.to_owned(),
-                by: by.to_owned(),
-                tool_count: own.len(),
-                covered: own.len() - lost.len(),
-                dropped: own.iter().filter(|&&tool| !choice.is_kept(tool)).count(),
-                tokens: own.iter().map(|&tool| tokens[tool]).sum(),
-                lost: Vec::from_iter(BTreeSet::from_iter(lost)),
-            };
-            found.insert(server, (entry, standing.of_server()));
-        }
-    }
+    let server = |tool: usize| choice.catalog.tools()[tool].server();
+    let across = choice.drops().filter(|&(tool, replacement)| server(tool) != server(replacement));
+    let mut needed: HashSet<_> = across.map(|(_, replacement)| server(replacement)).collect();
+    let is_pinned = |own: &[usize]| own.iter().any(|&tool| choice.standings[tool].pin == Pin::Keep);
+    let free = choice.catalog.servers().filter(|(name, own)| !needed.contains(name) && !is_pinned(own));
+    let mut removals: Vec<_> = (Vec::from_iter(free).into_par_iter())
+        .map(|(server, own)| Removal { server, own, heirs: heirs(choice, members, own) })
+        .filter(|removal| 2 * removal.lost() < removal.own.len())
+        .collect();
     // Of two servers that cover each other, the one with less to lose is the one to remove.
-    let stays = |(ours, rank): &(CoveredServer, _)| {
-        found.get(ours.by.as_str()).is_some_and(|(theirs, their_rank)| {
-            theirs.by == ours.server && (theirs.lost.len(), rank) < (ours.lost.len(), their_rank)
-        })
-    };
-    let staying: HashSet<_> = found.iter().filter(|(_, entry)| stays(entry)).map(|(&name, _)| name).collect();
-    let going = found.into_iter().filter(|(name, _)| !staying.contains(name));
-    let mut servers: Vec<_> = going.map(|(_, (entry, _))| entry).collect();
+    removals.sort_by_cached_key(|removal| {
+        (removal.lost(), Reverse(choice.standings[removal.own[0]].of_server()))
+    });
+    let mut gone = HashSet::new();
+    removals.retain(|removal| {
+        let by = removal.heirs.iter().flatten().map(|heir| server(heir.tool));
+        let goes = !needed.contains(removal.server) && by.clone().all(|name| !gone.contains(name));
+        if goes {
+            gone.insert(removal.server);
+            needed.extend(by);
+        }
+        goes
+    });
+    let mut servers: Vec<_> = removals.par_iter().map(|removal| removal.describe(choice, tokens)).collect();
     servers.sort_by_cached_key(|entry| (!entry.lost.is_empty(), Reverse(entry.tokens), entry.server.clone()));
     servers
+}
+
+/// A drop's heir is its replacement. The other tools' are all on the one server that covers the most.
+fn heirs(choice: &Choice, members: &[Vec<usize>], own: &[usize]) -> Vec<Option<Heir>> {
+    let server = |tool: usize| choice.catalog.tools()[tool].server();
+    let replacement = |tool: usize| choice.replacements[tool].filter(|&other| server(other) != server(tool));
+    let offers = |&tool: &usize| -> Vec<Heir> {
+        if let Some(other) = replacement(tool) {
+            return vec![Heir { tool: other, sure: true }];
+        }
+        let offers = choice.coverage.covering(tool, 0.0).flat_map(|(class, confidence)| {
+            let sure = confidence >= choice.threshold;
+            members[class].iter().take(COPIES_TRIED).map(move |&tool| Heir { tool, sure })
+        });
+        let fits = |other: usize| {
+            choice.is_kept(other) && server(other) != server(tool) && choice.objection(tool, other).is_none()
+        };
+        let mut offers: Vec<_> = offers.filter(|heir| fits(heir.tool)).collect();
+        offers.sort_by_key(|heir| (server(heir.tool), !heir.sure, &choice.standings[heir.tool]));
+        offers.dedup_by_key(|heir| server(heir.tool));
+        offers
+    };
+    let offers: Vec<_> = own.iter().map(offers).collect();
+    let mut votes = BTreeMap::new();
+    for heir in offers.iter().flatten() {
+        votes.entry(server(heir.tool)).or_insert((0, heir.tool)).0 += 1;
+    }
+    let best =
+        votes.into_values().min_by_key(|&(count, tool)| (Reverse(count), choice.standings[tool].of_server()));
+    let by = best.map(|(_, tool)| server(tool));
+    let heir = |(&tool, offers): (&usize, Vec<Heir>)| {
+        offers.into_iter().find(|heir| replacement(tool).is_some() || Some(server(heir.tool)) == by)
+    };
+    own.iter().zip(offers).map(heir).collect()
+}
+
+impl Removal<'_> {
+    fn lost(&self) -> usize {
+        self.heirs.iter().filter(|heir| heir.is_none()).count()
+    }
+
+    fn describe(&self, choice: &Choice, tokens: &[usize]) -> CoveredServer {
+        let (tools, own) = (choice.catalog.tools(), self.own);
+        let [mut lost, mut unsure, mut parameters] = [(); 3].map(|()| BTreeSet::new());
+        let (mut shares, mut copies) = (BTreeMap::<_, usize>::new(), 0);
+        for (&tool, heir) in own.iter().zip(&self.heirs) {
+            let name = tools[tool].name();
+            let Some(heir) = heir else {
+                lost.insert(name.to_owned());
+                continue;
+            };
+            *shares.entry(tools[heir.tool].server()).or_default() += 1;
+            unsure.extend((!heir.sure).then(|| name.to_owned()));
+            if choice.coverage.class(tool) == choice.coverage.class(heir.tool) {
+                copies += 1;
+            } else {
+                let missing = lost_parameters(&tools[tool], &tools[heir.tool]);
+                parameters.extend(missing.iter().map(|parameter| format!("{name}.{parameter}")));
+            }
+        }
+        let mut by: Vec<_> = shares.keys().map(|&name| name.to_owned()).collect();
+        by.sort_by_key(|name| Reverse(shares[name.as_str()]));
+        let is_as_large =
+            |name: &str| choice.catalog.server(name).is_ok_and(|theirs| theirs.len() == own.len());
+        CoveredServer {
+            server: self.server.to_owned(),
+            identical: copies == own.len() && matches!(&by[..], [only] if is_as_large(only)),
+            by,
+            tool_count: own.len(),
+            covered: own.len() - self.lost(),
+            dropped: own.iter().filter(|&&tool| !choice.is_kept(tool)).count(),
+            tokens: own.iter().map(|&tool| tokens[tool]).sum(),
+            lost: Vec::from_iter(lost),
+            unsure: Vec::from_iter(unsure),
+            lost_parameters: Vec::from_iter(parameters),
+        }
+    }
 }

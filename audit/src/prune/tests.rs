@@ -101,6 +101,21 @@ proptest! {
     }
 
     #[test]
+    fn all_listed_servers_can_go_at_once(world in worlds(), tools in tools(), options in options()) {
+        let all = catalog(&tools);
+        let pruning = world.prune(&all, &options);
+        let server = |id: &str| all.get(id).unwrap().server().to_owned();
+        for row in &pruning.servers {
+            prop_assert!(pruning.servers.iter().all(|other| !other.by.contains(&row.server)));
+            prop_assert!(!all.tools().iter().any(|tool| tool.server() == row.server && options.keep.matches(tool)));
+            for drop in pruning.drops.iter().filter(|drop| server(&drop.id) != server(&drop.replacement)) {
+                prop_assert_ne!(&server(&drop.replacement), &row.server);
+                prop_assert!(server(&drop.id) != row.server || row.by.contains(&server(&drop.replacement)));
+            }
+        }
+    }
+
+    #[test]
     fn order_and_threads_change_nothing(world in worlds(), mut tools in tools(), options in options()) {
         let expected = json!(world.prune(&catalog(&tools), &options));
         tools.reverse();

@@ -26,12 +26,15 @@ type Compared = { id: string; server: string; name: string; description: string;
 
 interface CoveredServer {
   server: string;
-  by: string;
+  by: string[];
   tool_count: number;
   covered: number;
   dropped: number;
   tokens: number;
   lost: string[];
+  unsure: string[];
+  lost_parameters: string[];
+  identical: boolean;
 }
 
 interface Pair {

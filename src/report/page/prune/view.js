@@ -41,32 +41,46 @@ function recallChange({ recall }) {
 /** @param {string[]} names */
 const codeList = (names) => names.flatMap((name, at) => [at > 0 && ", ", el("code", {}, visible(name))]);
 
+/** @param {CoveredServer} server */
+function losses({ lost, unsure, lost_parameters }) {
+  const parts = [
+    lost.length > 0 && counted(lost.length, "tool"),
+    unsure.length > 0 && `perhaps ${counted(unsure.length, "tool")}`,
+    lost_parameters.length > 0 && counted(lost_parameters.length, "parameter"),
+  ];
+  return parts.filter(Boolean).join("; ") || "nothing";
+}
+
 /** @param {CoveredServer[]} servers */
 function serverSection(servers) {
-  const listed = new Set(servers.map((row) => row.server));
   const table = tableOf(servers, {
     label: "Servers",
     pageSize: 10,
     columns: [
       { title: "Server", key: (row) => row.server, cell: (row) => visible(row.server) },
-      {
-        title: "Covered by",
-        key: (row) => row.by,
-        cell: (row) => [visible(row.by), " ", listed.has(row.by) && badge("warning", "keep one")],
-      },
+      { title: "Covered by", key: (row) => row.by[0], cell: (row) => visible(row.by.join(", ")) },
       {
         ...numberColumn("Tools", (row) => row.covered / row.tool_count),
         cell: (row) => `${whole(row.covered)} of ${whole(row.tool_count)}`,
       },
       { ...numberColumn("Tokens", (row) => row.tokens), minor: true },
-      { ...numberColumn("You would lose", (row) => row.lost.length, (n) => (n ? counted(n, "tool") : "nothing")) },
+      { title: "You would lose", key: (row) => row.lost.length, cell: losses },
     ],
     details: (row) => [
       el("p", {}, `${counted(row.dropped, "tool")} of this server ${row.dropped === 1 ? "is" : "are"} among the drops.`),
       row.lost.length > 0 && el("p", {}, "Not covered: ", codeList(row.lost)),
+      row.unsure.length > 0 && el("p", {}, "Covered only under the threshold: ", codeList(row.unsure)),
+      row.lost_parameters.length > 0 && el("p", {}, "Parameters lost: ", codeList(row.lost_parameters)),
+      row.identical &&
+        el(
+          "p",
+          {},
+          "The two are identical. If they are separate instances, such as staging and production, keep both: ",
+          el("code", {}, visible(`--keep '${row.server}__*' --keep '${row.by[0]}__*'`)),
+        ),
     ],
   });
-  const note = "Another server does most of what these do. Likely overlaps under the threshold count too.";
+  const note = "Servers that stay do most of what these do, so all of these can go together.";
   return section("Servers that you could remove", note, table);
 }
 
