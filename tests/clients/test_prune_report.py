@@ -42,7 +42,8 @@ async def test_servers_come_first_and_every_drop_is_listed(report):
     await expect(page.locator("h1")).to_contain_text(f"saves about {data['tokens_saved']:,} tokens")
     await expect(page.locator("h2").first).to_have_text("Servers that you could remove")
     await page.get_by_role("combobox", name="Outcome").select_option("drop")
-    shown = zip(await column(page, 1, "Pairs"), await column(page, 2, "Pairs"), strict=True)
+    shown = (cell.split("with ") for cell in await column(page, 1, "Pairs"))
+    assert set(await column(page, 5, "Pairs")) == {"would drop"}
     assert dict(shown) == {drop["id"]: drop["replacement"] for drop in data["drops"]}
 
 
@@ -57,6 +58,7 @@ async def test_a_pair_opens_side_by_side_with_its_differences_marked(report):
     assert (await dropped.bounding_box())["y"] == (await kept.bounding_box())["y"]
     await page.set_viewport_size({"width": 360, "height": 740})
     assert await page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert (await table(page, "Pairs").locator(".opens td").first.bounding_box())["width"] > 180
 
 
 async def test_markup_in_definitions_stays_text(report, tmp_path):

@@ -2,7 +2,7 @@
 
 /** For each outcome: its label, and the kind of badge. @type {Record<Outcome["kind"], [string, string]>} */
 const outcomeLabels = {
-  drop: ["dropped", "good"],
+  drop: ["would drop", "good"],
   held: ["held back", "warning"],
   unsure: ["under threshold", "warning"],
   confusable: ["confusable", "error"],
@@ -36,16 +36,19 @@ function outcomes({ pairs, drops, groups, held, threshold }) {
     const [drop, hold] = [dropped.get(left), spared.get(left) ?? spared.get(right)];
     if (drop?.replacement === right) {
       const lost = drop.lost_parameters.length ? ` Parameters lost: ${drop.lost_parameters.join(", ")}.` : "";
-      return outcome("drop", `${right} is kept because ${reasons.get(right)}.${lost}`, drop.tokens);
+      return outcome("drop", `${right} stays because ${reasons.get(right)}.${lost}`, drop.tokens);
     }
     const gone = drop ?? dropped.get(right);
-    if (gone) return outcome("moot", `${gone.id} is dropped for ${gone.replacement}.`);
+    if (gone) return outcome("moot", `${gone.id} would be dropped for ${gone.replacement}.`);
     if (pair.confusable) return outcome("confusable", "Both stay. Say in each description which system it works on.");
     if (pair.relation === "analog") return outcome("analog", "Both stay: they work on different systems.");
     if (pair.confidence < threshold) return outcome("unsure", "Both stay: the confidence is under --threshold.");
     return outcome("held", hold ? `${hold.id} stays: ${holds[hold.why]}.` : "Both stay.");
   });
 }
+
+/** An id that wraps between its words. @param {string} id */
+const idCode = (id) => el("code", {}, visible(id).split(/(?<=_)(?!_)/).flatMap((part) => [part, el("wbr")]));
 
 /** @param {Pruning} pruning */
 function pairTable(pruning) {
@@ -56,8 +59,11 @@ function pairTable(pruning) {
     label: "Pairs",
     /** @type {Column<Outcome>[]} */
     columns: [
-      { title: "Tool", key: (row) => row.left, cell: (row) => el("code", {}, visible(row.left)) },
-      { title: "Overlaps with", key: (row) => row.right, cell: (row) => el("code", {}, visible(row.right)) },
+      {
+        title: "Tool, and its overlap",
+        key: (row) => row.left,
+        cell: (row) => el("span", {}, idCode(row.left), el("br"), el("span", { class: "note" }, "with "), idCode(row.right)),
+      },
       { title: "Relation", key: (row) => row.pair.relation, cell: (row) => el("span", { class: "word" }, row.pair.relation), minor: true },
       { ...numberColumn("Confidence", (row) => row.pair.confidence, (sure) => sure.toFixed(2)), minor: true },
       { ...numberColumn("Saves", (row) => row.tokens, (tokens) => (tokens ? whole(tokens) : "")), minor: true },
