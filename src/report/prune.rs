@@ -150,7 +150,9 @@ fn left_alone(doc: &mut Document, pruning: &Pruning, all: bool) {
     let dropped: HashSet<_> = pruning.drops.iter().map(|drop| &drop.id).collect();
     let pairs = |wanted: &dyn Fn(&NamedPair) -> bool| -> Vec<_> {
         let remains = |pair: &&NamedPair| !dropped.contains(&pair.a) && !dropped.contains(&pair.b);
-        pruning.pairs.iter().filter(remains).filter(|pair| wanted(pair)).map(pair).collect()
+        // The summary only counts them.
+        let runs = |one| if all { pair(one) } else { Vec::new() };
+        pruning.pairs.iter().filter(|pair| wanted(pair)).filter(remains).map(runs).collect()
     };
     let mut kinds = Vec::new();
     let mut held = BTreeMap::<_, Vec<_>>::new();

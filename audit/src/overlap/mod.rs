@@ -95,6 +95,16 @@ pub fn find(
     vectors: Option<&Vectors>,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Overlaps {
+    look(catalog, vectors, progress, true)
+}
+
+/// The same, with or without `analogs`, which in a large catalog are most of the pairs.
+pub(crate) fn look(
+    catalog: &Catalog,
+    vectors: Option<&Vectors>,
+    progress: &(dyn Fn(usize, usize) + Sync),
+    analogs: bool,
+) -> Overlaps {
     let tools = catalog.tools();
     // Reading the tools is one half of the work, and judging them the other.
     let steps = 2 * tools.len();
@@ -131,7 +141,7 @@ pub fn find(
     let mut pairs = Vec::new();
     for chunk in candidates.chunks(STEP * 16) {
         pairs.par_extend(chunk.par_iter().filter_map(|&(a, b)| {
-            judge::pair(&subjects[a as usize], &subjects[b as usize], &kinship, vectors)
+            judge::pair(&subjects[a as usize], &subjects[b as usize], &kinship, vectors, analogs)
         }));
         progress(tools.len() + chunk[0].0 as usize, steps);
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use rayon::prelude::*;
 use toolcrib_catalog::text;
 
 use super::commons::Commons;
@@ -52,9 +53,10 @@ impl<'a> Kinship<'a> {
     pub(super) fn count(subjects: &[Subject<'a>], candidates: &[(u32, u32)]) -> Self {
         let mut seen = HashSet::new();
         let mut counts = HashMap::new();
-        for &(a, b) in candidates {
-            let (a, b) = (&subjects[a as usize], &subjects[b as usize]);
-            if a.job == b.job && is_copy(a, b) && seen.insert((servers(a, b), &a.job)) {
+        let pairs = candidates.par_iter().map(|&(a, b)| (&subjects[a as usize], &subjects[b as usize]));
+        let copies: Vec<_> = pairs.filter(|(a, b)| a.job == b.job && is_copy(a, b)).collect();
+        for (a, b) in copies {
+            if seen.insert((servers(a, b), &a.job)) {
                 *counts.entry(servers(a, b)).or_default() += 1;
             }
         }

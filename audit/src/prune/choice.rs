@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use rayon::prelude::*;
 use serde::Serialize;
 use toolcrib_catalog::Catalog;
 
@@ -69,7 +70,7 @@ impl<'a> Choice<'a> {
             choice.replacements[tool] = Some(replacement);
         }
         let mut order: Vec<_> = (0..count).filter(|&tool| choice.is_kept(tool)).collect();
-        order.sort_unstable_by_key(|&tool| &choice.standings[tool]);
+        order.par_sort_unstable_by_key(|&tool| &choice.standings[tool]);
         for &tool in &order {
             match choice.lone_replacement(tool) {
                 Some(replacement) => choice.replacements[tool] = Some(replacement),

@@ -21,7 +21,8 @@ impl Coverage {
             members.iter().for_each(|&member| class[member] = members[0]);
         }
         let covers = vec![Vec::new(); class.len()];
-        let mut coverage = Self { pairs: Vec::new(), stateful, class, covers, known: HashMap::new() };
+        let known = HashMap::with_capacity(pairs.len());
+        let mut coverage = Self { pairs: Vec::with_capacity(pairs.len()), stateful, class, covers, known };
         for pair in pairs {
             coverage.add(pair);
         }

@@ -74,7 +74,8 @@ pub fn run(
 ) -> Pruning {
     let judge = |some: &Catalog, positions: Option<&[usize]>| {
         let selected = vectors.zip(positions).map(|(vectors, positions)| vectors.select(positions));
-        overlap::find(some, selected.as_ref().or(vectors), progress)
+        // A later look learns only overlaps.
+        overlap::look(some, selected.as_ref().or(vectors), progress, positions.is_none())
     };
     decide(catalog, &judge, model, options, warnings)
 }

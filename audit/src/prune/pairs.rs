@@ -1,6 +1,6 @@
 //! The pairs that a report lists: enough to check each group, and never a square of a large one.
 
-use std::collections::BTreeSet;
+use rayon::prelude::*;
 
 use super::choice::Choice;
 use crate::overlap::Pair;
@@ -8,8 +8,8 @@ use crate::overlap::Pair;
 /// Up to this many tools, a group lists all its pairs. Beyond it, only those with the kept tool.
 const WHOLE_GROUP: usize = 20;
 
-/// `members` are those of each class, kept ones first.
-pub(super) fn listed(choice: &Choice, members: &[Vec<usize>]) -> Vec<Pair> {
+/// `members` are those of each class, kept ones first, and `by_id` all tools in the order of their ids.
+pub(super) fn listed(choice: &Choice, members: &[Vec<usize>], by_id: &[usize]) -> Vec<Pair> {
     let coverage = choice.coverage;
     let keeper = |tool: usize| choice.replacements[tool].unwrap_or(tool);
     let mut sizes = vec![0; members.len()];
@@ -33,15 +33,20 @@ pub(super) fn listed(choice: &Choice, members: &[Vec<usize>]) -> Vec<Pair> {
         }
     }
 
-    let id = |tool: usize| choice.catalog.tools()[tool].id();
+    // Sorting by the ids themselves would miss the cache at each comparison.
+    let mut ranks = vec![0; by_id.len()];
+    by_id.iter().enumerate().for_each(|(rank, &tool)| ranks[tool] = rank);
     let is_surplus = |a: usize, b: usize| {
         let both_replaced = choice.replacements[a].filter(|&kept| choice.replacements[b] == Some(kept));
         a == b || both_replaced.is_some_and(|kept| sizes[kept] > WHOLE_GROUP)
     };
     let pairs = pairs.into_iter().filter(|&(a, b)| !is_surplus(a, b));
-    let pairs: BTreeSet<_> = pairs.map(|(a, b)| if id(a) < id(b) { (a, b) } else { (b, a) }).collect();
-    let mut pairs: Vec<_> = pairs.into_iter().filter_map(|(a, b)| coverage.verdict(a, b)).collect();
-    let ids = |pair: &Pair| (id(pair.a), id(pair.b));
-    pairs.sort_by(|x, y| y.confidence.total_cmp(&x.confidence).then_with(|| ids(x).cmp(&ids(y))));
+    let mut pairs: Vec<_> = pairs.map(|(a, b)| if ranks[a] < ranks[b] { (a, b) } else { (b, a) }).collect();
+    pairs.par_sort_unstable();
+    pairs.dedup();
+    let mut pairs: Vec<_> = pairs.into_par_iter().filter_map(|(a, b)| coverage.verdict(a, b)).collect();
+    let ids = |pair: &Pair| (ranks[pair.a], ranks[pair.b]);
+    pairs
+        .par_sort_unstable_by(|x, y| y.confidence.total_cmp(&x.confidence).then_with(|| ids(x).cmp(&ids(y))));
     pairs
 }

@@ -126,10 +126,10 @@ impl Pruning {
         let id = |tool: usize| tools[tool].id().to_owned();
         let tokens: Vec<_> = model.parts(tools).into_iter().map(|parts| parts.total()).collect();
         let mut order: Vec<_> = (0..tools.len()).collect();
-        order.sort_unstable_by_key(|&tool| (!choice.is_kept(tool), &choice.standings[tool]));
+        order.par_sort_unstable_by_key(|&tool| (!choice.is_kept(tool), &choice.standings[tool]));
         let mut members = vec![Vec::new(); tools.len()];
         order.iter().for_each(|&tool| members[choice.coverage.class(tool)].push(tool));
-        order.sort_unstable_by_key(|&tool| tools[tool].id());
+        order.par_sort_unstable_by_key(|&tool| tools[tool].id());
 
         let planned: HashSet<_> = planned.iter().map(|&(tool, _)| tool).collect();
         let dropped = |&tool: &usize| {
@@ -178,7 +178,7 @@ impl Pruning {
             servers: servers::covered(choice, &members, &tokens),
             groups: groups(choice, &drops),
             held: order.iter().filter_map(held).collect(),
-            pairs: super::pairs::listed(choice, &members).into_iter().map(pair).collect(),
+            pairs: super::pairs::listed(choice, &members, &order).into_par_iter().map(pair).collect(),
             drops,
             families,
             recall: None,

@@ -47,10 +47,11 @@ pub(super) fn pair<'a>(
     b: &Subject<'a>,
     kinship: &Kinship<'a>,
     vectors: Option<&Vectors>,
+    analogs: bool,
 ) -> Option<Pair> {
     let succeeded = deprecated::names(a, b) || deprecated::names(b, a);
     let Some(link) = succeeded.then_some(Link::Server).or_else(|| kinship.link(a, b)) else {
-        return analog::judge(a, b);
+        return analogs.then(|| analog::judge(a, b))?;
     };
     let either_way = |covers: Covers| match (covers(a, b, link), covers(b, a, link)) {
         (Some(verdict), None) => Some((a, b, verdict)),
