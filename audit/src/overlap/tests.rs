@@ -225,6 +225,19 @@ fn operations_on_two_routes_are_not_surely_one() {
 }
 
 #[test]
+fn a_tool_that_may_write_is_not_surely_a_read_only_one() {
+    let pair = |name: &str| {
+        let plain = tool(&format!("acme__{name}"), "sql!", "Takes SQL for Acme.");
+        let mut marked = plain.definition();
+        marked["description"] = "Takes any SQL for Acme.".into();
+        marked["annotations"] = json!({"readOnlyHint": true});
+        verdicts([plain, Tool::new("acme-old", &marked).unwrap()]).concat()
+    };
+    assert_eq!(pair("run_sql"), "acme-old__run_sql Duplicate acme__run_sql");
+    assert_eq!(pair("get_plan"), "acme-old__get_plan Duplicate acme__get_plan!");
+}
+
+#[test]
 fn getting_all_is_not_surely_getting_one() {
     let tools = [
         tool("acme__get_label", "id!", "Get one label from Acme."),

@@ -148,7 +148,8 @@ impl Plan {
         // A stale drop of a tool that now replaces another would make a chain or a cycle.
         let needed = pruning.drops.iter().filter(|drop| !drop.planned).map(|drop| &drop.replacement);
         for id in pruning.overruled.iter().chain(needed) {
-            if let Some(action) = tools.get_mut(id).and_then(|entry| entry["action"].as_value_mut()) {
+            if let Some(action) = tools.get_mut(id).and_then(|entry| entry.get_mut("action")?.as_value_mut())
+            {
                 let decor = action.decor().clone();
                 *action = "keep".into();
                 *action.decor_mut() = decor;

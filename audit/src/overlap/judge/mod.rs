@@ -18,7 +18,7 @@ pub(super) use self::deprecated::successors;
 pub(super) use self::variant::plain_job;
 use super::subject::Subject;
 use super::system::{Kinship, Link};
-use super::{DROP_CONFIDENCE, Pair, Relation};
+use super::{DROP_CONFIDENCE, Pair, Relation, verbs};
 
 /// The steps of confidence. The first two are enough to drop a tool; the others ask a person to look.
 const CERTAIN: f32 = 0.95;
@@ -72,9 +72,7 @@ pub(super) fn pair<'a>(
         Some((a, b, verdict))
     })?;
     verdict.reasons.push(link.reason());
-    if let (Some(one), Some(other)) = (a.profile.tool.hints().read_only, b.profile.tool.hints().read_only)
-        && one != other
-    {
+    if may_write_unlike(a, b) || may_write_unlike(b, a) {
         verdict.confidence = verdict.confidence.min(LIKELY);
         verdict.reasons.push("but only one is marked read-only".to_owned());
     }
@@ -92,6 +90,13 @@ pub(super) fn pair<'a>(
     }
     let Verdict { relation, confidence, reasons } = verdict;
     Some(Pair { a: a.position, b: b.position, relation, confidence, reasons, confusable: false })
+}
+
+/// Whether only `reader` is marked read-only, and `other`'s annotations or else its action let it write.
+fn may_write_unlike(other: &Subject, reader: &Subject) -> bool {
+    let hints = other.profile.tool.hints();
+    let reads = || hints.destructive != Some(true) && verbs::reads(other.job.action);
+    reader.profile.tool.hints().read_only == Some(true) && !hints.read_only.unwrap_or_else(reads)
 }
 
 /// The confidence in a tool's place inside a wider one, which is no more than that in their system.
