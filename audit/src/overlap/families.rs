@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashSet};
 use super::Family;
 use super::profile::Profile;
 use super::verbs;
-use super::words::Bag;
 
 /// Fewer are not worth an enum.
 const MIN_MEMBERS: usize = 3;
@@ -26,13 +25,12 @@ pub(super) fn find(tools: &[(usize, &Profile)]) -> Vec<Family> {
     }
     let mut patterns: Vec<_> = patterns.into_values().filter(|tools| tools.len() >= MIN_MEMBERS).collect();
     patterns.sort_by_key(|tools| std::cmp::Reverse(tools.len()));
-    let keys = |tool: &Profile| Bag::of(tool.parameters.iter().map(|parameter| &parameter.key));
     let mut taken = HashSet::new();
     let mut families = Vec::new();
     for mut members in patterns {
         let (model, mut words) = (members[0].1, HashSet::new());
         members.retain(|&(position, tool, word)| {
-            let alike = keys(tool).likeness(&keys(model)) >= 0.7 && tool.likeness(model) >= 0.3;
+            let alike = tool.keys().likeness(&model.keys()) >= 0.7 && tool.likeness(model) >= 0.3;
             alike && !taken.contains(&position) && words.insert(word)
         });
         if members.len() >= MIN_MEMBERS {

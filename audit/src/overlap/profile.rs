@@ -11,6 +11,8 @@ const PROSE_CHARS: usize = 400;
 /// Parameters and enum values past these counts are not compared, so that a pair's cost is bounded.
 const MAX_PARAMETERS: usize = 64;
 const MAX_VALUES: usize = 32;
+/// This many terms and parameters do not recur by chance.
+const DISTINCTIVE: usize = 8;
 
 pub(super) struct Profile<'a> {
     pub tool: &'a Tool,
@@ -118,7 +120,16 @@ impl<'a> Profile<'a> {
 
     /// Whether it says so much that another server would not say the same by chance.
     pub(super) fn is_distinctive(&self) -> bool {
-        self.prose.len() + self.parameters.len() >= 8
+        self.prose.len() + self.parameters.len() >= DISTINCTIVE
+    }
+
+    /// Whether its description does so without its parameters.
+    pub(super) fn has_distinctive_prose(&self) -> bool {
+        self.prose.len() >= DISTINCTIVE
+    }
+
+    pub(super) fn keys(&self) -> Bag {
+        Bag::of(self.parameters.iter().map(|parameter| &parameter.key))
     }
 }
 

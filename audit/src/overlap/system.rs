@@ -116,7 +116,10 @@ fn is_copy(a: &Subject, b: &Subject) -> bool {
     } else {
         a.prose.likeness(&b.prose)
     };
-    schemas_agree && a.is_distinctive() && b.is_distinctive() && text >= COPIED
+    // Parameters make up for a short description only if they are shared.
+    let says_enough =
+        || (a.has_distinctive_prose() && b.has_distinctive_prose()) || a.keys().likeness(&b.keys()) >= AGREE;
+    schemas_agree && a.is_distinctive() && b.is_distinctive() && text >= COPIED && says_enough()
 }
 
 fn knows(subject: &Subject, word: &String) -> bool {

@@ -238,6 +238,28 @@ fn a_tool_that_may_write_is_not_surely_a_read_only_one() {
 }
 
 #[test]
+fn a_stock_sentence_is_no_copy_without_the_parameters() {
+    let with = |parameters| {
+        let text = "List tasks with optional filtering";
+        let ours = tool("crm__tasks_list", "limit after owner stage archived", text);
+        verdicts([ours, tool("indexer__list_tasks", parameters, text)]).concat()
+    };
+    assert!(with("limit after owner stage sort").ends_with('!'));
+    assert!(with("limit from statuses types uids").contains("Analog"));
+}
+
+#[test]
+fn deleting_is_not_dropping_on_an_element() {
+    let browser = |server: &str, name: &str, description: &str| {
+        [("navigate", "Open a URL in the browser."), ("click", "Click."), (name, description)]
+            .map(|(name, description)| tool(&format!("{server}__{name}"), "", description))
+    };
+    let tools =
+        [browser("a", "delete", "Send an HTTP request."), browser("b", "drop", "Drop files on an element.")];
+    assert!(!verdicts(tools.concat()).contains(&"a__delete Duplicate b__drop!".to_owned()));
+}
+
+#[test]
 fn getting_all_is_not_surely_getting_one() {
     let tools = [
         tool("acme__get_label", "id!", "Get one label from Acme."),

@@ -51,8 +51,10 @@ pub(super) fn judge(a: &Subject, b: &Subject, link: Link) -> Option<Verdict> {
     Some(verdict)
 }
 
+/// Records are created, updated and deleted, and elements are not: to drop on one is not to delete.
 fn acts_on_element(subject: &Subject) -> bool {
-    subject.job.object.is_empty() && !verbs::reads(subject.job.action)
+    let action = subject.job.action;
+    subject.job.object.is_empty() && !verbs::reads(action) && !among("create update delete", action)
 }
 
 /// Synonyms are not one verb to an author who uses both: `add_label` is then not `create_label`.
