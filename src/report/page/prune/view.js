@@ -48,7 +48,7 @@ function losses({ lost, unsure, lost_parameters }) {
     unsure.length > 0 && `perhaps ${counted(unsure.length, "tool")}`,
     lost_parameters.length > 0 && counted(lost_parameters.length, "parameter"),
   ];
-  return parts.filter(Boolean).join("; ") || "nothing";
+  return parts.some(Boolean) ? parts.map((part) => part && el("div", {}, part)) : "nothing";
 }
 
 /** @param {CoveredServer[]} servers */
@@ -62,6 +62,7 @@ function serverSection(servers) {
       {
         ...numberColumn("Tools", (row) => row.covered / row.tool_count),
         cell: (row) => `${whole(row.covered)} of ${whole(row.tool_count)}`,
+        minor: true,
       },
       { ...numberColumn("Tokens", (row) => row.tokens), minor: true },
       { title: "You would lose", key: (row) => row.lost.length, cell: losses },
