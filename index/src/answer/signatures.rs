@@ -4,7 +4,7 @@ use toolcrib_catalog::signature::{self, Detail, SHORTENED, Signature};
 use toolcrib_catalog::{Tool, text, tokens};
 
 use super::{Entry, Form, Page};
-use crate::{Match, NameMatch};
+use crate::NameMatch;
 
 /// The percentage of the budget that the first, the second and each later signature may take.
 const SHARES: [usize; 3] = [42, 14, 10];
@@ -110,7 +110,7 @@ fn assemble(page: &Page, written: &[Written], shown: usize) -> String {
     };
     let texts = |form| (0..written.len()).filter(move |&at| written[at].entry.form == form).map(with_twins);
     let mut blocks: Vec<_> =
-        page.redirection().into_iter().chain(notice(page)).chain(texts(Form::Signature)).collect();
+        page.redirection().into_iter().chain(page.caution()).chain(texts(Form::Signature)).collect();
     let lines: Vec<_> = texts(Form::Line).collect();
     if !lines.is_empty() {
         let heading = written
@@ -133,17 +133,4 @@ fn assemble(page: &Page, written: &[Written], shown: usize) -> String {
     }
     blocks.push(footer);
     blocks.join("\n\n")
-}
-
-fn notice(page: &Page) -> Option<String> {
-    match (page.ranking.verdict, page.ranking.hits.first()?.named) {
-        (Match::Weak, _) => {
-            let unknown = page.unknown_words().map(|words| format!(" {words}")).unwrap_or_default();
-            Some(format!("Weak match: these are the nearest tools, but none may do what you need.{unknown}"))
-        }
-        (_, Some(NameMatch::Typo | NameMatch::Prefix)) => {
-            Some("No tool has that name. Did you mean one of these?".into())
-        }
-        _ => page.unknown_words(),
-    }
 }
