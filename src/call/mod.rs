@@ -173,7 +173,7 @@ impl Pipeline {
                 }
             }
             let send = async {
-                route.send(&action).await.map(|result| Redacted::new(result, &route.upstream.launch))
+                route.send(&action).await.map(|result| Redacted::new(result, &route.upstream.settings()))
             };
             if let Some(result) = key.run_first(send).await? {
                 break result;

@@ -4,7 +4,6 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::config::Launch;
 use crate::secrets::{MASK, Place};
 
 /// A result that can be stored and shown.
@@ -16,9 +15,9 @@ pub(super) struct Redacted {
 
 impl Redacted {
     /// Goes through the result's JSON, so that no kind of content is missed.
-    pub(super) fn new(result: CallToolResult, server: &Launch) -> Self {
-        let (mut json, settings) = (json!(result), json!(server.transport).to_string());
-        let was_masked = mask(&mut json, Place::Result(&settings));
+    pub(super) fn new(result: CallToolResult, settings: &str) -> Self {
+        let mut json = json!(result);
+        let was_masked = mask(&mut json, Place::Result(settings));
         let result = serde_json::from_value(json).unwrap_or_else(|_| {
             CallToolResult::error(vec![ContentBlock::text(
                 "The tool ran, but its result cannot be shown without a secret.",

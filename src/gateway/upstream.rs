@@ -94,6 +94,11 @@ impl Upstream {
         State { connection: None, ..self.state.borrow().clone() }
     }
 
+    /// Its command and environment, or its URL and headers, secrets included.
+    pub fn settings(&self) -> String {
+        serde_json::json!(self.launch.borrow().transport).to_string()
+    }
+
     /// Its last fault in any of the user's toolcribs, and how long ago that was.
     pub fn last_fault(&self) -> Option<(Fault, Duration)> {
         last_fault::load(&self.launch.borrow())
