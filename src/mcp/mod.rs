@@ -17,7 +17,6 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use toolcrib_catalog::{Catalog, Tool};
 use toolcrib_index::Style;
 
-pub use call_tools::request as wrapped_call;
 pub use find_tools::request as find_request;
 pub use surface::Surface;
 

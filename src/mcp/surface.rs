@@ -66,6 +66,14 @@ impl Surface {
         [call_tools::READ, call_tools::ANY].contains(&name) && !self.live().is_empty()
     }
 
+    /// The call inside such a call. A model that holds a tool under an alias may give that as its id.
+    pub fn unwrapped(&self, name: &str, arguments: JsonObject) -> Result<Call, Refusal> {
+        let call = call_tools::request(name, arguments)?;
+        let is_an_id = self.view.catalog().get(&call.id).is_some_and(|tool| tool.id() == call.id);
+        let id = self.aliased(&call.id).filter(|_| !is_an_id).unwrap_or(&call.id).to_owned();
+        Ok(Call { id, ..call })
+    }
+
     /// The id of the tool that is listed always under this name.
     pub fn aliased(&self, name: &str) -> Option<&str> {
         let (_, id) = self.gateway.loaded.config.always.iter().find(|(listed, _)| listed == name)?;
@@ -77,7 +85,7 @@ impl Surface {
     /// The call that a listed tool other than `find_tools` stands for. `None` if none has this name.
     pub(super) fn call(&self, name: &str, arguments: JsonObject) -> Option<Result<Call, Refusal>> {
         if self.wraps(name) {
-            return Some(call_tools::request(name, arguments));
+            return Some(self.unwrapped(name, arguments));
         }
         let id = self.aliased(name)?.to_owned();
         Some(Ok(Call { id, arguments: arguments.into(), ..Call::default() }))

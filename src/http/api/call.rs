@@ -84,5 +84,5 @@ fn named(surface: &Surface, id: String, arguments: Value) -> Result<Call, Refusa
         let id = surface.aliased(&id).map(str::to_owned).unwrap_or(id);
         return Ok(Call { id, arguments, ..Call::default() });
     }
-    crate::mcp::wrapped_call(&id, serde_json::from_value(unquoted(arguments)).unwrap_or_default())
+    surface.unwrapped(&id, serde_json::from_value(unquoted(arguments)).unwrap_or_default())
 }

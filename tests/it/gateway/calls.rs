@@ -174,6 +174,7 @@ fn chosen_tools_are_listed_under_their_id_or_an_alias() {
     assert_eq!(text(&session.call("forecast", json!({"city": "Oslo"}))), r#"{"city":"Oslo"}"#);
     text(&session.call("notes__edit_note", json!({})));
     assert_eq!(names(&[sky.calls(), server.calls()].concat()), ["get_forecast", "edit_note"]);
+    assert_eq!(text(&session.relay("forecast", json!({"city": "Rome"}))), r#"{"city":"Rome"}"#);
 }
 
 #[test]
