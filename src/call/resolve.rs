@@ -30,7 +30,8 @@ pub(super) async fn resolve(service: &Service, call: &Call) -> Result<(Tool, Opt
     // A server that has just started may have another list than the cached one.
     service.catch_up().await;
     let untrusted = service.gateway().policy.distrusts(&tool);
-    Ok((callable(service, call, tool.id()).await?, Some(Route { upstream, connection, untrusted })))
+    let route = Route { upstream, connection, untrusted, limited: !call.caller.scope.is_everything() };
+    Ok((callable(service, call, tool.id()).await?, Some(route)))
 }
 
 /// What exists for the caller now.

@@ -16,6 +16,8 @@ pub(super) struct Route {
     /// A failure matters only if the call has to be sent: a repeat is answered from the store.
     pub(super) connection: Result<Arc<Connection>, Fault>,
     pub(super) untrusted: bool,
+    /// Whether the caller's token has limits.
+    pub(super) limited: bool,
 }
 
 impl Route {
@@ -73,14 +75,18 @@ impl Route {
 
     fn unavailable(&self, tool: &Tool, fault: &Fault) -> Refusal {
         let (id, server, cause) = (tool.id(), tool.server(), self.cause(fault));
+        let remedy = if self.limited { "ask the operator to run `toolcrib status`" } else { &fault.remedy };
         Refusal::Unavailable(format!(
-            "{id} was not run: {server} is unavailable: {cause}. For the user: {}.",
-            fault.remedy
+            "{id} was not run: {server} is unavailable: {cause}. For the user: {remedy}."
         ))
     }
 
-    /// A cause can quote the server.
+    /// A cause can quote whatever the server printed, for any caller.
     fn cause(&self, fault: &Fault) -> String {
-        if self.untrusted { untrusted::marked(&fault.cause) } else { fault.cause.clone() }
+        match (self.limited, self.untrusted) {
+            (true, _) => "the server failed".into(),
+            (false, true) => untrusted::marked(&fault.cause),
+            (false, false) => fault.cause.clone(),
+        }
     }
 }

@@ -131,6 +131,22 @@ fn a_server_with_no_tool_in_the_scope_is_not_named() {
 }
 
 #[test]
+fn a_failed_call_tells_only_a_token_without_limits_what_the_server_printed() {
+    let sandbox = Sandbox::new();
+    let crash = json!([{"stderr": "while serving Kowalski\n"}, "crash"]);
+    let db = sandbox.upstream("db", json!({"tools": [read_only("dump", "")], "scripts": {"dump": crash}}));
+    sandbox.write(CONFIG, db.toml());
+    let secrets = [token(&sandbox, &["admin"]), token(&sandbox, &["agent", "--read-only"])];
+    let server = serve(&sandbox);
+    let [admin, agent] = secrets.map(|secret| Client::holding(&server, &secret));
+    let said = |client: &Client| client.call("db__dump", json!({})).body.to_string();
+    assert_has(said(&admin), "Kowalski");
+    for said in [said(&agent), said(&agent)] {
+        assert!(said.contains("the server failed") && !said.contains("Kowalski"), "{said}");
+    }
+}
+
+#[test]
 fn all_limits_together() {
     let limits = ["--server", "notes", "--server", "vault", "--tool", "*_note", "--read-only"];
     assert_sees_only(&limits, |spec| (spec.0, spec.1) == ("notes", "get_note"), true);
