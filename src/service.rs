@@ -175,6 +175,7 @@ impl Service {
                 Some(upstream) => upstream.until(is_known).await,
                 None => gateway.until_all(is_known).await,
             }
+            self.indexed(&gateway).await;
         };
         let _ = timeout_at(self.started + grace, first_lists).await;
         self.catch_up().await;
@@ -185,10 +186,15 @@ impl Service {
         let gateway = self.gateway();
         let caught_up = async {
             gateway.until_all(|state| state.announced.is_none_or(|at| at.elapsed() > CATCH_UP)).await;
-            let changes = *gateway.changes.borrow();
-            let _ = self.published.subscribe().wait_for(|published| published.changes >= changes).await;
+            self.indexed(&gateway).await;
         };
         let _ = timeout(CATCH_UP, caught_up).await;
+    }
+
+    /// Waits until the index has every list that has arrived.
+    async fn indexed(&self, gateway: &Gateway) {
+        let changes = *gateway.changes.borrow();
+        let _ = self.published.subscribe().wait_for(|published| published.changes >= changes).await;
     }
 
     async fn follow_servers(self: Arc<Self>) {
