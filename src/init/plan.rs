@@ -46,21 +46,35 @@ impl Plan {
         let mut expander = Expander { folder, secrets: Secrets::default() };
         let (found, skipped) = request.find()?;
         let (log, mut clients) = (Log::read()?, Vec::new());
+        // A client gets every server that toolcrib has, also one that it keeps in order to guard it.
+        let servers =
+            found.iter().flat_map(|found| found.file.servers.iter().map(|server| (&found.file, server)));
+        let guarded = servers.filter(|(_, server)| server.tie.is_some() && server.project.is_none());
+        let guarded: Vec<_> = guarded.map(|(file, server)| (file.client, server.entry.clone())).collect();
         for found in found {
             let mut siblings = BTreeSet::new();
             let outcomes = found.file.servers.iter().map(|server| {
                 let earlier = log
                     .earlier(&found.file.path, &request.config, &server.name)
                     .filter(|_| server.project.is_none());
+                let mut moves = || {
+                    let launch = Box::new(launch(server, &found.file, request, findings, &mut expander)?);
+                    if let Some((client, _)) = guarded.iter().find(|(_, entry)| is_same(entry, &server.entry))
+                    {
+                        return Err(format!(
+                            "{} keeps the same server, and would get it unguarded",
+                            client.title()
+                        ));
+                    }
+                    Ok(launch)
+                };
                 let outcome =
                     earlier.and_then(|to| repeated(server, to, &found.file, &own)).unwrap_or_else(|| {
-                        let moves = launch(server, &found.file, request, findings, &mut expander).and_then(
-                            |launch| {
-                                let (to, merged) = own.add(&server.name, &server.entry, &siblings)?;
-                                Ok(Outcome::Moves { to, merged, launch: Box::new(launch) })
-                            },
-                        );
-                        moves.unwrap_or_else(Outcome::Stays)
+                        let added = |launch| {
+                            let (to, merged) = own.add(&server.name, &server.entry, &siblings)?;
+                            Ok(Outcome::Moves { to, merged, launch })
+                        };
+                        moves().and_then(added).unwrap_or_else(Outcome::Stays)
                     });
                 if let Outcome::Moves { to, .. } | Outcome::Copied(to) = &outcome {
                     siblings.insert(to.clone());

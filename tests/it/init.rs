@@ -215,8 +215,11 @@ fn a_server_stays_if_moving_it_would_undo_a_precaution() {
     let permissions = json!({"ask": ["mcp__git__push"], "deny": ["mcp__wiki__purge"]});
     sandbox
         .write("home/.claude.json", json!({"mcpServers": shared, "projects": projects}).to_string())
-        .write("home/.claude/settings.json", json!({"permissions": permissions}).to_string());
+        .write("home/.claude/settings.json", json!({"permissions": permissions}).to_string())
+        .write(CURSOR, json!({"mcpServers": {"vcs": server("git")}}).to_string());
     let said = sandbox.run(&UNCHECKED).ok();
+    assert_has(&said, "vcs: Claude Code keeps the same server");
+    assert_has(&said, r#"confirm = ["git__push"]"#);
     assert_has(&said, "db: the project /work/shop replaces it");
     assert_has(&said, "git: its client asks before running");
     assert_eq!(

@@ -37,14 +37,14 @@ pub fn apply(settings: &Value, server: &mut Imported) {
     }
     let denied = newly_denied(settings, server);
     server.entry.deny.extend(denied);
-    server.tie = server.tie.take().or_else(|| guard(settings, &server.name).map(str::to_owned));
+    server.tie = server.tie.take().or_else(|| guard(settings, &server.name));
 }
 
 /// The same for one project's settings and a server of the user's file. `is_open` if toolcrib runs there.
 pub fn apply_of_project(settings: &Value, project: &str, is_open: bool, server: &mut Imported) {
     let denied = newly_denied(settings, server);
     let denies = "some of its tools are denied; deny them in your own settings too";
-    if let Some(why) = guard(settings, &server.name).or((!denied.is_empty()).then_some(denies)) {
+    if let Some(why) = guard(settings, &server.name).or((!denied.is_empty()).then(|| denies.to_owned())) {
         server.tie.get_or_insert(format!("in the project {project}, {why}"));
     }
     if is_open {
@@ -59,19 +59,18 @@ fn newly_denied(settings: &Value, server: &Imported) -> Vec<String> {
 }
 
 /// What stands between a call and the server's tools, short of denying them.
-fn guard(settings: &Value, name: &str) -> Option<&'static str> {
+fn guard(settings: &Value, name: &str) -> Option<String> {
     let hooks = ["PreToolUse", "PermissionRequest"].map(|event| settings["hooks"][event].as_array());
     let mut matchers = hooks.into_iter().flatten().flatten().filter_map(|hook| hook["matcher"].as_str());
-    if !rules(settings, "ask", name).is_empty() {
-        Some(
-            "its client asks before running some of its tools; move those rules from `permissions.ask` to \
-              `confirm` under [policy]",
-        )
-    } else if matchers.any(|matcher| singles_out(matcher, &prefix(name))) {
-        Some("a hook may check calls of its tools by name, and would not see them behind toolcrib")
-    } else {
-        None
+    let asked = Vec::from_iter(rules(settings, "ask", name).iter().map(|glob| format!("{name}__{glob}")));
+    if !asked.is_empty() {
+        return Some(format!(
+            "its client asks before running some of its tools; put `confirm = {asked:?}` under [policy], \
+             then take their rules out of `permissions.ask`"
+        ));
     }
+    let hook = "a hook may check calls of its tools by name, and would not see them behind toolcrib";
+    matchers.any(|matcher| singles_out(matcher, &prefix(name))).then(|| hook.to_owned())
 }
 
 fn is_plain(c: char) -> bool {
