@@ -11,7 +11,7 @@ use serde_json::json;
 use toolcrib_catalog::text;
 
 use super::{Action, Refusal};
-use crate::secrets;
+use crate::secrets::Place;
 use crate::store::Store;
 
 /// For a request to be answered, and then for the approval to be used.
@@ -40,11 +40,11 @@ pub enum Reply {
     Nothing,
 }
 
-/// A call that waits for `toolcrib approve`, or has been approved there.
+/// A call that waits for `toolcrib approve`, or has been answered there.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Request {
     digest: String,
-    approved: bool,
+    approved: Option<bool>,
     /// The [`Store::owner`] of the server that was called.
     pub owner: String,
     pub caller: String,
@@ -65,13 +65,13 @@ impl Request {
             .scan(PREFIX)?
             .into_iter()
             .filter_map(|json| serde_json::from_str::<Self>(&json).ok());
-        Ok(all.filter(|request| !request.approved).collect())
+        Ok(all.filter(|request| request.approved.is_none()).collect())
     }
 
-    /// Approves it, or removes it. False if it has expired or been answered meanwhile.
+    /// Leaves the answer for the next try of the call. False if it has expired or been answered meanwhile.
     pub async fn answer(&self, store: &Store, approved: bool) -> anyhow::Result<bool> {
-        let granted = approved.then(|| Self { approved, ..self.clone() });
-        store.swap(&format!("{PREFIX}{}", self.digest), Some(self), granted.as_ref(), LIFE).await
+        let answered = Self { approved: Some(approved), ..self.clone() };
+        store.swap(&format!("{PREFIX}{}", self.digest), Some(self), Some(&answered), LIFE).await
     }
 }
 
@@ -79,23 +79,23 @@ impl Request {
 pub(super) async fn obtain(store: &Store, action: &Action<'_>, reason: &str) -> Result<(), Refusal> {
     let (id, digest) = (action.tool.id(), action.digest(store));
     let key = format!("{PREFIX}{digest}");
-    if let Some(approval) =
-        store.get::<Request>(&key).await.map_err(Refusal::store)?.filter(|request| request.approved)
-        && store.swap(&key, Some(&approval), None, LIFE).await.map_err(Refusal::store)?
+    let declined =
+        || Refusal::Denied(format!("{id} was not run: the user declined. Do not try again unless they ask."));
+    if let Some(request) = store.get::<Request>(&key).await.map_err(Refusal::store)?
+        && let Some(approved) = request.approved
+        && store.swap(&key, Some(&request), None, LIFE).await.map_err(Refusal::store)?
     {
-        return Ok(());
+        return if approved { Ok(()) } else { Err(declined()) };
     }
     let question = question(action, reason);
     // Whoever holds a token could answer the question themselves.
     let person = if action.call.caller.is_user { &action.call.person } else { &Person::Absent };
     match ask(store, person, &question, &digest).await? {
         Reply::Yes => Ok(()),
-        Reply::No => Err(Refusal::Denied(format!(
-            "{id} was not run: the user declined. Do not try again unless they ask."
-        ))),
+        Reply::No => Err(declined()),
         Reply::Nothing => {
             let (owner, caller) = (store.owner().to_owned(), action.call.caller.name.clone());
-            let request = Request { digest, approved: false, owner, caller, question };
+            let request = Request { digest, approved: None, owner, caller, question };
             store.swap(&key, None, Some(&request), LIFE).await.map_err(Refusal::store)?;
             let whose = if action.call.caller.is_user { "the user's" } else { "the operator's" };
             let message = format!(
@@ -134,7 +134,7 @@ async fn ask(store: &Store, person: &Person, question: &str, digest: &str) -> Re
 
 fn question(action: &Action, reason: &str) -> String {
     let mut arguments = json!(action.arguments);
-    secrets::redact_json(&mut arguments);
+    Place::Prose.redact_json(&mut arguments);
     let lines: Vec<_> = format!("{arguments:#}").lines().map(text::escaped).collect();
     format!(
         "Run {} with these arguments? You are asked because {reason}.\n{}",

@@ -58,11 +58,12 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         terminal::print("No call is waiting for approval.")?;
     }
     for request in requests {
-        let caller = if request.caller == request.owner { "the user" } else { &request.caller };
+        let token = format!("the token {}", text::quoted(&request.caller));
+        let caller = if request.caller == request.owner { "the user" } else { &token };
         terminal::print(&format!(
             "{}, from {} of {}\n{}\nApprove? [y/N]",
             request.code(),
-            text::escaped(caller),
+            caller,
             text::escaped(&request.owner),
             request.question
         ))?;

@@ -80,7 +80,8 @@ async def test_a_terminal_approves_those_arguments_once(connect, config, deleted
     async with connect("--config", config, "--lexical") as client:
         code = re.search(r"toolcrib approve (\w+)", text_of(await delete(client, "a")))[1]
         assert "Not approved" in answer_at_a_terminal(env, b"\n", code)
-        assert (await delete(client, "a")).is_error
+        assert "declined" in text_of(await delete(client, "a"))
+        assert code in text_of(await delete(client, "a"))
 
         shown = answer_at_a_terminal(env, b"y\n", code)
         assert '"key": "a"' in shown
@@ -108,7 +109,7 @@ async def test_only_the_operator_approves_a_tokens_call(start_http, version, con
         code = re.search(r"toolcrib approve (\w+)", text_of(await delete(client, "a")))[1]
         (other := config.with_name("other.toml")).touch()
         assert "No call is waiting" in answer_at_a_terminal(env, b"y\n", "--config", other)
-        assert f"from ann of {config.resolve()}" in answer_at_a_terminal(env, b"y\n", code)
+        assert f'the token "ann" of {config.resolve()}' in answer_at_a_terminal(env, b"y\n", code)
         call = {"id": "db__delete", "arguments": {"key": "a"}}
         replies = [await http.post(f"{server.base}/v1/call", json=call, headers=h) for h in (bob, ann, ann)]
     assert [reply.status_code for reply in replies] == [403, 200, 403]
