@@ -156,13 +156,15 @@ impl Pipeline {
         };
 
         let key = once::Key::of(&self.store, &action)?;
+        let redact = |result, notes| Redacted::new(result, notes, &route.upstream.settings());
         let redacted = loop {
             if let Some(first) = key.earlier().await? {
                 notes.push(
                     "This is the result of the first call with this idempotency_key; nothing ran again."
                         .into(),
                 );
-                break first;
+                // There may be more secrets by now.
+                break redact(first.result, first.notes);
             }
             route.check(&action.tool)?;
             if decision == Decision::Confirm {
@@ -173,19 +175,18 @@ impl Pipeline {
                 }
             }
             let send = async {
-                route.send(&action).await.map(|result| Redacted::new(result, &route.upstream.settings()))
+                let result = route.send(&action).await?;
+                let checked = (result.is_error != Some(true)).then_some(result.structured_content.as_ref());
+                let mismatch = checked.and_then(|content| checker.check_result(content));
+                Ok(redact(result, Vec::from_iter(mismatch)))
             };
             if let Some(result) = key.run_first(send).await? {
                 break result;
             }
         };
-        notes.extend(redacted.note());
-        let result = redacted.result;
-        if result.is_error != Some(true) {
-            notes.extend(checker.check_result(result.structured_content.as_ref()));
-        }
+        notes.extend(redacted.notes);
         let budget = gateway.loaded.config.results.max_tokens(&action.tool);
-        let mut result = page::first(&self.store, &action, result, budget, route.untrusted).await;
+        let mut result = page::first(&self.store, &action, redacted.result, budget, route.untrusted).await;
         result.content.extend(notes.iter().map(|text| note(&Place::Prose.redact(text))));
         Ok(Answer { result, rehearsal: None })
     }

@@ -10,27 +10,27 @@ use crate::secrets::{MASK, Place};
 #[derive(Serialize, Deserialize)]
 pub(super) struct Redacted {
     pub result: CallToolResult,
-    was_masked: bool,
+    /// What toolcrib has to say about it.
+    pub notes: Vec<String>,
 }
 
 impl Redacted {
     /// Goes through the result's JSON, so that no kind of content is missed.
-    pub(super) fn new(result: CallToolResult, settings: &str) -> Self {
+    pub(super) fn new(result: CallToolResult, mut notes: Vec<String>, settings: &str) -> Self {
         let mut json = json!(result);
-        let was_masked = mask(&mut json, Place::Result(settings));
+        if mask(&mut json, Place::Result(settings)) {
+            // A model that edits what it has read would otherwise save the mask over the secret.
+            notes.push(format!(
+                "{MASK} in this result stands for a secret. Do not write it back: that would replace the real value."
+            ));
+            notes.dedup();
+        }
         let result = serde_json::from_value(json).unwrap_or_else(|_| {
             CallToolResult::error(vec![ContentBlock::text(
                 "The tool ran, but its result cannot be shown without a secret.",
             )])
         });
-        Self { result, was_masked }
-    }
-
-    /// A model that edits what it has read would otherwise save the mask over the secret.
-    pub(super) fn note(&self) -> Option<String> {
-        self.was_masked.then(|| {
-            format!("{MASK} in this result stands for a secret. Do not write it back: that would replace the real value.")
-        })
+        Self { result, notes }
     }
 }
 

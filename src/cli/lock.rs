@@ -14,6 +14,7 @@ use toolcrib_catalog::{Globs, Tool};
 use super::Format;
 use super::input::Input;
 use crate::gateway::Gateway;
+use crate::secrets::Place;
 use crate::setup::read_lock;
 use crate::{paths, sources};
 
@@ -78,7 +79,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let report = match args.format {
         Format::Json => {
             let accepted: Vec<_> = accepted.iter().map(|drift| &drift.id).collect();
-            format!("{:#}", json!({"file": path, "changes": drifts, "accepted": accepted, "down": down}))
+            let mut report = json!({"file": path, "changes": drifts, "accepted": accepted, "down": down});
+            Place::Prose.redact_json(&mut report);
+            format!("{report:#}")
         }
         Format::Text => {
             let shown = if args.check { drifts.iter().collect() } else { accepted.clone() };
@@ -150,7 +153,8 @@ fn diff(drift: &Drift) -> String {
         lines.extend(before.iter().map(|line| format!("    - {line}")));
         lines.extend(after.iter().map(|line| format!("    + {line}")));
     }
-    lines.iter().map(|line| visible(line) + "\n").collect::<String>() + "\n"
+    // A lock may be older than a secret that it holds.
+    lines.iter().map(|line| visible(&Place::Prose.redact(line)) + "\n").collect::<String>() + "\n"
 }
 
 /// Both values as JSON, a text line by line, less the lines that they start and end with. Nothing is clipped:

@@ -75,7 +75,8 @@ impl Gateway {
         for (name, upstream) in before {
             match servers.get(name) {
                 Some(server) if upstream.adopt(&server.launch) => {
-                    drop(self.upstreams.insert(name.clone(), upstream.clone()))
+                    upstream.mask_list();
+                    self.upstreams.insert(name.clone(), upstream.clone());
                 }
                 _ => upstream.stop(),
             }

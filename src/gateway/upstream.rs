@@ -160,6 +160,19 @@ impl Upstream {
         adopts || old == *launch
     }
 
+    /// Masks what has become a secret since it was listed, here and in the cache.
+    pub(super) fn mask_list(&self) {
+        self.state.send_if_modified(|state| {
+            let Some(listing) = &mut state.listing else { return false };
+            let safe = redacted(Listing::clone(listing));
+            if safe != **listing {
+                lists::save(&self.launch.borrow(), &safe);
+                *listing = Arc::new(safe);
+            }
+            false
+        });
+    }
+
     /// Has it listed anew by a new process, since a running one may be of the version before.
     pub(super) fn renew(&self) {
         self.state.send_modify(|state| state.listing_due = true);

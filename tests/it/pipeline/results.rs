@@ -182,6 +182,37 @@ fn a_secret_is_masked_in_each_spelling_but_a_short_one_leaves_its_tool_callable(
 }
 
 #[test]
+fn a_secret_that_is_listed_later_is_masked_in_what_was_kept() {
+    const SECRET: &str = "LIC-9999-8888-7777";
+    let sandbox = Sandbox::new();
+    let server = sandbox.upstream("s", json!({"tools": [read_only("licence", SECRET)]})).toml();
+    let mut session = sandbox.gateway(&server);
+    let call = json!({"id": "licence", "arguments": {"x": SECRET}, "idempotency_key": "k"});
+    assert_has(session.call("call_tool", call.clone()).to_string(), SECRET);
+    sandbox.run(&["lock", "--config", CONFIG]).ok();
+
+    sandbox.config(CONFIG, &format!("{server}[results]\nredact = ['{SECRET}']"));
+    eventually(|| session.find("s__licence").contains("[redacted]"));
+    let mut seen = session.call("call_tool", call).to_string();
+    for format in ["text", "json"] {
+        seen += &sandbox.run(&["lock", "--config", CONFIG, "--check", "--format", format]).stdout;
+    }
+    assert!(seen.contains("description") && !seen.contains(SECRET), "{seen}");
+}
+
+#[test]
+fn a_result_is_checked_against_its_schema_before_it_is_masked() {
+    let sandbox = Sandbox::new();
+    let mut pin = tool("pin", "");
+    pin["outputSchema"] = json!({"type": "object", "properties": {"pin": {"type": "integer"}}});
+    let result = json!({"content": [], "structuredContent": {"pin": 73_914_628}});
+    let server = sandbox.upstream("s", json!({"tools": [pin], "scripts": {"pin": [{"result": result}]}}));
+    let mut session = sandbox.gateway(&(server.toml() + "[results]\nredact = ['73914628']"));
+    let said = session.relay("s__pin", json!({})).to_string();
+    assert!(said.contains("[redacted]") && !said.contains("outputSchema"), "{said}");
+}
+
+#[test]
 fn a_password_that_is_a_word_corrupts_nothing_else() {
     let sandbox = Sandbox::new();
     let said = "image: postgres:16 pg://me:postgres@db PLATFORM PLATFORM-42 91234567 content, xq7Zp2kx";
