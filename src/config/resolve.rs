@@ -97,6 +97,11 @@ fn always(file: &File) -> Result<Vec<(String, String)>, String> {
             None if OWN_TOOLS.contains(&name.as_str()) || name.starts_with("toolcrib__") => {
                 "that name is toolcrib's own".to_owned()
             }
+            None if name != id
+                && file.servers.keys().any(|server| name.starts_with(&format!("{server}__"))) =>
+            {
+                "that could be another tool's id".to_owned()
+            }
             None if name.is_empty() || name.len() > MAX_TOOL_NAME || !name.chars().all(is_legal) => {
                 format!("a tool's name is 1 to {MAX_TOOL_NAME} ASCII letters, digits, `_`, `-` and `.`")
             }

@@ -69,8 +69,7 @@ impl Surface {
     /// The call inside such a call. A model that holds a tool under an alias may give that as its id.
     pub fn unwrapped(&self, name: &str, arguments: JsonObject) -> Result<Call, Refusal> {
         let call = call_tools::request(name, arguments)?;
-        let is_an_id = self.view.catalog().get(&call.id).is_some_and(|tool| tool.id() == call.id);
-        let id = self.aliased(&call.id).filter(|_| !is_an_id).unwrap_or(&call.id).to_owned();
+        let id = self.aliased(&call.id).unwrap_or(&call.id).to_owned();
         Ok(Call { id, ..call })
     }
 

@@ -175,6 +175,9 @@ fn chosen_tools_are_listed_under_their_id_or_an_alias() {
     text(&session.call("notes__edit_note", json!({})));
     assert_eq!(names(&[sky.calls(), server.calls()].concat()), ["get_forecast", "edit_note"]);
     assert_eq!(text(&session.relay("forecast", json!({"city": "Rome"}))), r#"{"city":"Rome"}"#);
+
+    sandbox.write("a.toml", format!("aliases.notes__get_note = 'sky__get_forecast'\n{}", server.toml()));
+    assert_has(sandbox.run(&["status", "--config", "a.toml"]).error(), "could be another tool's id");
 }
 
 #[test]
