@@ -62,6 +62,28 @@ fn every_dialect_and_envelope_gives_the_same_tool() {
 }
 
 #[test]
+fn a_dump_from_the_python_sdk_keeps_its_hints_and_its_cursor() {
+    let hints = json!({"read_only_hint": null, "destructive_hint": true});
+    let tool = json!({"name": "wipe", "input_schema": city(), "annotations": hints});
+    let loaded = load("s.json", json!({"tools": [tool], "next_cursor": "2"}));
+    let tool = &loaded.catalog.tools()[0];
+    assert_eq!(tool.hints().destructive, Some(true));
+    assert_eq!(tool.to_mcp()["annotations"], json!({"destructiveHint": true}));
+    assert_has(loaded.warnings.concat(), "page");
+}
+
+#[test]
+fn servers_and_arguments_may_be_plain_maps() {
+    let tool = weather("parameters", json!({"city": "string", "days": "int"}));
+    let sandbox = Sandbox::new();
+    let document = json!({"servers": {"sky": {"tools": [tool]}}}).to_string();
+    let found = sandbox.pipe(&document, &["find", "weather", "-"]).ok();
+    assert_has(found, "sky__weather(city?: string, days?: integer)");
+    sandbox.write("s.jsonl", format!("```\n{tool}\n{tool}\n```\n"));
+    assert_has(sandbox.run(&["find", "weather", "s.jsonl"]).error(), "Markdown fence");
+}
+
+#[test]
 fn json_schema_is_untouched_and_the_definition_is_kept_whole() {
     let odd = json!({"allOf": [{"if": {"required": ["a"]}, "then": {"type": "String", "nullable": true}}], "type": "object"});
     let mcp = json!({"outputSchema": {"properties": {}}, "inputSchema": odd, "x": 1, "name": "a"});

@@ -41,12 +41,17 @@ pub(super) fn is_map(given: &Value) -> bool {
     given.as_object().is_some_and(|map| !map.iter().any(is_keyword))
 }
 
-/// Whether a map's values are plainly the schemas of arguments, and not of keywords such as `not`.
+/// Whether a map's values are plainly the types or schemas of arguments, and not of keywords such as `not`.
 pub(super) fn are_typed(given: &Value) -> bool {
     let is_argument = |(key, value): (&String, &Value)| {
         !plain::NESTING.contains(&key.as_str()) && value["type"].as_str().and_then(plain::type_name).is_some()
     };
-    given.as_object().is_some_and(|map| map.values().all(Value::is_object) && map.iter().any(is_argument))
+    let Some(map) = given.as_object().filter(|map| !map.is_empty()) else { return false };
+    let is_type = |(key, value): (&String, &Value)| {
+        !matches!(key.as_str(), "type" | "title" | "description")
+            && value.as_str().and_then(plain::type_name).is_some()
+    };
+    map.iter().all(is_type) || (map.values().all(Value::is_object) && map.iter().any(is_argument))
 }
 
 /// The schema for a map from each name to its schema, its type, or a few words about it.

@@ -35,6 +35,15 @@ const READ_KEYS: [&str; 10] = [
     "server",
 ];
 
+/// Other spellings of MCP's annotations: OpenAI's for a server's hint, and those of a dump from the Python SDK.
+const HINT_SPELLINGS: [(&str, &str); 5] = [
+    ("read_only", "readOnlyHint"),
+    ("read_only_hint", "readOnlyHint"),
+    ("destructive_hint", "destructiveHint"),
+    ("idempotent_hint", "idempotentHint"),
+    ("open_world_hint", "openWorldHint"),
+];
+
 /// A list entry, seen through its wrapper if it has one.
 #[derive(Clone, Copy)]
 pub(crate) struct Definition<'a> {
@@ -58,11 +67,11 @@ impl<'a> Definition<'a> {
 
     pub fn hints(self) -> Hints {
         let annotations = &self.body["annotations"];
-        Hints {
-            // The second is how OpenAI passes on an MCP server's hint.
-            read_only: annotations["readOnlyHint"].as_bool().or(annotations["read_only"].as_bool()),
-            destructive: annotations["destructiveHint"].as_bool(),
-        }
+        let hint = |key: &str| {
+            let others = HINT_SPELLINGS.iter().filter(|(_, own)| *own == key).map(|(other, _)| *other);
+            std::iter::once(key).chain(others).find_map(|key| annotations[key].as_bool())
+        };
+        Hints { read_only: hint("readOnlyHint"), destructive: hint("destructiveHint") }
     }
 
     /// Whether this is a model's use of a tool, which has a name and `arguments` too.
@@ -122,10 +131,12 @@ impl<'a> Definition<'a> {
         }
         let kept = |key: &str| self.body.get(key).filter(|value| !value.is_null()).cloned();
         let mut annotations = kept("annotations");
-        if let Some(Value::Object(hints)) = &mut annotations
-            && let Some(read_only) = hints.shift_remove("read_only")
-        {
-            hints.entry("readOnlyHint").or_insert(read_only);
+        if let Some(Value::Object(hints)) = &mut annotations {
+            for (other, own) in HINT_SPELLINGS {
+                if let Some(hint) = hints.shift_remove(other).filter(|hint| !hint.is_null()) {
+                    hints.entry(own).or_insert(hint);
+                }
+            }
         }
         let fields = [
             ("name", kept("name")),

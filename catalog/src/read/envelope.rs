@@ -116,10 +116,15 @@ impl<'a> Found<'a> {
         for server in schema::list(value, "servers").iter().filter(defines) {
             opened |= self.open(server, server_name(server).or(group));
         }
+        let by_name = value["servers"].as_object().into_iter().flatten();
+        for (name, server) in by_name.filter(|(_, server)| defines(server)) {
+            opened |= self.open(server, Some(name));
+        }
         if opened {
             self.any_list = true;
             self.id_suffixes.extend(schema::list(value, "id_suffixes").iter().filter_map(Value::as_str));
-            self.more_pages = value["nextCursor"].as_str().is_some_and(|cursor| !cursor.is_empty());
+            let cursor = value["nextCursor"].as_str().or(value["next_cursor"].as_str());
+            self.more_pages = cursor.is_some_and(|cursor| !cursor.is_empty());
             self.hosted.extend(hosted_keys(value));
             return true;
         }

@@ -43,6 +43,9 @@ pub fn json_documents(text: &str, warnings: &mut Vec<String>) -> Result<Vec<Valu
     if let Ok(documents) = serde_json::Deserializer::from_str(text).into_iter().collect() {
         return Ok(documents);
     }
+    if text.trim_start().starts_with("```") {
+        return Err("it is inside a Markdown fence; remove the lines that start with ```".to_owned());
+    }
     let whole = match commented_json(text) {
         Ok(document) => return Ok(vec![document]),
         Err(error) => {
