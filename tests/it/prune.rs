@@ -41,6 +41,16 @@ fn dropped(sandbox: &Sandbox, flags: &[&str]) -> Vec<String> {
 }
 
 #[test]
+fn of_two_servers_of_one_size_the_one_that_takes_more_stays() {
+    let sandbox = Sandbox::new();
+    let mut tools = ticket_tools(&["create_ticket", "list_boards", "delete_label"]);
+    sandbox.server("acme-a", tools.clone());
+    tools[0]["inputSchema"]["properties"]["due"] = json!({"type": "string"});
+    let dropped = dropped(sandbox.server("acme-b", tools), &[]);
+    assert!(dropped.len() == 3 && dropped.iter().all(|id| id.starts_with("acme-a__")), "{dropped:?}");
+}
+
+#[test]
 fn reports_and_the_plan_read_well() {
     let sandbox = forked();
     insta::assert_snapshot!("prune_text", prune(&sandbox, &["--plan", "plan.toml"]).ok());

@@ -35,7 +35,7 @@ pub(super) enum Link<'a> {
 impl Link<'_> {
     pub(super) fn reason(self) -> String {
         match self {
-            Self::Server => "they are in one server".to_owned(),
+            Self::Server => "one server has both definitions".to_owned(),
             Self::Product(name) | Self::Topic(name) => format!("both work on {}", text::quoted(name)),
             Self::Commons(commons) => commons.reason().to_owned(),
             Self::Kin(count) => format!("their servers define {count} tools almost alike"),

@@ -1,7 +1,7 @@
 //! Each tool's claim to be the one that is kept.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 use toolcrib_catalog::{Catalog, Tool, schema};
@@ -27,6 +27,7 @@ pub(super) struct Standing<'a> {
     depth: usize,
     /// Choosing by server, not tool by tool, leaves whole servers to remove.
     server_size: Reverse<usize>,
+    server_parameters: Reverse<usize>,
     server: &'a str,
     parameters: Reverse<usize>,
     id: &'a str,
@@ -49,6 +50,10 @@ impl<'a> Standing<'a> {
         planned: &HashSet<usize>,
     ) -> Vec<Self> {
         let (depths, twins) = (coverage.depths(options.threshold), twins(catalog, options));
+        let count = |tool: &Tool| schema::properties(&tool.schema()).count();
+        let parameters: Vec<_> = catalog.tools().par_iter().map(count).collect();
+        let total = |tools: &[usize]| tools.iter().map(|&tool| parameters[tool]).sum::<usize>();
+        let totals: HashMap<_, _> = catalog.servers().map(|(server, tools)| (server, total(tools))).collect();
         let standing = |(position, tool): (usize, &'a Tool)| Self {
             pin: match () {
                 () if options.keep.matches(tool) => Pin::Keep,
@@ -62,8 +67,9 @@ impl<'a> Standing<'a> {
             read_only: Reverse(tool.hints().read_only == Some(true)),
             depth: depths[coverage.class(position)],
             server_size: Reverse(catalog.server(tool.server()).map_or(0, <[_]>::len)),
+            server_parameters: Reverse(totals[tool.server()]),
             server: tool.server(),
-            parameters: Reverse(schema::properties(&tool.schema()).count()),
+            parameters: Reverse(parameters[position]),
             id: tool.id(),
         };
         catalog.tools().par_iter().enumerate().map(standing).collect()
@@ -71,7 +77,7 @@ impl<'a> Standing<'a> {
 
     /// The same order for whole servers.
     pub fn of_server(&self) -> impl Ord + use<'a> {
-        (self.preference, self.twin, self.server_size, self.server)
+        (self.preference, self.twin, self.server_size, self.server_parameters, self.server)
     }
 
     /// Whether the user's choice of servers lets this tool give way to one of `other`'s server.
@@ -92,6 +98,7 @@ impl<'a> Standing<'a> {
             (self.twin < other.twin, "its server is one of several instances"),
             (self.depth < other.depth, "no broader tool covers it"),
             (self.server_size < other.server_size, "its server has more tools"),
+            (self.server_parameters < other.server_parameters, "its server's tools have more parameters"),
             (self.server == other.server && self.parameters < other.parameters, "it has more parameters"),
             (self.pin == Pin::Plan, "the plan keeps it"),
         ];
