@@ -10,6 +10,8 @@ use crate::{Index, analysis};
 
 /// A shorter entry has to be the whole word.
 const STEM_CHARS: usize = 4;
+/// What most endings add to a stem.
+const ENDING_CHARS: usize = 2;
 const LONGEST_ENTRY_CHARS: usize = 20;
 
 /// From a stem to its English.
@@ -27,7 +29,12 @@ static LANGUAGES: LazyLock<[Language; 9]> = LazyLock::new(|| {
 });
 
 /// A part of a request, and its English if the glossary has it.
-type Piece<'a> = (&'a str, Option<&'static str>);
+struct Piece<'a> {
+    text: &'a str,
+    english: Option<&'static str>,
+    /// Whether it is hardly a name that happens to start like the entry.
+    is_sure: bool,
+}
 
 impl Index {
     /// The request as it is or, if it is in another language, with English for the words that the glossary has.
@@ -36,9 +43,10 @@ impl Index {
     }
 
     fn translation(&self, request: &str) -> Option<String> {
-        // Shorter stop words belong to other languages too.
-        let is_grammar = |word: &str| word.len() > 2 && analysis::is_stop_word(word);
-        if request.split(' ').any(is_grammar) {
+        // Shorter stop words belong to other languages too, and so may one of the longer.
+        let is_grammar = |word: &&str| word.len() > 2 && analysis::is_stop_word(word);
+        let grammar = request.split(' ').filter(is_grammar).take(2).count();
+        if grammar > 1 {
             return None;
         }
         let is_foreign = |word: &str| {
@@ -50,22 +58,25 @@ impl Index {
             return None;
         }
         let readings = LANGUAGES.iter().map(|language| pieces(request, language, &is_foreign));
-        let known = |pieces: &[Piece]| {
-            Vec::from_iter(pieces.iter().filter_map(|(word, en)| en.and(Some(word.len()))))
-        };
-        let pieces = readings.max_by_key(|pieces| known(pieces).iter().sum::<usize>())?;
-        // Among English words, one that starts like a foreign one is a name or a typo.
-        if known(&pieces).len() < if foreign * 2 > words.len() { 1 } else { 2 } {
+        let pieces =
+            readings.max_by_key(|pieces| known(pieces).map(|piece| piece.text.len()).sum::<usize>())?;
+        let is_mostly_foreign = foreign > 1 && foreign * 2 > words.len();
+        let one_will_do = grammar == 0 && (is_mostly_foreign || pieces.iter().any(|piece| piece.is_sure));
+        if known(&pieces).count() < if one_will_do { 1 } else { 2 } {
             return None;
         }
         let is_in_catalog = |word: &str| text::words(word).iter().all(|word| self.lexical.has(word));
-        let write = |(word, english): Piece| match english {
-            Some(english) if is_in_catalog(word) => format!(" {word} {english} "),
+        let write = |Piece { text, english, .. }| match english {
+            Some(english) if is_in_catalog(text) => format!(" {text} {english} "),
             Some(english) => format!(" {english} "),
-            None => word.to_owned(),
+            None => text.to_owned(),
         };
         Some(pieces.into_iter().map(write).collect())
     }
+}
+
+fn known<'a>(pieces: &'a [Piece]) -> impl Iterator<Item = &'a Piece<'a>> {
+    pieces.iter().filter(|piece| piece.english.is_some())
 }
 
 /// All of `request`, as one language would read it.
@@ -77,17 +88,23 @@ fn pieces<'a>(
     let is_letter = |c: char| c.is_alphanumeric() && !text::is_unspaced(c);
     let mut pieces = Vec::new();
     while let Some(first) = request.chars().next() {
-        let (end, english) = if is_letter(first) {
-            let end = request.find(|c| !is_letter(c)).unwrap_or(request.len());
-            let word = text::fold(&request[..end]);
+        let piece = if is_letter(first) {
+            let text = &request[..request.find(|c| !is_letter(c)).unwrap_or(request.len())];
+            let word = text::fold(text);
             let entry = longest_entry(&word, language, word.chars().count().min(STEM_CHARS));
-            (end, entry.filter(|_| is_foreign(&word)).map(|(_, english)| english))
+            let is_close = |end: usize| !text.is_ascii() || word.len() - end <= ENDING_CHARS;
+            // Products are named with an English word and something more.
+            let entry =
+                entry.filter(|&(end, _)| is_foreign(&word) && (is_close(end) || is_foreign(&word[..end])));
+            let is_sure = entry.is_some_and(|(end, _)| is_close(end));
+            Piece { text, english: entry.map(|(_, english)| english), is_sure }
         } else {
             let entry = text::is_unspaced(first).then(|| longest_entry(request, language, 1)).flatten();
-            entry.map_or((first.len_utf8(), None), |(end, english)| (end, Some(english)))
+            let text = &request[..entry.map_or(first.len_utf8(), |(end, _)| end)];
+            Piece { text, english: entry.map(|(_, english)| english), is_sure: entry.is_some() }
         };
-        pieces.push((&request[..end], english));
-        request = &request[end..];
+        request = &request[piece.text.len()..];
+        pieces.push(piece);
     }
     pieces
 }

@@ -225,12 +225,17 @@ fn common_words_of_other_languages_find_english_tools() {
         tool("delete_file", ""),
         tool("delete_user", ""),
         tool("cn", "下载文件"),
+        tool("get_date", "Data on today"),
     ]);
     for query in
         ["borra estos archivos", "Dateien löschen", "DOSYALARI SİL", "удалить файлы", "ファイルを削除する"]
     {
         assert_eq!(sandbox.found(query)[0], "s__delete_file", "{query}");
     }
+    for query in ["user löschen", "was soll diese Datei, bitte entfernen"] {
+        assert_has(&sandbox.found(query)[0], "s__delete_");
+    }
+    assert_eq!(sandbox.find("Datalake", &[])["match"], "none", "a name that starts like a word");
     assert_eq!(sandbox.found("下载文件")[0], "s__cn", "a tool in the query's language still counts");
     assert_eq!(sandbox.find("the borrower", &[])["match"], "none", "English is left alone");
 }
