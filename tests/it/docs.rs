@@ -26,7 +26,7 @@ fn links_and_paths_exist() {
     }
 }
 
-/// Runs each `console` block: a line that starts with `$ ` must succeed and print the lines under it.
+/// Runs each `console` block: a line that starts with `$ ` must succeed and print the lines under it, where `…` is a cut.
 #[test]
 #[cfg(unix)]
 fn console_blocks_are_true() {
@@ -48,7 +48,8 @@ fn console_blocks_are_true() {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
             let printed =
                 Run::from(sandbox.program(Path::new("sh"), &["-c", command]).output().unwrap()).ok();
-            shown.lines().filter(|line| line.trim() != "…").for_each(|line| assert_has(&printed, line));
+            let parts = shown.lines().flat_map(|line| line.split('…')).map(str::trim_end);
+            parts.for_each(|part| assert_has(&printed, part));
             commands += 1;
         }
     }
