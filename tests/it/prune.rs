@@ -74,7 +74,8 @@ fn the_table_of_servers_says_what_is_in_doubt() {
     let mut other = ticket_tools(&["list_boards"]);
     other[0]["inputSchema"]["properties"]["page"] = json!({});
     sandbox.server("acme-test", other);
-    assert_has(prune(&sandbox, &["--threshold", "1", "--all"]).ok(), "perhaps list_boards; 1 parameter");
+    let doubtful = prune(&sandbox, &["--threshold", "1", "--all", "--prefer", "acme-prod"]).ok();
+    assert_has(doubtful, "perhaps list_boards; 1 parameter");
 }
 
 #[test]
