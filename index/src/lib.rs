@@ -19,7 +19,7 @@ mod rank;
 mod snapshot;
 mod vocabulary;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use tantivy::directory::RamDirectory;
 use toolcrib_catalog::{Catalog, Tool, UnknownName, text};
@@ -55,6 +55,7 @@ pub struct Index {
     vocabulary: Arc<Vocabulary>,
     examples: Arc<Examples>,
     dense: Option<Dense>,
+    memo: Arc<Mutex<answer::Memo>>,
 }
 
 #[derive(Clone)]
@@ -136,7 +137,7 @@ impl Index {
     fn read(catalog: Arc<Catalog>, files: &Files) -> Result<Self, IndexError> {
         let lexical = Arc::new(lexical::Lexical::open(files, catalog.tools().len())?);
         let servers = Arc::new(rank::Servers::of(&catalog));
-        let (vocabulary, examples, dense) = Default::default();
+        let (vocabulary, examples, dense, memo) = Default::default();
         Ok(Self {
             catalog,
             lexical,
@@ -146,6 +147,7 @@ impl Index {
             vocabulary,
             examples,
             dense,
+            memo,
         })
     }
 

@@ -1,6 +1,7 @@
 //! A ranking to the text that an agent reads, never longer than its token budget.
 
 mod definitions;
+mod memo;
 mod signatures;
 mod twins;
 
@@ -9,6 +10,7 @@ use toolcrib_catalog::{text, tokens};
 
 use crate::names::{identifiers, is_identifier};
 use crate::{Evidence, Hit, Index, Match, NameMatch, QueryError, Ranking};
+pub(crate) use memo::Memo;
 
 /// The budget of an answer unless the request has one.
 pub const DEFAULT_MAX_TOKENS: usize = 1_000;

@@ -1,8 +1,9 @@
 //! The answer for a model: a few signatures, a line for each runner-up, and a footer.
 
 use toolcrib_catalog::signature::{self, Detail, SHORTENED, Signature};
-use toolcrib_catalog::{Tool, text, tokens};
+use toolcrib_catalog::{text, tokens};
 
+use super::memo::{Costed, Cut, costed};
 use super::{Entry, Form, Page};
 use crate::NameMatch;
 
@@ -32,7 +33,6 @@ pub(super) fn write(page: &Page) -> (String, Vec<Entry>) {
 
     let mut written: Vec<Written> = Vec::new();
     for &hit in page.hits {
-        let tool = page.index.tool(hit.tool);
         let forms = || written.iter().map(|other| other.entry.form).filter(|&form| form != Form::Twin);
         let place = forms().count();
         let leads =
@@ -42,10 +42,10 @@ pub(super) fn write(page: &Page) -> (String, Vec<Entry>) {
         let may_be_signature =
             leader.is_none() && place < signatures && forms().all(|form| form == Form::Signature);
         let (form, (text, cost)) =
-            match may_be_signature.then(|| signature(tool, place, page.budget, room)).flatten() {
+            match may_be_signature.then(|| signature(page, hit.tool, place, room)).flatten() {
                 Some(signature) => (Form::Signature, signature),
-                None if leader.is_some() => (Form::Twin, costed(signature::id(tool))),
-                None => (Form::Line, costed(signature::one_liner(tool))),
+                None if leader.is_some() => (Form::Twin, costed(signature::id(page.index.tool(hit.tool)))),
+                None => (Form::Line, page.index.written(hit.tool, Cut::Line).unwrap_or_default()),
             };
         if place == page.size || (cost >= room && place > 0) {
             break;
@@ -83,22 +83,16 @@ pub(super) fn write_one(page: &Page) -> (String, Vec<Entry>) {
 }
 
 /// The longest signature within this place's share. The best hit may exceed its share to stay callable.
-fn signature(tool: &Tool, place: usize, budget: usize, room: usize) -> Option<(String, usize)> {
-    let signature = Signature::new(tool);
-    let share = (budget / 100 * SHARES[place.min(SHARES.len() - 1)]).min(room);
+fn signature(page: &Page, tool: usize, place: usize, room: usize) -> Option<Costed> {
+    let written = |cut| page.index.written(tool, cut);
+    let share = (page.budget / 100 * SHARES[place.min(SHARES.len() - 1)]).min(room);
     if place > 0 {
-        return signature.within(share);
+        return written(Cut::Signature(share));
     }
     let share = share.max(LEAST_FOR_THE_BEST.min(room));
-    signature
-        .typed_within(share)
-        .or_else(|| signature.within((share * 3 / 2).min(room)))
-        .or_else(|| signature.within(room))
-}
-
-fn costed(text: String) -> (String, usize) {
-    let cost = tokens::count_familiar(&text);
-    (text, cost)
+    [Cut::Typed(share), Cut::Signature((share * 3 / 2).min(room)), Cut::Signature(room)]
+        .into_iter()
+        .find_map(written)
 }
 
 fn assemble(page: &Page, written: &[Written], shown: usize) -> String {
