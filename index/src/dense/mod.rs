@@ -10,7 +10,7 @@ mod vectors;
 pub use cache::VectorCache;
 pub use embed::Progress;
 pub use model::{Model, ModelError, ONNX_FILES, TOKENIZER_FILE};
-pub(crate) use model::{Reading, weighted_mean};
+pub(crate) use model::{Reading, beside_the_model, weighted_mean};
 pub use settings::{Pooling, SETTINGS_FILES, Settings};
 pub(crate) use vectors::Quantised;
 pub use vectors::Vectors;

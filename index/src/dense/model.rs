@@ -205,6 +205,12 @@ impl Model {
     }
 }
 
+/// Does `work` on the threads that run models. They are awake, and idle for much of a run; a second pool
+/// would compete with them for the cores.
+pub(crate) fn beside_the_model<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    rten::thread_pool().run(work)
+}
+
 fn mean(states: &[Vec<f32>]) -> Vec<f32> {
     weighted_mean(states.iter().map(|state| (state, 1.0)))
 }

@@ -5,7 +5,7 @@ use rten_simd::{Isa, SimdOp};
 use tantivy::directory::OwnedBytes;
 
 /// A scan of more rows than this is worth sharing among the cores.
-const ROWS_A_TASK: usize = 32_768;
+const ROWS_A_TASK: usize = 4_096;
 
 /// One vector a tool, in the catalog's order. A byte a dimension takes a quarter of the memory of floats
 /// and moves a cosine by less than 0.005. Clones share their data.

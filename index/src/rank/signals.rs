@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::wording::Wording;
-use crate::dense::{Reading, weighted_mean};
+use crate::dense::{Reading, beside_the_model, weighted_mean};
 use crate::lexical::{Fit, Query};
 use crate::{Dense, Index, ModelError, analysis};
 
@@ -123,35 +123,44 @@ impl Signals {
 
 impl Index {
     pub(super) fn signals(&self, request: &str, dense: Option<&Dense>) -> Result<Signals, ModelError> {
+        match dense {
+            Some(_) => beside_the_model(|| self.gather(request, dense)),
+            None => self.gather(request, None),
+        }
+    }
+
+    fn gather(&self, request: &str, dense: Option<&Dense>) -> Result<Signals, ModelError> {
         let wording = Wording::of(request);
-        let part = |text: &str, meaning| {
+        let words = |text: &str| {
             let mut query = self.query(text, wording);
             let mut fits = self.lexical.fits(&query);
             self.examples.add_to(&mut fits, &mut query);
-            (query, Part::new(fits, meaning))
+            (query, fits)
         };
-        let meaning = |text: &str| {
-            let read = |dense: &Dense| {
-                Ok(Meaning::new(dense.model.read(&self.for_model(text, wording, &dense.model))?, dense))
+        let part = |text: &str| {
+            let Some(dense) = dense else {
+                let (query, fits) = words(text);
+                return Ok((query, Part::new(fits, None)));
             };
-            dense.map(read).transpose()
+            let read = || dense.model.read(&self.for_model(text, wording, &dense.model));
+            let (reading, (query, fits)) = rayon::join(read, || words(text));
+            Ok((query, Part::new(fits, Some(Meaning::new(reading?, dense)))))
         };
         // By words alone, the steps of a long request rank no better than the whole.
         let texts =
             if dense.is_some() || wording == Wording::Short { self.steps(request) } else { Vec::new() };
         // A model run has a fixed cost, and in a long request the phrases part two steps well.
         if texts.len() < if wording == Wording::Short { 2 } else { 3 } {
-            let (query, whole) = part(request, meaning(request)?);
+            let (query, whole) = part(request)?;
             return Ok(Signals { wording, query, whole, steps: Vec::new() });
         }
-        let steps =
-            texts.par_iter().map(|text| Ok(part(text, meaning(text)?).1)).collect::<Result<Vec<_>, _>>()?;
+        let steps = texts.par_iter().map(|text| Ok(part(text)?.1)).collect::<Result<Vec<_>, _>>()?;
         // The steps' tokens are the request's, so the model need not read it again.
         let readings = steps.iter().filter_map(|step| Some(&step.meaning.as_ref()?.reading));
         let vector = weighted_mean(readings.map(|reading| (&reading.vector, reading.tokens as f32)));
-        let (query, whole) =
-            part(request, dense.map(|dense| Meaning::new(Reading { vector, ..Reading::default() }, dense)));
-        Ok(Signals { wording, query, whole, steps })
+        let meaning = dense.map(|dense| Meaning::new(Reading { vector, ..Reading::default() }, dense));
+        let (query, fits) = words(request);
+        Ok(Signals { wording, query, whole: Part::new(fits, meaning), steps })
     }
 
     pub(super) fn query(&self, text: &str, wording: Wording) -> Query {
