@@ -51,15 +51,19 @@ TEXTS += [
 ]
 
 
+def follow(reference, root):
+    target = root
+    for step in reference.split("/")[1:]:
+        target = target[int(step)] if isinstance(target, list) else target.get(step, {})
+    return target
+
+
 def generate(schema, root, rng, depth=0):
     """A value that has a fair chance of fitting."""
     if not isinstance(schema, dict) or depth > 12:
         return None
     if "$ref" in schema:
-        target = root
-        for step in schema["$ref"].split("/")[1:]:
-            target = target[int(step)] if isinstance(target, list) else target.get(step, {})
-        return generate(target, root, rng, depth + 1)
+        return generate(follow(schema["$ref"], root), root, rng, depth + 1)
     if "const" in schema or "enum" in schema:
         return rng.choice(schema.get("enum") or [schema.get("const")])
     if members := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
@@ -90,10 +94,21 @@ def generate(schema, root, rng, depth=0):
     return None
 
 
+def has_default(schema, root):
+    """Whether the server can fill the value in."""
+    if not isinstance(schema, dict):
+        return False
+    members = [member for key in ("anyOf", "oneOf", "allOf") for member in schema.get(key, [])]
+    if "$ref" in schema:
+        members.append(follow(schema["$ref"], root))
+    return "default" in schema or any(has_default(member, root) for member in members)
+
+
 def wrong_calls(schema, valid):
     """Each with the field that its error has to name, and a word of the remedy."""
     for name in schema.get("required", []):
-        yield {key: value for key, value in valid.items() if key != name}, name, "is required; add "
+        if not has_default(schema.get("properties", {}).get(name), schema):
+            yield {key: value for key, value in valid.items() if key != name}, name, "is required; add "
     for name, spec in schema.get("properties", {}).items():
         if "enum" in spec:
             yield valid | {name: "no such value"}, name, "; use "

@@ -1,21 +1,24 @@
 //! A call's arguments against its tool's schema: repaired where they have one meaning, and otherwise
 //! refused with words that a model can act on.
 
+mod certainty;
 mod compile;
 mod explain;
-mod normalise;
+mod repair;
 mod shapes;
-mod strays;
+mod spelling;
 #[cfg(test)]
 mod tests;
+mod undeclared;
 
-use jsonschema::Validator;
+use std::rc::Rc;
+
+use jsonschema::{ValidationError, Validator};
 use serde_json::{Map, Value};
 use toolcrib_catalog::{Tool, text};
 
-pub use strays::option_like;
-
-const MAX_PROBLEMS: usize = 20;
+use shapes::Shapes;
+pub use undeclared::option_like;
 
 /// A tool's schemas, compiled once. One that does not compile checks nothing, so it cannot block its tool.
 pub struct Checker {
@@ -53,21 +56,18 @@ impl Checker {
     pub fn check(&self, arguments: Value) -> Result<Checked, Problems> {
         let given = object(arguments).map_err(|problem| Problems(vec![problem]))?;
         let mut repaired = given.clone();
-        let changes = normalise::repair(&self.schema, &mut repaired);
-        let misplaced = strays::take_options(&self.schema, &mut repaired);
-        let mut problems = [&misplaced[..], &self.problems(&repaired)].concat();
+        let shapes = Shapes::of(&self.schema);
+        let changes = repair::repair(&shapes, &mut repaired);
+        let misplaced = undeclared::take_options(&shapes, &mut repaired);
+        let problems = [&misplaced[..], &self.problems(&shapes, &repaired)].concat();
         let (arguments, repairs) = if problems.is_empty() {
             (repaired, changes)
-        } else if misplaced.is_empty() && !changes.is_empty() && self.problems(&given).is_empty() {
+        } else if misplaced.is_empty() && !changes.is_empty() && self.problems(&shapes, &given).is_empty() {
             (given, Vec::new())
         } else {
-            if problems.len() > MAX_PROBLEMS {
-                let more = problems.split_off(MAX_PROBLEMS).len();
-                problems.push(format!("and {} more", text::thousands(more)));
-            }
             return Err(Problems(problems));
         };
-        let doubts = strays::notes(&self.schema, &arguments);
+        let doubts = undeclared::notes(&shapes, &arguments);
         let arguments = if let Value::Object(map) = arguments { map } else { Map::new() };
         Ok(Checked { arguments, repairs, doubts })
     }
@@ -89,10 +89,10 @@ impl Checker {
         ))
     }
 
-    fn problems(&self, arguments: &Value) -> Vec<String> {
+    fn problems(&self, shapes: &Rc<Shapes>, arguments: &Value) -> Vec<String> {
         let input = self.input.iter().filter(|_| compile::is_affordable(&self.schema, arguments));
-        let errors: Vec<_> = input.flat_map(|input| input.iter_errors(arguments)).take(1_000).collect();
-        explain::lines(&self.schema, &errors)
+        let errors: Vec<_> = input.flat_map(|input| input.iter_errors(arguments)).collect();
+        explain::lines(shapes, &errors)
     }
 }
 
@@ -115,6 +115,12 @@ fn object(arguments: Value) -> Result<Value, String> {
         Value::Object(_) => Ok(parsed),
         _ => Err("`arguments` must be an object that maps parameter names to values".into()),
     }
+}
+
+/// The keys and positions that lead to the value that `error` is about.
+fn error_path(error: &ValidationError) -> Vec<String> {
+    let steps = error.instance_path().as_str().split('/').skip(1);
+    steps.map(|step| step.replace("~1", "/").replace("~0", "~")).collect()
 }
 
 /// A field as messages name it: `filter.rules[0].op`.
