@@ -123,7 +123,7 @@ def serving(command: list[str], route: Route, setup: Setup) -> Iterator[Server]:
 
 @contextmanager
 def toolcrib(setup: Setup, lexical: bool) -> Iterator[Server]:
-    with serving(setup.toolcrib + ["--lexical"] * lexical, OURS[0], setup) as server:
+    with serving([*setup.toolcrib, "--no-auth"] + ["--lexical"] * lexical, OURS[0], setup) as server:
         server.wait_for("/readyz", None, "lexical" if lexical else "hybrid")
         yield server
 

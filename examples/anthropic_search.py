@@ -1,6 +1,7 @@
 """An agent on Anthropic's Messages API that loads its tools from toolcrib as it needs them.
 
 toolcrib serve --http 8808 &
+export TOOLCRIB_TOKEN=$(cat ~/.local/state/toolcrib/http-token)  # once it has printed this path
 python examples/anthropic_search.py "What time is it in Oslo?"
 """
 

@@ -15,7 +15,7 @@ const LEAST_TOOLS: usize = 500;
 static SNAPSHOTS: LazyLock<Option<Snapshots>> = LazyLock::new(|| {
     let program = std::env::current_exe().and_then(std::fs::metadata).ok()?;
     let build = format!("{} {} {:?}", env!("CARGO_PKG_VERSION"), program.len(), program.modified().ok()?);
-    Some(Snapshots::new(paths::cache().join("snapshots"), build))
+    Some(Snapshots::new(paths::cache_folder("snapshots"), build))
 });
 
 /// The snapshots, if `catalog` is worth one. A short secret may be left in a name, and must reach no cache.

@@ -12,10 +12,33 @@ use serde_json::Value;
 use toolcrib_catalog::Catalog;
 
 pub const MASK: &str = "[redacted]";
+/// Marks a token as toolcrib's, for people, for secret scanners, and for masking those that are in no config.
+pub const TOKEN_PREFIX: &str = "tcrib_";
+const TOKEN_LENGTH: usize = TOKEN_PREFIX.len() + 64;
 const LONGER_THAN_A_WORD: usize = 13;
 
 /// Longest first, so that a secret that contains another goes whole.
 static SECRETS: RwLock<Vec<(String, Kind)>> = RwLock::new(Vec::new());
+
+/// A value to mask. No `Debug`, which would show it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Secret {
+    pub value: String,
+    pub likelihood: Likelihood,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likelihood {
+    Certain,
+    /// It may as well be an ordinary name, so it is masked as a word is.
+    Possible,
+}
+
+impl From<String> for Secret {
+    fn from(value: String) -> Self {
+        Self { value, likelihood: Likelihood::Certain }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
@@ -42,7 +65,7 @@ pub enum Place<'a> {
 }
 
 /// Redacts these from now on, also as they appear inside JSON text and URLs.
-pub fn add(values: &[String]) {
+pub fn add(values: &[impl Clone + Into<Secret>]) {
     insert(values, Kind::Word);
 }
 
@@ -51,11 +74,13 @@ pub fn add_listed(values: &[String]) {
     insert(values, Kind::ListedWord);
 }
 
-fn insert(values: &[String], word: Kind) {
+fn insert(values: &[impl Clone + Into<Secret>], word: Kind) {
     let mut secrets = SECRETS.write().unwrap_or_else(PoisonError::into_inner);
-    for value in values.iter().filter(|value| !value.is_empty()) {
-        let kind = if is_wordlike(value) { word } else { Kind::Strong };
-        secrets.extend(spellings(value).map(|spelling| (spelling, kind)));
+    let values = values.iter().cloned().map(Into::<Secret>::into);
+    for Secret { value, likelihood } in values.filter(|secret| !secret.value.is_empty()) {
+        let kind =
+            if likelihood == Likelihood::Possible || is_wordlike(&value) { word } else { Kind::Strong };
+        secrets.extend(spellings(&value).map(|spelling| (spelling, kind)));
     }
     secrets.sort_by(|a, b| b.0.len().cmp(&a.0.len()).then_with(|| a.cmp(b)));
     secrets.dedup_by(|a, b| a.0 == b.0);
@@ -120,7 +145,32 @@ pub fn redact_definition(definition: &mut Value) {
 
 /// Whether `text` holds no secret, even inside a word.
 pub fn is_clean(text: &str) -> bool {
-    !SECRETS.read().unwrap_or_else(PoisonError::into_inner).iter().any(|(secret, _)| text.contains(secret))
+    let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
+    token_starts(text).next().is_none() && !secrets.iter().any(|(secret, _)| text.contains(secret))
+}
+
+/// Whether `text` has the form of a token that toolcrib made.
+pub fn is_token(text: &str) -> bool {
+    let is_hex = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+    text.len() == TOKEN_LENGTH && text.strip_prefix(TOKEN_PREFIX).is_some_and(is_hex)
+}
+
+fn token_starts(text: &str) -> impl Iterator<Item = usize> {
+    let starts = text.match_indices(TOKEN_PREFIX).map(|(at, _)| at);
+    starts.filter(|&at| text.get(at..at + TOKEN_LENGTH).is_some_and(is_token))
+}
+
+fn without_tokens(text: &str) -> Cow<'_, str> {
+    // Much the quickest way to learn that there is none.
+    if !text.contains(TOKEN_PREFIX) {
+        return Cow::Borrowed(text);
+    }
+    let (mut masked, mut done) = (String::new(), 0);
+    for start in token_starts(text) {
+        masked.extend([&text[done..start], MASK]);
+        done = start + TOKEN_LENGTH;
+    }
+    if done == 0 { Cow::Borrowed(text) } else { Cow::Owned(masked + &text[done..]) }
 }
 
 /// Whether no tool of `catalog` holds a secret, in its definition or in what its server says.
@@ -132,13 +182,13 @@ impl Place<'_> {
     /// `text` with its secrets masked.
     pub fn redact(self, text: &str) -> Cow<'_, str> {
         let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
-        let mut text = Cow::Borrowed(text);
+        let mut text = without_tokens(text);
         for (secret, kind) in secrets.iter() {
             if !text.contains(secret) {
                 continue;
             }
             let applies = match (self, kind) {
-                (Self::Name, _) => secret.len() >= LONGER_THAN_A_WORD,
+                (Self::Name, _) => secret.len() >= LONGER_THAN_A_WORD && *kind == Kind::Strong,
                 (Self::Record, _) | (_, Kind::Strong) | (Self::Result(_) | Self::Prose, Kind::ListedWord) => {
                     true
                 }

@@ -1,6 +1,7 @@
 //! Stdout for results; stderr for messages and progress.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -17,13 +18,21 @@ use tracing_subscriber::registry::LookupSpan;
 /// The target of the line for each HTTP request.
 pub const REQUESTS: &str = "toolcrib::requests";
 
+static IS_WATCHED: OnceLock<bool> = OnceLock::new();
+
 /// Sends messages to stderr. `TOOLCRIB_LOG` takes a level or a `tracing` filter.
 pub fn start_logging(as_json: bool) {
+    IS_WATCHED.get_or_init(|| !as_json && io::stderr().is_terminal());
     let default = if as_json { "toolcrib=info".to_owned() } else { format!("toolcrib=info,{REQUESTS}=off") };
     let filter = EnvFilter::try_from_env("TOOLCRIB_LOG").unwrap_or_else(|_| EnvFilter::new(default));
     let logger = tracing_subscriber::fmt().log_internal_errors(false).with_env_filter(filter);
     let logger = logger.with_writer(io::stderr);
     if as_json { logger.event_format(JsonLine).init() } else { logger.event_format(Plain).init() }
+}
+
+/// Whether messages go to a person at a terminal, and not to a log.
+pub fn is_watched() -> bool {
+    IS_WATCHED.get() == Some(&true)
 }
 
 /// `warning: message`.

@@ -6,24 +6,30 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use sha2::{Digest, Sha256};
 
-use super::{Caller, Scope};
+use super::{Caller, Scope, UserToken};
 use crate::config::Config;
 use crate::config::tokens::{self, HASH_PREFIX, Tokens};
+use crate::secrets::TOKEN_PREFIX;
 use crate::sources::{self, Watcher};
-
-/// Marks a secret as toolcrib's, for people and for secret scanners.
-const SECRET_PREFIX: &str = "tcrib_";
 
 /// Knows who may use the server.
 pub struct Keyring {
     user: Caller,
-    /// By hash. Once there is a table, there is one until the process ends: no edit opens the server.
-    holders: RwLock<Option<HashMap<String, Caller>>>,
+    admitted: RwLock<Admitted>,
+}
+
+/// It only ever moves down this list: no edit opens the server.
+enum Admitted {
+    Anyone,
+    /// The hash of the user's token. `None` if that could not be made.
+    User(Option<String>),
+    /// The config's tokens, by hash.
+    Tokens(HashMap<String, Caller>),
 }
 
 /// 244 random bits, which need neither a salt nor a slow hash.
 pub fn new_secret() -> String {
-    format!("{SECRET_PREFIX}{}{}", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple())
+    format!("{TOKEN_PREFIX}{}{}", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple())
 }
 
 /// A secret as the config has it.
@@ -33,9 +39,9 @@ pub fn hash(secret: &str) -> String {
 }
 
 impl Keyring {
-    /// Starts from `config`, and follows its file. Until that has tokens, everyone is `user`. Call it in a runtime.
+    /// Starts from `config`, and follows its file. At first, without tokens, everyone is `user`. Call it in a runtime.
     pub fn follow(config: &Config, user: Caller) -> Arc<Self> {
-        let keyring = Arc::new(Self { user, holders: RwLock::default() });
+        let keyring = Arc::new(Self { user, admitted: RwLock::new(Admitted::Anyone) });
         keyring.replace(config.tokens.clone());
         if !config.path.as_os_str().is_empty() {
             tokio::spawn(keyring.clone().keep_current(config.path.clone()));
@@ -43,28 +49,48 @@ impl Keyring {
         keyring
     }
 
-    /// Whether a request needs a token.
-    pub fn is_locked(&self) -> bool {
-        self.holders.read().unwrap_or_else(PoisonError::into_inner).is_some()
+    /// Whether the config has, or has had, a table of tokens.
+    pub fn has_tokens(&self) -> bool {
+        matches!(*self.admitted.read().unwrap_or_else(PoisonError::into_inner), Admitted::Tokens(_))
+    }
+
+    /// Whether a request needs no token.
+    pub fn is_open(&self) -> bool {
+        matches!(*self.admitted.read().unwrap_or_else(PoisonError::into_inner), Admitted::Anyone)
+    }
+
+    /// If the server is open, closes it to all but the holder of the user's token, and gives that. After an
+    /// error it is closed to all.
+    pub fn require_user_token(&self) -> anyhow::Result<Option<UserToken>> {
+        let mut admitted = self.admitted.write().unwrap_or_else(PoisonError::into_inner);
+        if !matches!(*admitted, Admitted::Anyone) {
+            return Ok(None);
+        }
+        let token = UserToken::load_or_make();
+        *admitted = Admitted::User(token.as_ref().ok().map(|token| hash(&token.secret)));
+        token.map(Some)
     }
 
     /// Who presents this secret, or none. `None` if they may not use the server.
     pub fn caller(&self, secret: Option<&str>) -> Option<Caller> {
-        match &*self.holders.read().unwrap_or_else(PoisonError::into_inner) {
-            // The time that a look-up takes can only tell of the hash, which does not give the secret away.
-            Some(holders) => holders.get(&hash(secret?)).cloned(),
-            None => Some(self.user.clone()),
+        // The time that a comparison takes can only tell of the hash, which does not give the secret away.
+        match &*self.admitted.read().unwrap_or_else(PoisonError::into_inner) {
+            Admitted::Anyone => Some(self.user.clone()),
+            Admitted::User(known) => {
+                (*known == Some(hash(secret?))).then(|| Caller { is_anonymous: false, ..self.user.clone() })
+            }
+            Admitted::Tokens(holders) => holders.get(&hash(secret?)).cloned(),
         }
     }
 
     fn replace(&self, tokens: Option<Tokens>) {
-        let mut holders = self.holders.write().unwrap_or_else(PoisonError::into_inner);
-        if tokens.is_some() || holders.is_some() {
+        let mut admitted = self.admitted.write().unwrap_or_else(PoisonError::into_inner);
+        if tokens.is_some() || matches!(*admitted, Admitted::Tokens(_)) {
             let callers = tokens.into_iter().flatten().map(|(name, token)| {
                 let caller = Caller { name, scope: Scope::of(&token), rate: token.rate, ..Caller::default() };
                 (token.hash, caller)
             });
-            *holders = Some(callers.collect());
+            *admitted = Admitted::Tokens(callers.collect());
         }
     }
 

@@ -23,6 +23,9 @@ pub(super) async fn resolve(service: &Service, call: &Call) -> Result<(Tool, Opt
             tool.id()
         )));
     };
+    if call.caller.is_anonymous {
+        return Err(denied(tool.id(), "its server was added during this request, and needs a token"));
+    }
     if call.dry_run {
         return Ok((tool, None));
     }

@@ -74,6 +74,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if !args.check && (is_first || !accepted.is_empty()) {
         paths::write_atomically(&paths::resolved(&path), |file| file.write_all(lock.to_json().as_bytes()))
             .with_context(|| format!("cannot write {}", path.display()))?;
+    } else if !args.check {
+        // A checkout leaves it readable by all. If it is another account's, that is theirs to decide.
+        let _ = paths::make_private(&path);
     }
 
     let report = match args.format {

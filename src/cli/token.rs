@@ -69,7 +69,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let path = std::path::absolute(args.config.unwrap_or_else(config::user_path))?;
     let is_new = matches!(args.command, Command::Add(_)) && !path.exists();
     // Two edits at once would lose one, and a lost removal leaves a token alive.
-    let _turn = take_turn().context("cannot lock the state folder")?;
+    let _turn = paths::lock_state("tokens.lock").context("cannot lock the state folder")?;
     let file = if is_new { Saved::read_or_empty(&path)? } else { Saved::read(&path)? };
     let unreadable = |cause| anyhow!("cannot read {}: {cause}", path.display());
     if !config::is_own(&path, &file.text).map_err(unreadable)? {
@@ -84,11 +84,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         Command::List { format } => list(tokens.as_ref(), format),
         Command::Remove { name } => remove(&file, &tokens.unwrap_or_default(), &name),
     }
-}
-
-fn take_turn() -> std::io::Result<std::fs::File> {
-    let lock = std::fs::File::create(paths::state().join("tokens.lock"))?;
-    lock.lock().map(|()| lock)
 }
 
 fn add(file: &Saved, config: &File, new: &Add) -> anyhow::Result<()> {
@@ -178,7 +173,7 @@ fn list(tokens: Option<&Tokens>, format: Format) -> anyhow::Result<()> {
     };
     let mut doc = Document::default();
     match tokens {
-        None => doc.line("There are no tokens: HTTP needs none, and stays on loopback."),
+        None => doc.line("There are no tokens: HTTP stays on loopback, where live servers need the token in the state folder."),
         Some(tokens) if tokens.is_empty() => doc.line("No token is left, so every HTTP request is refused."),
         Some(_) => doc.table(&["name", "servers", "tools", "calls", "rate"], all().map(row)),
     }

@@ -10,6 +10,7 @@ mod records;
 mod reference;
 mod resolve;
 mod search;
+mod secret_rules;
 pub mod secrets;
 mod store;
 pub mod syntax;
@@ -44,7 +45,7 @@ pub struct Config {
     /// The tools to list always: the name to list each under (its id, or an alias), and its id.
     pub always: Vec<(String, String)>,
     /// Values that must reach no log, report, cache or model.
-    pub secrets: Vec<String>,
+    pub secrets: Vec<crate::secrets::Secret>,
     pub policy: Rules,
     pub results: Results,
     pub lock: Pinning,

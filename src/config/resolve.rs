@@ -61,8 +61,8 @@ pub fn config(file: &File, path: &Path) -> Result<Config, String> {
     config.results.redact = expanded("redact", &file.results.redact);
     config.results.not_secret = expanded("not_secret", &file.results.not_secret);
     config.secrets = expander.secrets.into_list();
-    config.secrets.retain(|secret| !config.results.not_secret.contains(secret));
-    config.secrets.extend_from_slice(&config.results.redact);
+    config.secrets.retain(|secret| !config.results.not_secret.contains(&secret.value));
+    config.secrets.extend(config.results.redact.iter().cloned().map(Into::into));
     Ok(config)
 }
 

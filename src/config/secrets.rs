@@ -5,44 +5,20 @@ use std::path::Path;
 
 use toolcrib_catalog::text;
 
-use super::Transport;
+use super::{Transport, secret_rules};
+use crate::secrets::{Likelihood, Secret};
 
 /// Anything shorter turns up in ordinary text.
 const MIN_LENGTH: usize = 6;
 /// A URL's user of this length, with no password, is a token.
 const MIN_TOKEN_AS_USER: usize = 20;
-/// These mark a secret even at the end of a longer word, as in `PGPASSWORD`.
-const ENDINGS: [&str; 12] = [
-    "token",
-    "secret",
-    "secrets",
-    "password",
-    "passwd",
-    "passphrase",
-    "credential",
-    "credentials",
-    "apikey",
-    "accesskey",
-    "authorization",
-    "cookie",
-];
-const WORDS: [&str; 12] =
-    ["key", "keys", "auth", "pass", "pat", "bearer", "jwt", "sig", "signature", "session", "dsn", "webhook"];
-/// A name that ends in one of these is about a secret, as `AUTH_MODE` and `TOKEN_FILE` are.
-const ABOUT: [&str; 14] = [
-    "mode", "type", "method", "file", "path", "dir", "name", "user", "username", "host", "endpoint", "limit",
-    "timeout", "prefix",
-];
 
 #[derive(Default)]
-pub struct Secrets(BTreeSet<String>);
+pub struct Secrets(BTreeSet<Secret>);
 
 impl Secrets {
-    /// The longest first, so that blanking one never leaves part of another.
-    pub fn into_list(self) -> Vec<String> {
-        let mut list = Vec::from_iter(self.0);
-        list.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        list
+    pub fn into_list(self) -> Vec<Secret> {
+        Vec::from_iter(self.0)
     }
 
     pub fn of_transport(&mut self, transport: &Transport) {
@@ -57,6 +33,9 @@ impl Secrets {
             }
             Transport::Http { url, headers, oauth } => {
                 self.inside(url);
+                // Some hosts give each user an address with a key in its path.
+                let path = url.split(['?', '#']).next().unwrap_or_default().split('/').skip(3);
+                path.filter(|step| secret_rules::is_generated(step)).for_each(|key| self.add(key));
                 headers.iter().for_each(|(name, value)| self.named(name, value));
                 oauth.client_secret.iter().for_each(|secret| self.add(secret));
             }
@@ -68,8 +47,10 @@ impl Secrets {
         // `AUTH_URL` is an address, but whoever knows a webhook's or a DSN's can use it.
         let is_address =
             value.contains("://") && !text::words(name).iter().any(|w| w == "webhook" || w == "dsn");
-        if is_secret_name(name) && !is_address {
+        if secret_rules::is_issued(value) {
             self.add(value);
+        } else if !is_address {
+            self.judge(name, value);
         }
         self.inside(value);
     }
@@ -105,7 +86,8 @@ impl Secrets {
             let authority = rest.split(['/', '?', ' ']).next().unwrap_or_default();
             let Some((login, _)) = authority.rsplit_once('@') else { continue };
             let (user, password) = login.split_once(':').unwrap_or((login, ""));
-            self.add_encoded(password);
+            self.add(password);
+            self.add(&decoded(password));
             let is_token = user.len() >= MIN_TOKEN_AS_USER && !user.contains(['@', '%']);
             if is_token && password.is_empty() && value.contains("http") {
                 self.add(user);
@@ -116,29 +98,37 @@ impl Secrets {
             let (name, rest) = (value[..at].rsplit(' ').next().unwrap_or_default(), &value[at + 1..]);
             let quoted = ['\'', '"'].into_iter().find_map(|mark| rest.strip_prefix(mark)?.split(mark).next());
             let setting = quoted.or(rest.split([' ', ';']).next()).unwrap_or_default();
-            if !name.contains(['=', ';', '?', '/']) && is_secret_name(name) && !setting.contains("://") {
-                self.add(setting);
+            if !name.contains(['=', ';', '?', '/']) && !setting.contains("://") {
+                self.judge(name, setting);
             }
         }
         if value.contains(['?', ';']) {
             let pairs = value.split(['?', '&', ';', '#']).filter_map(|pair| pair.split_once('='));
-            pairs.filter(|(name, _)| is_secret_name(name)).for_each(|(_, value)| self.add_encoded(value));
+            for (name, value) in pairs {
+                self.judge(name, value);
+                self.judge(name, &decoded(value));
+            }
         }
     }
 
-    fn add_encoded(&mut self, value: &str) {
-        self.add(value);
-        self.add(&percent_encoding::percent_decode_str(value).decode_utf8_lossy());
+    fn judge(&mut self, name: &str, value: &str) {
+        if let Some(likelihood) = secret_rules::likelihood(name, value) {
+            self.insert(value, likelihood);
+        }
     }
 
     fn add(&mut self, value: &str) {
+        self.insert(value, Likelihood::Certain);
+    }
+
+    fn insert(&mut self, value: &str, likelihood: Likelihood) {
         let value = value.trim();
         let bare = without_scheme(value).unwrap_or(value);
         let is_switch = ["enabled", "disabled", "required", "optional", "default", "bearer"]
             .iter()
             .any(|word| bare.eq_ignore_ascii_case(word));
         if bare.len() >= MIN_LENGTH && !is_switch && !is_path(bare) && !bare.starts_with("${") {
-            self.0.extend([value.to_owned(), bare.to_owned()]);
+            self.0.extend([value, bare].map(|value| Secret { value: value.to_owned(), likelihood }));
         }
     }
 }
@@ -150,14 +140,8 @@ fn without_scheme(value: &str) -> Option<&str> {
     Some(credential.trim()).filter(|credential| known && !credential.contains(' '))
 }
 
-fn is_secret_name(name: &str) -> bool {
-    let words = text::words(name);
-    let is_secret =
-        |word: &String| WORDS.contains(&word.as_str()) || ENDINGS.iter().any(|ending| word.ends_with(ending));
-    // Alone, PWD is the working folder.
-    let is_password = words.len() > 1 && words.last().is_some_and(|word| word == "pwd");
-    is_password
-        || (words.iter().any(is_secret) && !words.last().is_some_and(|word| ABOUT.contains(&word.as_str())))
+fn decoded(value: &str) -> std::borrow::Cow<'_, str> {
+    percent_encoding::percent_decode_str(value).decode_utf8_lossy()
 }
 
 fn is_path(value: &str) -> bool {

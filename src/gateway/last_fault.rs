@@ -28,5 +28,5 @@ pub(super) fn load(launch: &Launch) -> Option<(Fault, Duration)> {
 }
 
 fn path(launch: &Launch) -> Option<PathBuf> {
-    Some(paths::cache().join("faults").join(lists::path(launch.transport.as_ref().ok()?).file_name()?))
+    Some(paths::cache_folder("faults").join(lists::path(launch.transport.as_ref().ok()?).file_name()?))
 }

@@ -43,7 +43,7 @@ pub(super) fn save(launch: &Launch, listing: &Listing) {
 pub(super) fn path(transport: &Transport) -> PathBuf {
     let files: Vec<_> = files(transport).into_iter().filter_map(|file| file.canonicalize().ok()).collect();
     let hash = blake3::hash(format!("{}{files:?}", serde_json::json!(transport)).as_bytes());
-    paths::cache().join("lists").join(format!("{}.v1.json", &hash.to_hex()[..32]))
+    paths::cache_folder("lists").join(format!("{}.v1.json", &hash.to_hex()[..32]))
 }
 
 fn program(transport: &Transport) -> Vec<Option<SystemTime>> {

@@ -1,18 +1,25 @@
 //! Bearer tokens and their rate limits, for `/mcp` and `/v1`.
 
-use std::sync::Arc;
+use std::net::SocketAddr;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use axum::Json;
 use axum::extract::{Request, State};
 use axum::http::HeaderMap;
-use axum::http::header::AUTHORIZATION;
+use axum::http::header::{AUTHORIZATION, CACHE_CONTROL};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
 
 use super::api::{Code, Error};
-use crate::access::{Caller, Keyring};
+use super::guard::Allowed;
+use super::sign_in::SignIn;
+use crate::access::{Caller, Keyring, UserToken};
 use crate::call::Pipeline;
+use crate::service::Service;
 use crate::store::Store;
+use crate::terminal;
 
 const RATE_WINDOW: Duration = Duration::from_secs(60);
 /// Anyone may send it, since it only makes a call less likely to run.
@@ -22,19 +29,72 @@ const RESENT: &str = "toolcrib-resent";
 pub(super) struct Gate {
     keyring: Arc<Keyring>,
     store: Store,
+    service: Arc<Service>,
+    /// Whether live servers need the user's token when the config has none.
+    guards_servers: bool,
+    sign_in: Arc<OnceLock<SignIn>>,
 }
 
 impl Gate {
     /// Whoever a proxy lets in need not be the user, so their word approves nothing.
-    pub(super) fn new(pipeline: &Pipeline, is_proxied: bool) -> Self {
-        let anyone = Caller { is_user: !is_proxied, ..pipeline.user() };
-        let keyring = Keyring::follow(&pipeline.service.gateway().loaded.config, anyone);
-        Self { keyring, store: pipeline.store.clone() }
+    pub(super) fn new(pipeline: &Pipeline, allowed: &Allowed) -> Self {
+        let guards_servers = !allowed.no_auth && !allowed.proxy_authenticates;
+        let anyone =
+            Caller { is_user: !allowed.proxy_authenticates, is_anonymous: guards_servers, ..pipeline.user() };
+        let (service, store) = (pipeline.service.clone(), pipeline.store.clone());
+        let keyring = Keyring::follow(&service.gateway().loaded.config, anyone);
+        Self { keyring, store, service, guards_servers, sign_in: Arc::default() }
     }
 
-    /// Whether a request needs a token. Once one does, every later one does.
-    pub(super) fn is_locked(&self) -> bool {
-        self.keyring.is_locked()
+    /// Whether the config has tokens, which other machines need.
+    pub(super) fn has_tokens(&self) -> bool {
+        self.keyring.has_tokens()
+    }
+
+    /// Asks for the user's token from now on, if live servers would otherwise be open.
+    pub(super) fn close_if_live(&self) -> anyhow::Result<Option<UserToken>> {
+        if self.needs_closing() { self.keyring.require_user_token() } else { Ok(None) }
+    }
+
+    pub(super) fn announce(&self, token: Option<UserToken>, address: SocketAddr) {
+        if let Some(token) = token {
+            self.sign_in.get_or_init(|| SignIn::announce(token, address, terminal::is_watched()));
+        }
+    }
+
+    /// Does both at the edit that adds the first live server.
+    pub(super) async fn follow_edits(self, address: SocketAddr) {
+        let mut changes = self.service.gateway().changes.subscribe();
+        changes.mark_changed();
+        while self.guards_servers && self.keyring.is_open() && changes.changed().await.is_ok() {
+            tokio::task::block_in_place(|| match self.close_if_live() {
+                Ok(token) => self.announce(token, address),
+                Err(error) => tracing::error!("every request is refused: {error:#}"),
+            });
+        }
+    }
+
+    pub(super) fn end_sign_in(&self) {
+        if let Some(sign_in) = self.sign_in.get() {
+            sign_in.remove_page();
+        }
+    }
+
+    fn needs_closing(&self) -> bool {
+        self.guards_servers && self.keyring.is_open() && !self.service.gateway().upstreams.is_empty()
+    }
+
+    fn refusal(&self, secret: Option<&str>) -> Error {
+        let fault = match secret {
+            Some(_) => "This token is not known, or has been removed.",
+            None => "This server needs `Authorization: Bearer TOKEN`.",
+        };
+        let remedy = if self.has_tokens() {
+            "Its operator can make one with `toolcrib token add`."
+        } else {
+            "The token is in the file `http-token`, whose path toolcrib printed when it started."
+        };
+        Error::new(Code::Unauthorized, format!("{fault} {remedy}"))
     }
 
     async fn count(&self, caller: &Caller) -> Result<(), Error> {
@@ -57,22 +117,23 @@ pub(super) async fn admit(
     next: Next,
 ) -> Result<Response, Error> {
     let secret = bearer(request.headers());
-    let caller = gate.keyring.caller(secret).ok_or_else(|| {
-        let fault = match secret {
-            Some(_) => "This token is not known, or has been removed.",
-            None => "This server needs `Authorization: Bearer TOKEN`.",
-        };
-        Error::new(
-            Code::Unauthorized,
-            format!("{fault} Its operator can make one with `toolcrib token add`."),
-        )
-    })?;
+    // The keyring is closed a moment after the edit that adds a server.
+    let caller = if gate.needs_closing() { None } else { gate.keyring.caller(secret) };
+    let caller = caller.ok_or_else(|| gate.refusal(secret))?;
     gate.count(&caller).await?;
     // Nothing further in needs the secret, so nothing there can log it.
     request.headers_mut().remove(AUTHORIZATION);
     let is_resending = request.headers().contains_key(RESENT);
     request.extensions_mut().insert(Caller { is_resending, ..caller });
     Ok(next.run(request).await)
+}
+
+/// Trades the code of a sign-in link, sent in a token's place, for the user's token.
+pub(super) async fn sign_in(State(gate): State<Gate>, headers: HeaderMap) -> Result<Response, Error> {
+    let token = gate.sign_in.get().zip(bearer(&headers)).and_then(|(sign_in, code)| sign_in.redeem(code));
+    let token = token
+        .ok_or_else(|| Error::new(Code::Unauthorized, "This link has been used, or is of an earlier run."))?;
+    Ok(([(CACHE_CONTROL, "no-store")], Json(json!({"token": token}))).into_response())
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {

@@ -6,11 +6,12 @@ use axum::http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS,
 };
 use axum::response::Html;
-use axum::routing::get;
+use axum::routing::{get, post};
 
+use super::auth::{self, Gate};
 use crate::report::Console;
 
-pub(super) fn routes() -> Router {
+pub(super) fn routes(gate: Gate) -> Router {
     let Console { html, policy } = Console::render();
     let headers = [
         (X_FRAME_OPTIONS, "DENY"),
@@ -21,5 +22,5 @@ pub(super) fn routes() -> Router {
         (CACHE_CONTROL, "no-cache"),
     ];
     let page = ([(CONTENT_SECURITY_POLICY, policy)], headers, Html(Bytes::from(html)));
-    Router::new().route("/", get(async move || page))
+    Router::new().route("/", get(async move || page)).route("/sign-in", post(auth::sign_in).with_state(gate))
 }

@@ -28,6 +28,10 @@ pub struct Allowed {
     #[arg(long, requires = "hosts")]
     pub(super) proxy_authenticates: bool,
 
+    /// Let every account on this machine call live servers without a token. Tokens in the config still apply
+    #[arg(long, requires = "http")]
+    pub(super) no_auth: bool,
+
     /// Also accept requests from web pages of this origin
     #[arg(long = "allow-origin", value_name = "ORIGIN", value_parser = parse_origin, requires = "http")]
     origins: Vec<String>,

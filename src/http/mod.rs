@@ -8,6 +8,7 @@ mod health;
 mod limits;
 mod listener;
 mod observe;
+mod sign_in;
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
@@ -46,14 +47,15 @@ pub async fn serve(
     handler: Handler,
     draining: CancellationToken,
 ) -> anyhow::Result<()> {
-    let gate = auth::Gate::new(&handler.pipeline, allowed.proxy_authenticates);
-    if !address.ip().is_loopback() && !gate.is_locked() {
+    let gate = auth::Gate::new(&handler.pipeline, &allowed);
+    if !address.ip().is_loopback() && !gate.has_tokens() {
         bail!(
             "{address} can be reached from other machines, so callers need tokens; \
              make one with `toolcrib token add NAME` and serve its config, or listen on 127.0.0.1"
         );
     }
-    if let Some(host) = allowed.outside_host().filter(|_| !gate.is_locked() && !allowed.proxy_authenticates) {
+    if let Some(host) = allowed.outside_host().filter(|_| !gate.has_tokens() && !allowed.proxy_authenticates)
+    {
         bail!(
             "--allow-host {host} lets other machines in through a proxy, so callers need tokens; make one with \
              `toolcrib token add NAME` and serve its config, or add --proxy-authenticates if the proxy checks who is calling"
@@ -81,14 +83,20 @@ pub async fn serve(
         .route_service("/mcp", mcp)
         .route_layer((from_fn_with_state(room, limits::admit), DefaultBodyLimit::disable()))
         .merge(health.metrics())
-        .route_layer(from_fn_with_state(gate, auth::admit))
-        .merge(health.probes().merge(console::routes()).method_not_allowed_fallback(wrong_method))
+        .route_layer(from_fn_with_state(gate.clone(), auth::admit))
+        .merge(health.probes().merge(console::routes(gate.clone())).method_not_allowed_fallback(wrong_method))
         .fallback(not_found)
         .layer(from_fn_with_state(Arc::new(allowed), guard::check));
 
+    // Whoever finds the port open finds the token too.
+    let token = gate.close_if_live()?;
     let listener = listener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
-    tracing::info!("listening on http://{0}/mcp, with a console at http://{0}/", listener.local_addr()?);
+    let address = listener.local_addr()?;
+    gate.announce(token, address);
+    tokio::spawn(gate.clone().follow_edits(address));
+    tracing::info!("listening on http://{address}/mcp, with a console at http://{address}/");
     listener::serve(listener, routes, limits, draining, keyed_calls).await;
+    gate.end_sign_in();
     Ok(())
 }
 

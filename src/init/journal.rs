@@ -212,7 +212,7 @@ impl Change {
 }
 
 fn folder() -> PathBuf {
-    paths::state().join("init")
+    paths::state_folder("init")
 }
 
 fn hash(bytes: &[u8]) -> String {

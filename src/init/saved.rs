@@ -73,7 +73,6 @@ pub fn write(path: &Path, bytes: &[u8], access: Access) -> anyhow::Result<()> {
     let replace = || -> io::Result<()> {
         let folder = target.parent().unwrap_or(&target);
         paths::create_private(folder)?;
-        // It is private from its first moment, which `paths::write_atomically` does not promise.
         let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
         temporary.write_all(bytes)?;
         if let (Access::AsItWas, Ok(old)) = (access, target.metadata()) {

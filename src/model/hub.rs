@@ -118,5 +118,5 @@ fn plain(error: reqwest::Error) -> anyhow::Error {
 }
 
 fn store(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> anyhow::Result<()> {
-    paths::write_atomically(path, write).with_context(|| format!("cannot save {}", path.display()))
+    paths::write_shareable(path, write).with_context(|| format!("cannot save {}", path.display()))
 }

@@ -92,7 +92,7 @@ fn load(name: &str, settings: &Settings) -> anyhow::Result<Arc<Model>> {
 
 /// Where the vectors of examples are kept.
 pub fn examples_cache() -> PathBuf {
-    paths::cache().join("examples")
+    paths::cache_folder("examples")
 }
 
 /// `index` with the user's tuning and the learned examples, which yield to the user's own.
@@ -113,7 +113,7 @@ pub fn embed(
     if let Some(vectors) = snapshots.and_then(|snapshots| snapshots.vectors(catalog, model)) {
         return Ok(Some(vectors));
     }
-    let folder = paths::cache().join("embeddings");
+    let folder = paths::cache_folder("embeddings");
     let mut cache = VectorCache::open(&folder, model);
     let bar = OnceLock::new();
     let vectors = Vectors::embed(catalog.tools(), model, cache.as_mut().ok(), &|done, total| {

@@ -1,6 +1,5 @@
 //! The store as one SQLite file, which every toolcrib of a user shares.
 
-use std::fs::File;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -30,7 +29,7 @@ impl Sqlite {
     /// Opens the file on first use, and tries again on each use until that works.
     fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> anyhow::Result<T> {
         let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let path = || paths::state().join("state.db");
+        let path = || paths::state_file("state.db");
         let failed =
             || format!("cannot use {}; set TOOLCRIB_STATE_DIR to a writable folder", path().display());
         let connection = match &mut *slot {
@@ -65,12 +64,8 @@ impl Sqlite {
 
 fn open(path: &Path) -> anyhow::Result<Connection> {
     // SQLite does not wait for another process that is switching the journal mode.
-    let lock = File::create(path.with_extension("lock"))?;
-    lock.lock()?;
-    if !path.exists() {
-        // A temporary file is readable by its owner alone, and SQLite gives its journals the same mode.
-        tempfile::NamedTempFile::new_in(paths::state())?.persist(path)?;
-    }
+    let _turn = paths::lock_state("state.lock")?;
+    // SQLite gives its journals the mode of the file.
     let connection = Connection::open(path)?;
     connection.busy_timeout(Duration::from_secs(10))?;
     let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;

@@ -50,9 +50,11 @@ class HttpServer:
 
 
 @contextmanager
-def serve_http(*arguments: str | Path, env: dict[str, str], log: Path) -> Iterator[HttpServer]:
-    """Serves on a free loopback port until the block ends."""
-    command = [TOOLCRIB, "serve", "--http", "0", *arguments]
+def serve_http(
+    *arguments: str | Path, env: dict[str, str], log: Path, user_token: bool = False
+) -> Iterator[HttpServer]:
+    """Serves on a free loopback port until the block ends. Live servers are open, unless `user_token`."""
+    command = [TOOLCRIB, "serve", "--http", "0", *([] if user_token else ["--no-auth"]), *arguments]
     with log.open("wb") as stderr:
         process = subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stderr=stderr)
     try:

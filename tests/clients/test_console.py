@@ -2,13 +2,18 @@
 
 import asyncio
 import json
+import os
+import pty
 import re
+import shutil
+import subprocess
+from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 from playwright.async_api import expect
 
-from harness import EXAMPLE_CATALOG, add_token, serve_http
+from harness import EXAMPLE_CATALOG, TOOLCRIB, add_token, serve_http
 from test_report import MARKUP, browser, catalog, column  # noqa: F401
 from upstreams import Scripted, tool, write_config
 
@@ -285,6 +290,51 @@ async def test_a_token_is_asked_for_and_stays_in_the_tab(page, start_http, env, 
     config.write_text(config.read_text().partition("[tokens")[0] + "[tokens]\n")
     await expect(page.get_by_role("alert")).to_contain_text("has been removed")
     assert "ledger" not in await page.content()
+
+
+@pytest.fixture
+def live(tmp_path):
+    """The arguments that serve a live server."""
+    notes = Scripted(tmp_path, "notes", tools=[tool("add_note", "Adds a note.")])
+    return ["--config", write_config(tmp_path, {"notes": notes.entry}), "--lexical"]
+
+
+async def test_the_printed_file_signs_in_and_leaves_no_token_in_the_history(browser, live, env, tmp_path):  # noqa: F811
+    profile = tmp_path / "profile"
+    with serve_http(*live, env=env, log=tmp_path / "stderr", user_token=True) as server:
+        link = server.wait_for(r"open (file://\S+)")[1]
+        context = await browser.browser_type.launch_persistent_context(
+            profile, executable_path=shutil.which("chromium"), chromium_sandbox=os.geteuid() != 0
+        )
+        for _ in range(2):
+            tab = await context.new_page()
+            await tab.goto(link)
+            await expect(tab.locator(".account")).to_contain_text("1 tool on 1 server")
+            assert tab.url == f"{server.base}/"
+        await context.close()
+    secret = Path(env["TOOLCRIB_STATE_DIR"], "http-token").read_bytes().strip()
+    history = (profile / "Default/History").read_bytes()
+    assert b"127.0.0.1" in history
+    assert secret not in history + server.log.read_bytes()
+
+
+@pytest.fixture
+def link_on_a_terminal(live, env):
+    screen, terminal = pty.openpty()
+    command = [TOOLCRIB, "serve", "--http", "0", *live]
+    with subprocess.Popen(command, env=env, stderr=terminal) as process, open(screen) as lines:
+        os.close(terminal)
+        try:
+            yield next(line.split()[-1] for line in lines if "#code=" in line)
+        finally:
+            process.terminate()
+
+
+async def test_the_link_on_a_terminal_works_once(page, link_on_a_terminal):
+    await page.goto(link_on_a_terminal)
+    await page.get_by_role("button", name="Sign out").click()
+    await page.goto(link_on_a_terminal)
+    await expect(page.get_by_role("alert")).to_contain_text("has been used")
 
 
 async def test_hostile_definitions_and_links_stay_text(page, start_http, tmp_path):

@@ -19,6 +19,7 @@ mod model;
 mod oauth;
 mod operations;
 mod pipeline;
+mod private_files;
 mod probe;
 mod prune;
 mod ranking;

@@ -106,7 +106,7 @@ impl Opening<'_> {
 
     fn note(&self) -> PathBuf {
         let launch = serde_json::to_vec(self.transport).unwrap_or_default();
-        paths::cache().join("eras").join(blake3::hash(&launch).to_hex().as_str())
+        paths::cache_folder("eras").join(blake3::hash(&launch).to_hex().as_str())
     }
 
     fn patience(&self) -> Duration {

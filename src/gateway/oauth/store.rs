@@ -60,7 +60,7 @@ pub(super) struct Lock<'a> {
 
 impl Store {
     pub fn of(url: &Url) -> Self {
-        let folder = paths::state().join("logins");
+        let folder = paths::state_folder("logins");
         Self { file: folder.join(format!("{}.json", blake3::hash(url.as_str().as_bytes()))), folder }
     }
 

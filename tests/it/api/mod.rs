@@ -4,6 +4,7 @@ mod native;
 mod routes;
 mod scope;
 mod tokens;
+mod user_token;
 
 use reqwest::Method;
 use reqwest::blocking::RequestBuilder;

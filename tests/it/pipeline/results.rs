@@ -240,3 +240,27 @@ fn a_password_that_is_a_word_corrupts_nothing_else() {
     assert_has(error_text(&session.relay("postgres__qery", json!({}))), "Did you mean postgres__query");
     session.process.await_log("`redact` needs the variable ABSENT");
 }
+
+#[test]
+fn a_name_is_not_masked_and_a_doubtful_one_only_in_its_own_servers_text() {
+    let sandbox = Sandbox::new();
+    let said =
+        "billing-services weather-forecast purple-elephant ghp_0a1b2c3d4e5f6g7h8i9j0k Zm9v1YmFy2QmF6x3cXV4eA";
+    let result = json!({"content": [{"type": "text", "text": said}]});
+    let file = json!({"tools": [tool("read", "")], "scripts": {"read": [{"result": result}]}});
+    let settings = "env.PROJECT_KEY = 'billing-services'\nenv.WIDGET_KEY = 'weather-forecast'\n\
+                    env.SIGNING_KEY = 'purple-elephant'\nenv.GH = 'ghp_0a1b2c3d4e5f6g7h8i9j0k'\n";
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let remote = format!(
+        "[servers.far]\nurl = 'http://{}/s/Zm9v1YmFy2QmF6x3cXV4eA/mcp'",
+        silent.local_addr().unwrap()
+    );
+    let [own, other] = ["own", "other"].map(|name| sandbox.upstream(name, file.clone()).toml());
+    let mut session = sandbox.gateway(&format!("{own}{settings}{other}{remote}"));
+    for (id, shown) in [
+        ("own__read", "billing-services # # # #"),
+        ("other__read", "billing-services weather-forecast # # #"),
+    ] {
+        assert_eq!(text(&session.relay(id, json!({}))), shown.replace('#', "[redacted]"));
+    }
+}

@@ -97,7 +97,12 @@ pub struct HttpServer {
 }
 
 impl HttpServer {
+    /// Open to the test, unless the config has tokens.
     pub fn start(sandbox: &Sandbox, args: &[&str]) -> Self {
+        Self::with_default_auth(sandbox, &[&["--no-auth"], args].concat())
+    }
+
+    pub fn with_default_auth(sandbox: &Sandbox, args: &[&str]) -> Self {
         let process = Process::start(sandbox, &[&["serve", "--http", "0"], args].concat());
         process.await_log("listening on ");
         let log = process.log();

@@ -4,7 +4,7 @@ const viewTitles = new Map([["", "Search"], ["audit", "Token tax"], ["prune", "O
 /** How often the servers view asks again while someone can see it. */
 const refreshMillis = 5000;
 
-function startConsole() {
+async function startConsole() {
   const tabs = el("nav", { "aria-label": "Views" });
   const account = el("div", { class: "account" });
   const main = el("main");
@@ -15,23 +15,30 @@ function startConsole() {
   let session = new AbortController();
   function signIn() {
     session = new AbortController();
-    showViews({ tabs, account, main }, session.signal, () => signOut(false));
+    showViews({ tabs, account, main }, session.signal, () => signOut(""));
   }
-  /** @param {boolean} wasRefused */
-  function signOut(wasRefused) {
+  /** @param {string} refusal */
+  function signOut(refusal) {
     session.abort();
     token.keep("");
     document.title = "toolcrib";
     fill(tabs);
     fill(account);
-    const form = tokenForm(wasRefused, (secret) => {
+    const form = tokenForm(refusal, (secret) => {
       token.keep(secret);
       signIn();
     });
     fill(main, form).querySelector("input")?.focus();
   }
-  addEventListener("unauthorized", () => session.signal.aborted || signOut(Boolean(token.value)));
   token.restore();
+  const code = signInCode();
+  let linkRefusal = code && !(await redeem(code)) ? "This link has been used, or is of an earlier run." : "";
+  addEventListener("unauthorized", () => {
+    if (!session.signal.aborted) signOut(token.value ? "This token is not known, or has been removed." : linkRefusal);
+    linkRefusal = "";
+  });
+  // A link that is pasted over the open console changes only the fragment, which loads nothing.
+  addEventListener("hashchange", () => signInCode() && location.reload());
   signIn();
 }
 

@@ -23,11 +23,26 @@ const token = {
   },
 };
 
-/** @type {(wasRefused: boolean, onToken: (secret: string) => void) => HTMLElement} */
-function tokenForm(wasRefused, onToken) {
+/** The code of a sign-in link, if the address has one. */
+const signInCode = () => new URLSearchParams(location.hash.slice(1)).get("code");
+
+/** Trades a link's code, which works once, for the token. Says whether that worked. @param {string} code */
+async function redeem(code) {
+  history.replaceState(null, "", href({}));
+  try {
+    const response = await fetch("sign-in", { method: "POST", headers: { Authorization: `Bearer ${code}` } });
+    if (response.ok) token.keep((await response.json()).token);
+    return response.ok;
+  } catch {
+    return false;
+  }
+}
+
+/** @type {(refusal: string, onToken: (secret: string) => void) => HTMLElement} */
+function tokenForm(refusal, onToken) {
   // With no name, the field could not get into a URL even if the form were sent.
   const input = el("input", { type: "password", "aria-label": "Token", placeholder: "tcrib_…", autocomplete: "off" });
-  const fault = el("p", { class: "error", role: "alert" }, wasRefused && "This token is not known, or has been removed.");
+  const fault = el("p", { class: "error", role: "alert" }, refusal);
   const form = el("form", { class: "controls" }, input, el("button", { class: "primary" }, "Sign in"));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
@@ -42,6 +57,13 @@ function tokenForm(wasRefused, onToken) {
     el("p", {}, "You will see the tools that the token may use. It is kept in this tab only."),
     form,
     fault,
-    el("p", { class: "note" }, "The server's operator makes one with ", el("code", {}, "toolcrib token add NAME"), "."),
+    el(
+      "p",
+      { class: "note" },
+      withCode(
+        "If you started toolcrib, open the link that it printed, or paste the contents of `http-token`. " +
+          "Otherwise its operator makes you one with `toolcrib token add NAME`.",
+      ),
+    ),
   );
 }
