@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use toolcrib_audit::lock::Lock;
-use toolcrib_audit::prune::Plan;
-use toolcrib_catalog::{About, Catalog, Source, Tool, text};
+use toolcrib_catalog::{About, Catalog, Plan, Source, Tool, text};
 use toolcrib_index::{Example, Tuning, eval};
 
 use crate::config::Config;

@@ -7,6 +7,7 @@ mod catalog;
 mod dialect;
 pub mod export;
 mod globs;
+mod plan;
 mod read;
 pub mod schema;
 pub mod signature;
@@ -16,5 +17,6 @@ mod tool;
 
 pub use catalog::{Catalog, UnknownName};
 pub use globs::Globs;
+pub use plan::Plan;
 pub use read::{Loaded, Memo, ReadError, Source, json_documents, read, read_text, read_with, yaml_documents};
 pub use tool::{About, BadTool, Hints, RESERVED_SERVER, Tool};

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail};
 use toolcrib_audit::overlap::DROP_CONFIDENCE;
-use toolcrib_audit::prune::{self, Options, Plan, Pruning};
+use toolcrib_audit::prune::{self, Options, Pruning};
 use toolcrib_audit::tax::{DEFAULT_MODELS, Model};
 use toolcrib_catalog::text::{self, counted};
-use toolcrib_catalog::{Catalog, Globs};
+use toolcrib_catalog::{Catalog, Globs, Plan};
 use toolcrib_index::eval::{self, Comparison, Labelled};
 use toolcrib_index::{Index, Vectors};
 
@@ -105,7 +105,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         pruning.recall = Some(recall(&catalog, &pruning, meaning, queries)?);
     }
     if let Some(path) = args.input.plan.as_deref().filter(|_| !args.check) {
-        paths::write(path, &options.plan.updated(&pruning).map_err(|cause| anyhow!(cause))?)?;
+        paths::write(path, &prune::updated_plan(&options.plan, &pruning).map_err(|cause| anyhow!(cause))?)?;
         let new = pruning.drops.iter().filter(|drop| !drop.planned).count();
         tracing::info!("wrote {} with {} to review", path.display(), counted(new, "new drop"));
     }

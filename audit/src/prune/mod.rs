@@ -7,7 +7,7 @@ mod choice;
 mod coverage;
 mod output;
 mod pairs;
-mod plan;
+mod plan_update;
 mod report;
 mod servers;
 mod standing;
@@ -16,12 +16,12 @@ mod tests;
 
 use std::collections::HashSet;
 
-use toolcrib_catalog::{Catalog, Globs, text};
+use toolcrib_catalog::{Catalog, Globs, Plan, text};
 use toolcrib_index::Vectors;
 
 pub use choice::Hold;
 pub use output::catalog_json;
-pub use plan::Plan;
+pub use plan_update::updated_plan;
 pub use report::{Dropped, Group, Held, NamedFamily, NamedPair, Pruning};
 pub use servers::CoveredServer;
 

@@ -135,7 +135,7 @@ proptest! {
     fn a_written_plan_decides_everything(world in worlds(), tools in tools(), options in options()) {
         let (all, options) = (catalog(&tools), Options { distinct_servers: HashSet::new(), ..options });
         let pruning = world.prune(&all, &options);
-        let plan = Plan::parse(&Plan::default().updated(&pruning).unwrap()).unwrap();
+        let plan = Plan::parse(&updated_plan(&Plan::default(), &pruning).unwrap()).unwrap();
         let mut warnings = Vec::new();
         prop_assert_eq!(plan.apply(all.clone(), &mut warnings), pruning.apply(all.clone()));
         prop_assert!(warnings.is_empty());

@@ -1,12 +1,11 @@
-//! The file of decisions that a team reviews and commits.
+//! Which tools to leave out of a catalog: the file that `toolcrib prune` writes, and a team reviews and commits.
 
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
-use toml_edit::{DocumentMut, InlineTable, Key, Value};
-use toolcrib_catalog::{Catalog, Globs, text};
+use toml_edit::DocumentMut;
 
-use super::{Hold, Pruning};
+use crate::{Catalog, Globs, text};
 
 const VERSION: i64 = 1;
 const EMPTY: &str = "\
@@ -93,8 +92,8 @@ impl Plan {
         entries.map(|(id, decision)| (id.as_str(), decision.replacement.as_deref()))
     }
 
-    /// The drops that hold for `catalog`, as positions.
-    pub(super) fn drops(&self, catalog: &Catalog, warnings: &mut Vec<String>) -> Vec<(usize, usize)> {
+    /// The drops that hold for `catalog`, as the positions of each tool and its replacement.
+    pub fn drops(&self, catalog: &Catalog, warnings: &mut Vec<String>) -> Vec<(usize, usize)> {
         let (mut gone, mut orphaned, mut chained) = (Vec::new(), Vec::new(), Vec::new());
         let mut wanted = BTreeMap::new();
         for (id, replacement) in self.with(Action::Drop) {
@@ -121,13 +120,13 @@ impl Plan {
     }
 
     /// The tools that the reviewer wants kept: both of each such line.
-    pub(super) fn kept(&self, catalog: &Catalog) -> impl Iterator<Item = usize> {
+    pub fn kept(&self, catalog: &Catalog) -> impl Iterator<Item = usize> {
         let kept = self.with(Action::Keep).flat_map(|(id, other)| std::iter::once(id).chain(other));
         kept.filter_map(|id| catalog.position(id))
     }
 
     /// Turns the drops of tools that `keep` matches into keeps, and returns the keys of their lines.
-    pub(super) fn overrule(&mut self, catalog: &Catalog, keep: &Globs) -> Vec<String> {
+    pub fn overrule(&mut self, catalog: &Catalog, keep: &Globs) -> Vec<String> {
         let mut overruled = Vec::new();
         for (id, decision) in &mut self.tools {
             if decision.action == Action::Drop && catalog.get(id).is_some_and(|tool| keep.matches(tool)) {
@@ -138,52 +137,8 @@ impl Plan {
         overruled
     }
 
-    /// The plan's text with the decisions of `pruning` that it lacks. A drop that has gone stale gets its new
-    /// replacement, one that is overruled becomes a keep, and nothing else in it changes.
-    pub fn updated(&self, pruning: &Pruning) -> Result<String, String> {
-        let mut document: DocumentMut = self.text.parse().map_err(|error| format!("{error}"))?;
-        let tools = document.entry("tools").or_insert_with(toml_edit::table);
-        *tools = std::mem::take(tools).into_table().map_err(|_| "`tools` is not a table")?.into();
-        let tools = tools.as_table_mut().ok_or("`tools` is not a table")?;
-        // A stale drop of a tool that now replaces another would make a chain or a cycle.
-        let needed = pruning.drops.iter().filter(|drop| !drop.planned).map(|drop| &drop.replacement);
-        for id in pruning.overruled.iter().chain(needed) {
-            if let Some(action) = tools.get_mut(id).and_then(|entry| entry.get_mut("action")?.as_value_mut())
-            {
-                let decor = action.decor().clone();
-                *action = "keep".into();
-                *action.decor_mut() = decor;
-            }
-        }
-        let mut add = |id: &str, action: &str, replacement: &str, comment: String| {
-            if let Some(entry) = tools.get_mut(id) {
-                if action == "drop" {
-                    entry["replacement"] = toml_edit::value(replacement);
-                }
-                return;
-            }
-            let mut key = Key::new(id);
-            key.leaf_decor_mut().set_prefix(format!("\n# {}\n", text::escaped(&text::one_line(&comment))));
-            let fields = InlineTable::from_iter([("action", action), ("replacement", replacement)]);
-            tools.insert_formatted(&key, Value::from(fields).into());
-        };
-        for drop in pruning.drops.iter().filter(|drop| !drop.planned) {
-            let mut comment = format!("{}. Saves {}.", drop.evidence(), text::counted(drop.tokens, "token"));
-            if !drop.lost_parameters.is_empty() {
-                comment += &format!(" Loses {}.", text::some_of(&drop.lost_parameters, 8));
-            }
-            add(&drop.id, "drop", &drop.replacement, comment);
-        }
-        // Without these, a later --check would propose to drop them.
-        for held in &pruning.held {
-            let why = match held.why {
-                Hold::Keep | Hold::Preferred => "Spared by --keep or --prefer.",
-                Hold::Chain => "Its replacement is covered in its turn.",
-                _ => continue,
-            };
-            add(&held.id, "keep", &held.covered_by, why.to_owned());
-        }
-        let text = document.to_string();
-        Ok(if self.text.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text })
+    /// The file as it was parsed, comments and all.
+    pub fn text(&self) -> &str {
+        &self.text
     }
 }
