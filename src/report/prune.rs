@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use toolcrib_audit::overlap::Relation;
-use toolcrib_audit::prune::{CoveredServer, Dropped, Hold, NamedPair, Pruning};
+use toolcrib_audit::prune::{CoveredServer, DroppedTool, KeepReason, NamedPair, Pruning};
 use toolcrib_catalog::text::{self, counted, thousands};
 use toolcrib_index::eval::Comparison;
 
@@ -78,8 +78,8 @@ fn covered_servers(doc: &mut Document, servers: &[CoveredServer], all: bool) {
     };
     let shown = servers.iter().take(if all { usize::MAX } else { FEW });
     doc.table(&["server", "covered by", "tools", "tokens", "you would lose"], shown.clone().map(row));
-    if let Some(twin) = shown.clone().find(|server| server.identical) {
-        let (server, by) = (&twin.server, twin.by.concat());
+    if let Some(copy) = shown.clone().find(|server| server.identical) {
+        let (server, by) = (&copy.server, copy.by.concat());
         doc.paragraph([
             Cell::foreign(server),
             " and ".into(),
@@ -128,7 +128,7 @@ fn dearest_groups(doc: &mut Document, pruning: &Pruning) {
 }
 
 fn groups(doc: &mut Document, pruning: &Pruning) {
-    let drops: BTreeMap<_, &Dropped> = pruning.drops.iter().map(|drop| (&drop.id, drop)).collect();
+    let drops: BTreeMap<_, &DroppedTool> = pruning.drops.iter().map(|drop| (&drop.id, drop)).collect();
     if !drops.is_empty() {
         doc.heading("Tools to keep in place of others");
     }
@@ -160,7 +160,7 @@ fn left_alone(doc: &mut Document, pruning: &Pruning, all: bool) {
         let runs = vec![Cell::foreign(&tool.id), ", covered by ".into(), Cell::foreign(&tool.covered_by)];
         held.entry(tool.why).or_default().push(runs);
     }
-    kinds.extend(held.into_iter().map(|(why, tools)| ("covered tool", hold(why).to_owned(), tools)));
+    kinds.extend(held.into_iter().map(|(why, tools)| ("covered tool", keep_reason(why).to_owned(), tools)));
     let doubtful = pairs(&|pair| pair.relation != Relation::Analog && pair.confidence < pruning.threshold);
     kinds.push(("likely overlap", format!("under --threshold {:.2}", pruning.threshold), doubtful));
     let confusable = pairs(&|pair| pair.confusable);
@@ -203,16 +203,16 @@ fn pair(pair: &NamedPair) -> Vec<Cell> {
     ]
 }
 
-fn hold(why: Hold) -> &'static str {
+fn keep_reason(why: KeepReason) -> &'static str {
     match why {
-        Hold::Keep => "spared by --keep",
-        Hold::Plan => "that the plan keeps",
-        Hold::Preferred => "of a preferred server",
-        Hold::Instance => "of a server with several instances; --prefer one to merge them",
-        Hold::Deprecated => "whose replacement is deprecated",
-        Hold::NoSchema => "whose replacement has no schema",
-        Hold::ReadOnly => "marked read-only, whose replacement is not",
-        Hold::Chain => "whose replacement is covered in its turn",
-        Hold::Stateful => "that can go only with the whole server, whose state they work on",
+        KeepReason::Keep => "spared by --keep",
+        KeepReason::Plan => "that the plan keeps",
+        KeepReason::Preferred => "of a preferred server",
+        KeepReason::Instance => "of a server with several instances; --prefer one to merge them",
+        KeepReason::Deprecated => "whose replacement is deprecated",
+        KeepReason::NoSchema => "whose replacement has no schema",
+        KeepReason::ReadOnly => "marked read-only, whose replacement is not",
+        KeepReason::Chain => "whose replacement is covered in its turn",
+        KeepReason::Stateful => "that can go only with the whole server, whose state they work on",
     }
 }

@@ -2,32 +2,32 @@
 
 use std::collections::HashMap;
 
-use super::subject::Subject;
+use super::judged_tool::JudgedTool;
 
-/// Keeps the first of each set of clones in `subjects`, and returns the sets as positions in the catalog.
-pub(super) fn take(subjects: &mut Vec<Subject>) -> Vec<Vec<usize>> {
+/// Keeps the first of each set of clones in `judged_tools`, and returns the sets as positions in the catalog.
+pub(super) fn take(judged_tools: &mut Vec<JudgedTool>) -> Vec<Vec<usize>> {
     let mut places = HashMap::new();
     let mut sets: Vec<Vec<usize>> = Vec::new();
-    for subject in std::mem::take(subjects) {
-        let place = *places.entry((subject.profile.content, system(&subject))).or_insert(sets.len());
-        if let Some(first) = subjects.get_mut(place) {
-            first.also_in.push(subject.profile.tool.server());
-            sets[place].push(subject.position);
+    for judged in std::mem::take(judged_tools) {
+        let place = *places.entry((judged.profile.content, system(&judged))).or_insert(sets.len());
+        if let Some(first) = judged_tools.get_mut(place) {
+            first.also_in.push(judged.profile.tool.server());
+            sets[place].push(judged.position);
         } else {
-            sets.push(vec![subject.position]);
-            subjects.push(subject);
+            sets.push(vec![judged.position]);
+            judged_tools.push(judged);
         }
     }
-    subjects.iter_mut().for_each(|subject| subject.also_in.sort_unstable());
+    judged_tools.iter_mut().for_each(|judged| judged.also_in.sort_unstable());
     sets.retain(|set| set.len() > 1);
     sets
 }
 
 /// What has to be equal besides the definition: "Run a query" is another tool in each database's server.
-fn system(subject: &Subject) -> Vec<String> {
-    let server = subject.server;
-    let describes_itself = subject.names_its_system() || !subject.profile.proper_nouns.is_empty();
-    if subject.profile.is_distinctive() && (describes_itself || server.names.is_empty()) {
+fn system(judged: &JudgedTool) -> Vec<String> {
+    let server = judged.server;
+    let describes_itself = judged.names_its_system() || !judged.profile.proper_nouns.is_empty();
+    if judged.profile.is_distinctive() && (describes_itself || server.names.is_empty()) {
         return Vec::new();
     }
     let words = if server.names.is_empty() { &server.words } else { &server.names };

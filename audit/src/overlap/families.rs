@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::Family;
-use super::profile::Profile;
+use super::findings::Family;
+use super::tool_profile::ToolProfile;
 use super::verbs;
 
 /// Fewer are not worth an enum.
@@ -12,7 +12,7 @@ const MAX_NAME_WORDS: usize = 8;
 
 /// The families among one server's `tools`, which come with their positions, by id. Members' names differ in
 /// one noun, they require the same parameters, and they share most of the rest.
-pub(super) fn find(tools: &[(usize, &Profile)]) -> Vec<Family> {
+pub(super) fn find(tools: &[(usize, &ToolProfile)]) -> Vec<Family> {
     let mut patterns = BTreeMap::<_, Vec<_>>::new();
     for &(position, tool) in tools {
         let required: Vec<_> = tool.required().map(|parameter| &parameter.key).collect();

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Map, Value, json};
-use toolcrib_catalog::Tool;
+use toolcrib_catalog::{Catalog, Tool};
 
 use super::*;
 
@@ -28,7 +28,7 @@ fn tool(id: &str, parameters: &str, description: &str) -> Tool {
 
 fn run(tools: Vec<Tool>) -> (Catalog, Overlaps) {
     let catalog = Catalog::new(tools, &mut Vec::new());
-    let overlaps = find(&catalog, None, &|_, _| {});
+    let overlaps = find(&catalog, None, &|_, _| {}, true);
     (catalog, overlaps)
 }
 

@@ -7,15 +7,15 @@ use toolcrib_index::content_words;
 
 /// A set of words, kept as sorted hashes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Bag(Vec<u64>);
+pub(super) struct WordSet(Vec<u64>);
 
-impl Bag {
+impl WordSet {
     pub(super) fn of(words: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         Self::sorted(words.into_iter().map(|word| hash(word.as_ref())).collect())
     }
 
-    pub(super) fn union<'a>(bags: impl IntoIterator<Item = &'a Self>) -> Self {
-        Self::sorted(bags.into_iter().flat_map(Self::hashes).collect())
+    pub(super) fn union<'a>(sets: impl IntoIterator<Item = &'a Self>) -> Self {
+        Self::sorted(sets.into_iter().flat_map(Self::hashes).collect())
     }
 
     fn sorted(mut hashes: Vec<u64>) -> Self {

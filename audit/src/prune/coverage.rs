@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::overlap::{Overlaps, Pair, Relation};
 
 /// The judge's findings as a graph of classes. A class is known by the position of one of its members.
-pub(super) struct Coverage {
+pub(super) struct CoverageGraph {
     pub pairs: Vec<Pair>,
     pub stateful: Vec<bool>,
     class: Vec<usize>,
@@ -14,7 +14,7 @@ pub(super) struct Coverage {
     known: HashMap<(usize, usize), usize>,
 }
 
-impl Coverage {
+impl CoverageGraph {
     pub fn new(pairs: Vec<Pair>, clones: &[Vec<usize>], stateful: Vec<bool>) -> Self {
         let mut class: Vec<_> = (0..stateful.len()).collect();
         for members in clones {
@@ -29,7 +29,7 @@ impl Coverage {
         coverage
     }
 
-    /// Takes the confident overlaps of a second look at the tools at `positions`. False if none is news.
+    /// Takes the confident overlaps of a later round on the tools at `positions`. False if none is news.
     pub fn learn(&mut self, again: Overlaps, positions: &[usize], threshold: f32) -> bool {
         let copies = again.clones.iter().flat_map(|members| {
             members.iter().skip(1).map(|&member| Pair { a: members[0], b: member, ..identical() })

@@ -3,7 +3,8 @@
 use toml_edit::{DocumentMut, InlineTable, Key, Value};
 use toolcrib_catalog::{Plan, text};
 
-use super::{Hold, Pruning};
+use super::drop_decisions::KeepReason;
+use super::report::Pruning;
 
 /// The plan's text with the decisions of `pruning` that it lacks. A drop that has gone stale gets its new
 /// replacement, one that is overruled becomes a keep, and nothing else in it changes.
@@ -43,8 +44,8 @@ pub fn updated_plan(plan: &Plan, pruning: &Pruning) -> Result<String, String> {
     // Without these, a later --check would propose to drop them.
     for held in &pruning.held {
         let why = match held.why {
-            Hold::Keep | Hold::Preferred => "Spared by --keep or --prefer.",
-            Hold::Chain => "Its replacement is covered in its turn.",
+            KeepReason::Keep | KeepReason::Preferred => "Spared by --keep or --prefer.",
+            KeepReason::Chain => "Its replacement is covered in its turn.",
             _ => continue,
         };
         add(&held.id, "keep", &held.covered_by, why.to_owned());

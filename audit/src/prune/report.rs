@@ -7,8 +7,9 @@ use serde::Serialize;
 use toolcrib_catalog::{Catalog, Tool, schema, text};
 use toolcrib_index::eval::Comparison;
 
-use super::choice::{Choice, Hold};
-use super::servers::{self, CoveredServer};
+use super::covered_servers::{self, CoveredServer};
+use super::drop_decisions::{DropDecisions, KeepReason};
+use super::listed_pairs;
 use crate::overlap::{Family, Pair, Relation};
 use crate::tax::Model;
 
@@ -32,11 +33,11 @@ pub struct Pruning {
     /// Servers that others mostly cover.
     pub servers: Vec<CoveredServer>,
     /// Each kept tool that replaces others, those that save most first.
-    pub groups: Vec<Group>,
+    pub groups: Vec<ReplacementGroup>,
     /// By id.
-    pub drops: Vec<Dropped>,
+    pub drops: Vec<DroppedTool>,
     /// By id.
-    pub held: Vec<Held>,
+    pub held: Vec<CoveredKeptTool>,
     /// The most confident first.
     pub pairs: Vec<NamedPair>,
     /// The dearest first.
@@ -50,7 +51,7 @@ pub struct Pruning {
 
 /// A kept tool, and those that it replaces.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
-pub struct Group {
+pub struct ReplacementGroup {
     /// Its id.
     pub keep: String,
     /// Why it is the one.
@@ -63,7 +64,7 @@ pub struct Group {
 
 /// A tool that goes.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
-pub struct Dropped {
+pub struct DroppedTool {
     /// Its id.
     pub id: String,
     /// The kept tool that does its job.
@@ -85,10 +86,10 @@ pub struct Dropped {
 /// A tool that stays although a kept tool covers it.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
 #[allow(missing_docs)]
-pub struct Held {
+pub struct CoveredKeptTool {
     pub id: String,
     pub covered_by: String,
-    pub why: Hold,
+    pub why: KeepReason,
 }
 
 /// A [`Pair`], by id.
@@ -116,27 +117,27 @@ pub struct NamedFamily {
 
 impl Pruning {
     pub(super) fn new(
-        choice: &Choice,
+        decisions: &DropDecisions,
         families: &[Family],
         planned: &[(usize, usize)],
         model: &Model,
         threshold: f32,
     ) -> Self {
-        let tools = choice.catalog.tools();
+        let tools = decisions.catalog.tools();
         let id = |tool: usize| tools[tool].id().to_owned();
         let tokens: Vec<_> = model.parts(tools).into_iter().map(|parts| parts.total()).collect();
         let mut order: Vec<_> = (0..tools.len()).collect();
-        order.par_sort_unstable_by_key(|&tool| (!choice.is_kept(tool), &choice.standings[tool]));
+        order.par_sort_unstable_by_key(|&tool| (!decisions.is_kept(tool), &decisions.priorities[tool]));
         let mut members = vec![Vec::new(); tools.len()];
-        order.iter().for_each(|&tool| members[choice.coverage.class(tool)].push(tool));
+        order.iter().for_each(|&tool| members[decisions.coverage.class(tool)].push(tool));
         order.par_sort_unstable_by_key(|&tool| tools[tool].id());
 
         let planned: HashSet<_> = planned.iter().map(|&(tool, _)| tool).collect();
         let dropped = |&tool: &usize| {
-            let replacement = choice.replacements[tool]?;
-            let verdict = choice.coverage.verdict(tool, replacement);
+            let replacement = decisions.replacements[tool]?;
+            let verdict = decisions.coverage.verdict(tool, replacement);
             let verdict = verdict.filter(|pair| pair.a == tool || pair.relation != Relation::Subsumed);
-            Some(Dropped {
+            Some(DroppedTool {
                 id: id(tool),
                 replacement: id(replacement),
                 relation: verdict.as_ref().map(|pair| pair.relation),
@@ -149,7 +150,11 @@ impl Pruning {
         };
         let drops: Vec<_> = order.par_iter().filter_map(dropped).collect();
         let held = |&tool: &usize| {
-            choice.held(tool).map(|(other, why)| Held { id: id(tool), covered_by: id(other), why })
+            decisions.kept_though_covered(tool).map(|(other, why)| CoveredKeptTool {
+                id: id(tool),
+                covered_by: id(other),
+                why,
+            })
         };
         let pair = |Pair { a, b, relation, confidence, reasons, confusable }| NamedPair {
             a: id(a),
@@ -164,21 +169,21 @@ impl Pruning {
             varying: family.varying.clone(),
             tokens: family.members.iter().map(|&tool| tokens[tool]).sum(),
         };
-        let stays = |family: &&Family| family.members.iter().any(|&tool| choice.is_kept(tool));
+        let stays = |family: &&Family| family.members.iter().any(|&tool| decisions.is_kept(tool));
         let mut families: Vec<_> = families.iter().filter(stays).map(family).collect();
         families.sort_by(|a, b| b.tokens.cmp(&a.tokens).then_with(|| a.members.cmp(&b.members)));
         Self {
             version: 1,
             tool_count: tools.len(),
-            server_count: choice.catalog.servers().len(),
+            server_count: decisions.catalog.servers().len(),
             model: model.name.clone(),
             total_tokens: tokens.iter().sum::<usize>() + if tools.is_empty() { 0 } else { model.overhead() },
             tokens_saved: drops.iter().map(|drop| drop.tokens).sum(),
             threshold,
-            servers: servers::covered(choice, &members, &tokens),
-            groups: groups(choice, &drops),
+            servers: covered_servers::find(decisions, &members, &tokens),
+            groups: groups(decisions, &drops),
             held: order.iter().filter_map(held).collect(),
-            pairs: super::pairs::listed(choice, &members, &order).into_par_iter().map(pair).collect(),
+            pairs: listed_pairs::select(decisions, &members, &order).into_par_iter().map(pair).collect(),
             drops,
             families,
             recall: None,
@@ -193,7 +198,7 @@ impl Pruning {
     }
 }
 
-impl Dropped {
+impl DroppedTool {
     /// "Duplicate, 0.95: they have the same name".
     pub fn evidence(&self) -> String {
         let relation = match self.relation {
@@ -205,20 +210,20 @@ impl Dropped {
     }
 }
 
-fn groups(choice: &Choice, drops: &[Dropped]) -> Vec<Group> {
-    let mut by_keeper = BTreeMap::<&str, Vec<&Dropped>>::new();
+fn groups(decisions: &DropDecisions, drops: &[DroppedTool]) -> Vec<ReplacementGroup> {
+    let mut by_keeper = BTreeMap::<&str, Vec<&DroppedTool>>::new();
     drops.iter().for_each(|drop| by_keeper.entry(&drop.replacement).or_default().push(drop));
-    let standing = |id: &str| choice.catalog.position(id).map(|tool| &choice.standings[tool]);
-    let group = |(keep, drops): (&str, Vec<&Dropped>)| {
+    let priority = |id: &str| decisions.catalog.position(id).map(|tool| &decisions.priorities[tool]);
+    let group = |(keep, drops): (&str, Vec<&DroppedTool>)| {
         let chosen = drops.iter().filter(|drop| !drop.planned);
         let rivals = chosen.clone().filter(|drop| drop.relation == Some(Relation::Duplicate));
-        let why = match standing(keep).zip(rivals.filter_map(|drop| standing(&drop.id)).min()) {
-            Some((ours, theirs)) if ours < theirs => ours.advantage(theirs),
+        let why = match priority(keep).zip(rivals.filter_map(|drop| priority(&drop.id)).min()) {
+            Some((ours, theirs)) if ours < theirs => ours.why_kept_over(theirs),
             Some(_) => "its server covers the whole of the other",
             None if chosen.count() > 0 => "it does more",
             None => "the plan says so",
         };
-        Group {
+        ReplacementGroup {
             keep: keep.to_owned(),
             why: why.to_owned(),
             drops: drops.iter().map(|drop| drop.id.clone()).collect(),

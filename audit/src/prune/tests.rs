@@ -1,23 +1,25 @@
 //! The decisions, under a judge whose verdicts are random and owe nothing to the text.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
-use toolcrib_catalog::Tool;
+use toolcrib_catalog::{Catalog, Globs, Plan, Tool};
 
+use super::run::decide;
 use super::*;
-use crate::overlap::{Pair, Relation};
+use crate::overlap::{Overlaps, Pair, Relation};
+use crate::tax::Model;
 
 /// Tools with one number are clones. Of a subsumed pair the lesser number can go, so there is no cycle.
 #[derive(Clone, Debug, Default)]
-struct World {
+struct FakeJudge {
     verdicts: BTreeMap<(usize, usize), (Relation, f32)>,
     stateful: Vec<usize>,
 }
 
-impl World {
+impl FakeJudge {
     fn judge(&self, catalog: &Catalog) -> Overlaps {
         let number = |tool: &Tool| tool.name()[1..].parse::<usize>().unwrap();
         let mut classes = BTreeMap::<_, Vec<_>>::new();
@@ -56,12 +58,12 @@ fn drops(pruning: &Pruning) -> Vec<(&str, &str)> {
     pruning.drops.iter().map(|drop| (drop.id.as_str(), drop.replacement.as_str())).collect()
 }
 
-fn worlds() -> impl Strategy<Value = World> {
+fn judges() -> impl Strategy<Value = FakeJudge> {
     let relation = prop::sample::select(&[Relation::Duplicate, Relation::Subsumed, Relation::Analog][..]);
     let verdict = (relation, prop::sample::select(&[0.5f32, 0.9, 0.95][..]));
     let verdicts = prop::collection::btree_map((0..8usize, 0..8usize), verdict, 0..40);
     (verdicts, prop::collection::vec(0..8usize, 0..3))
-        .prop_map(|(verdicts, stateful)| World { verdicts, stateful })
+        .prop_map(|(verdicts, stateful)| FakeJudge { verdicts, stateful })
 }
 
 fn options() -> impl Strategy<Value = Options> {
@@ -85,12 +87,12 @@ proptest! {
     })]
 
     #[test]
-    fn each_drop_rests_on_a_kept_tool(world in worlds(), tools in tools(), options in options()) {
+    fn each_drop_rests_on_a_kept_tool(judge in judges(), tools in tools(), options in options()) {
         let all = catalog(&tools);
-        let pruning = world.prune(&all, &options);
+        let pruning = judge.prune(&all, &options);
         let left = pruning.apply(all.clone());
         prop_assert_eq!(left.tools().len() + pruning.drops.len(), all.tools().len());
-        let stateful = world.judge(&all).stateful;
+        let stateful = judge.judge(&all).stateful;
         for drop in &pruning.drops {
             let tool = all.get(&drop.id).unwrap();
             prop_assert!(left.get(&drop.id).is_none() && left.get(&drop.replacement).is_some());
@@ -101,9 +103,9 @@ proptest! {
     }
 
     #[test]
-    fn all_listed_servers_can_go_at_once(world in worlds(), tools in tools(), options in options()) {
+    fn all_listed_servers_can_go_at_once(judge in judges(), tools in tools(), options in options()) {
         let all = catalog(&tools);
-        let pruning = world.prune(&all, &options);
+        let pruning = judge.prune(&all, &options);
         let server = |id: &str| all.get(id).unwrap().server().to_owned();
         for row in &pruning.servers {
             prop_assert!(pruning.servers.iter().all(|other| !other.by.contains(&row.server)));
@@ -116,30 +118,30 @@ proptest! {
     }
 
     #[test]
-    fn order_and_threads_change_nothing(world in worlds(), mut tools in tools(), options in options()) {
-        let expected = json!(world.prune(&catalog(&tools), &options));
+    fn order_and_threads_change_nothing(judge in judges(), mut tools in tools(), options in options()) {
+        let expected = json!(judge.prune(&catalog(&tools), &options));
         tools.reverse();
         let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-        prop_assert_eq!(json!(one_thread.install(|| world.prune(&catalog(&tools), &options))), expected);
+        prop_assert_eq!(json!(one_thread.install(|| judge.prune(&catalog(&tools), &options))), expected);
     }
 
     #[test]
-    fn pruning_again_drops_nothing(world in worlds(), tools in tools(), options in options()) {
+    fn pruning_again_drops_nothing(judge in judges(), tools in tools(), options in options()) {
         let options = Options { distinct_servers: HashSet::new(), ..options };
-        let left = world.prune(&catalog(&tools), &options).apply(catalog(&tools));
-        let again = world.prune(&left, &options);
+        let left = judge.prune(&catalog(&tools), &options).apply(catalog(&tools));
+        let again = judge.prune(&left, &options);
         prop_assert_eq!(drops(&again), []);
     }
 
     #[test]
-    fn a_written_plan_decides_everything(world in worlds(), tools in tools(), options in options()) {
+    fn a_written_plan_decides_everything(judge in judges(), tools in tools(), options in options()) {
         let (all, options) = (catalog(&tools), Options { distinct_servers: HashSet::new(), ..options });
-        let pruning = world.prune(&all, &options);
+        let pruning = judge.prune(&all, &options);
         let plan = Plan::parse(&updated_plan(&Plan::default(), &pruning).unwrap()).unwrap();
         let mut warnings = Vec::new();
         prop_assert_eq!(plan.apply(all.clone(), &mut warnings), pruning.apply(all.clone()));
         prop_assert!(warnings.is_empty());
-        let again = world.prune(&all, &Options { plan, ..options });
+        let again = judge.prune(&all, &Options { plan, ..options });
         prop_assert_eq!(drops(&again), drops(&pruning));
     }
 }
@@ -147,19 +149,19 @@ proptest! {
 #[test]
 fn five_thousand_copies_make_one_group() {
     let copies: Vec<_> = (0..5_000).map(|server| (server, 0)).collect();
-    let pruning = World::default().prune(&catalog(&copies), &Options::default());
+    let pruning = FakeJudge::default().prune(&catalog(&copies), &Options::default());
     assert_eq!((pruning.groups.len(), pruning.drops.len(), pruning.pairs.len()), (1, 4_999, 4_999));
-    assert_eq!(World::default().prune(&catalog(&copies[..20]), &Options::default()).pairs.len(), 190);
+    assert_eq!(FakeJudge::default().prune(&catalog(&copies[..20]), &Options::default()).pairs.len(), 190);
 }
 
 #[test]
 fn stateful_tools_go_only_with_their_whole_server() {
-    let world = World { stateful: vec![0, 1], ..World::default() };
-    let whole = world.prune(&catalog(&[(0, 0), (0, 1), (0, 2), (1, 0), (1, 1)]), &Options::default());
+    let judge = FakeJudge { stateful: vec![0, 1], ..FakeJudge::default() };
+    let whole = judge.prune(&catalog(&[(0, 0), (0, 1), (0, 2), (1, 0), (1, 1)]), &Options::default());
     assert_eq!(drops(&whole), [("s1__t0", "s0__t0"), ("s1__t1", "s0__t1")]);
-    let part = world.prune(&catalog(&[(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 3)]), &Options::default());
+    let part = judge.prune(&catalog(&[(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 3)]), &Options::default());
     assert_eq!(drops(&part), []);
-    assert_eq!(Vec::from_iter(part.held.iter().map(|held| held.why)), [Hold::Stateful; 2]);
+    assert_eq!(Vec::from_iter(part.held.iter().map(|held| held.why)), [KeepReason::Stateful; 2]);
     assert_eq!((part.servers[0].server.as_str(), &part.servers[0].lost), ("s1", &vec!["t3".to_owned()]));
 }
 
@@ -167,16 +169,17 @@ fn stateful_tools_go_only_with_their_whole_server() {
 fn staging_and_production_merge_only_when_one_is_preferred() {
     let all = catalog(&[(0, 0), (1, 0), (2, 0), (2, 1)]);
     let apart = Options { distinct_servers: ["s0", "s1"].map(String::from).into(), ..Options::default() };
-    let unasked = World::default().prune(&all, &apart);
+    let unasked = FakeJudge::default().prune(&all, &apart);
     assert_eq!(drops(&unasked), [("s2__t0", "s0__t0")]);
     assert!(unasked.servers.is_empty());
-    let asked = World::default().prune(&all, &Options { prefer: vec!["s1".into()], ..apart });
+    let asked = FakeJudge::default().prune(&all, &Options { prefer: vec!["s1".into()], ..apart });
     assert_eq!(drops(&asked), [("s0__t0", "s1__t0"), ("s2__t0", "s1__t0")]);
 }
 
 #[test]
-fn what_only_a_second_look_finds_makes_no_chain() {
-    let verdict = |a, b| World { verdicts: [((a, b), (Relation::Subsumed, 0.9))].into(), ..World::default() };
+fn what_only_a_second_round_finds_makes_no_chain() {
+    let verdict =
+        |a, b| FakeJudge { verdicts: [((a, b), (Relation::Subsumed, 0.9))].into(), ..FakeJudge::default() };
     let judge = |some: &Catalog, part: Option<&[usize]>| match part {
         None => verdict(0, 1).judge(some),
         Some(_) => verdict(1, 2).judge(some),
@@ -190,7 +193,7 @@ fn what_only_a_second_look_finds_makes_no_chain() {
 fn an_analog_that_a_second_run_would_drop_goes_in_the_first() {
     let judge = |some: &Catalog, part: Option<&[usize]>| {
         let relation = if part.is_some() { Relation::Duplicate } else { Relation::Analog };
-        World { verdicts: [((0, 1), (relation, 0.9))].into(), ..World::default() }.judge(some)
+        FakeJudge { verdicts: [((0, 1), (relation, 0.9))].into(), ..FakeJudge::default() }.judge(some)
     };
     let all = catalog(&[(0, 0), (0, 1), (1, 0)]);
     assert_eq!(decide(&all, &judge, &model(), &Options::default(), &mut Vec::new()).drops.len(), 2);
@@ -200,7 +203,7 @@ fn an_analog_that_a_second_run_would_drop_goes_in_the_first() {
 fn a_tool_never_goes_for_one_without_a_schema() {
     let mut tools = catalog(&[(0, 0), (0, 1)]).tools().to_vec();
     tools.extend(Tool::new("s1", &json!({"name": "t0", "inputSchema": {"type": "object"}})));
-    let pruning = World::default().prune(&Catalog::new(tools, &mut Vec::new()), &Options::default());
+    let pruning = FakeJudge::default().prune(&Catalog::new(tools, &mut Vec::new()), &Options::default());
     assert_eq!(drops(&pruning), [("s0__t0", "s1__t0")]);
 }
 
@@ -210,10 +213,10 @@ fn a_read_only_tool_goes_only_for_another() {
     let read_only = |name| Tool::new("s1", &json!({"name": name, "annotations": {"readOnlyHint": true}}));
     tools.extend(["t0", "t3"].into_iter().flat_map(read_only));
     tools.extend(Tool::new("s0", &json!({"name": "t4"})));
-    let world = World { verdicts: [((3, 4), (Relation::Subsumed, 0.9))].into(), ..World::default() };
-    let pruning = world.prune(&Catalog::new(tools, &mut Vec::new()), &Options::default());
+    let judge = FakeJudge { verdicts: [((3, 4), (Relation::Subsumed, 0.9))].into(), ..FakeJudge::default() };
+    let pruning = judge.prune(&Catalog::new(tools, &mut Vec::new()), &Options::default());
     assert_eq!(drops(&pruning), [("s0__t0", "s1__t0")]);
-    assert_eq!((pruning.held[0].id.as_str(), pruning.held[0].why), ("s1__t3", Hold::ReadOnly));
+    assert_eq!((pruning.held[0].id.as_str(), pruning.held[0].why), ("s1__t3", KeepReason::ReadOnly));
 }
 
 #[test]

@@ -2,16 +2,16 @@
 
 use toolcrib_catalog::text;
 
-use super::{LIKELY, POSSIBLE, job_reason};
-use crate::overlap::subject::Subject;
-use crate::overlap::{Pair, Relation};
+use super::verdict::{LIKELY, POSSIBLE, job_reason};
+use crate::overlap::findings::{Pair, Relation};
+use crate::overlap::judged_tool::JudgedTool;
 
 /// Descriptions that share less than this are about different things of one name.
 const RELATED: f32 = 0.3;
 /// Descriptions that share this much read the same.
 const ALIKE: f32 = 0.6;
 
-pub(super) fn judge(a: &Subject, b: &Subject) -> Option<Pair> {
+pub(super) fn judge(a: &JudgedTool, b: &JudgedTool) -> Option<Pair> {
     if a.job != b.job || (a.shares_server(b) && a.names().eq(b.names())) {
         return None;
     }
@@ -24,7 +24,7 @@ pub(super) fn judge(a: &Subject, b: &Subject) -> Option<Pair> {
         (Some(one), Some(other)) => format!("one speaks of {one}, the other of {other}"),
         _ => "nothing shows that they work on the same system".to_owned(),
     });
-    let tells = |a: &Subject, b: &Subject| {
+    let tells = |a: &JudgedTool, b: &JudgedTool| {
         let mut names = a.names().chain(&a.profile.proper_nouns).chain(&a.prefix);
         names.any(|name| a.profile.mentions.has(name) && !b.profile.mentions.has(name))
     };
@@ -35,7 +35,7 @@ pub(super) fn judge(a: &Subject, b: &Subject) -> Option<Pair> {
 }
 
 /// A name for `a`'s system that is not one for `b`'s.
-fn system(a: &Subject, b: &Subject) -> Option<String> {
+fn system(a: &JudgedTool, b: &JudgedTool) -> Option<String> {
     let mut names = a.names().chain(&a.profile.proper_nouns);
     names
         .find(|&name| !b.names().any(|other| other == name) && !b.profile.mentions.has(name))

@@ -2,22 +2,23 @@
 
 use toolcrib_catalog::text;
 
-use super::{LIKELY, Verdict};
-use crate::overlap::commons::Commons;
-use crate::overlap::profile::Parameter;
-use crate::overlap::subject::Subject;
-use crate::overlap::system::Link;
+use super::verdict::{LIKELY, Verdict};
+use crate::overlap::findings::Relation;
+use crate::overlap::generic_system::GenericSystem;
+use crate::overlap::judged_tool::JudgedTool;
+use crate::overlap::shared_system::SharedSystem;
+use crate::overlap::tool_profile::Parameter;
+use crate::overlap::verbs;
 use crate::overlap::words::singular;
-use crate::overlap::{Relation, verbs};
 
 /// The list that a tool needs, if its first sentence says that it works on several at once.
-pub(in crate::overlap) fn batched<'a>(subject: &Subject<'a>) -> Option<&'a Parameter> {
-    let profile = subject.profile;
+pub(in crate::overlap) fn batched<'a>(judged: &JudgedTool<'a>) -> Option<&'a Parameter> {
+    let profile = judged.profile;
     profile.required().find(|parameter| parameter.is_list && profile.opening.has("multiple"))
 }
 
 /// Never sure: a batch form often lacks the options of the single one.
-pub(super) fn judge(single: &Subject, batch: &Subject, _: Link) -> Option<Verdict> {
+pub(super) fn judge(single: &JudgedTool, batch: &JudgedTool, _: SharedSystem) -> Option<Verdict> {
     let reason = match batched(batch) {
         _ if single.job.many || batched(single).is_some() => return None,
         _ if is_plural_of(single, batch) => {
@@ -32,7 +33,7 @@ pub(super) fn judge(single: &Subject, batch: &Subject, _: Link) -> Option<Verdic
 }
 
 /// A plural in the name is not enough: `delete_rows` may take a filter, and no rows.
-fn is_plural_of(single: &Subject, batch: &Subject) -> bool {
+fn is_plural_of(single: &JudgedTool, batch: &JudgedTool) -> bool {
     let profile = batch.profile;
     let takes_several = if profile.tool.has_schema() {
         profile.required().any(|needed| needed.is_list || singular(&needed.name) != needed.name)
@@ -43,9 +44,9 @@ fn is_plural_of(single: &Subject, batch: &Subject) -> bool {
 }
 
 /// Whether `single` does to one of `items` what `batch` does to all, under another name.
-fn is_one_of(single: &Subject, batch: &Subject, items: &Parameter) -> bool {
-    let writes = |subject: &Subject| !verbs::reads(subject.job.action) && subject.job.action != "delete";
-    if batch.commons == Some(Commons::Browser) {
+fn is_one_of(single: &JudgedTool, batch: &JudgedTool, items: &Parameter) -> bool {
+    let writes = |judged: &JudgedTool| !verbs::reads(judged.job.action) && judged.job.action != "delete";
+    if batch.generic_system == Some(GenericSystem::Browser) {
         // A bare verb acts on one element there.
         return single.job.action == batch.job.action && single.job.object.is_empty() && writes(single);
     }

@@ -2,11 +2,12 @@
 
 use toolcrib_catalog::text;
 
-use super::{CERTAIN, LIKELY, Verdict};
-use crate::overlap::subject::Subject;
-use crate::overlap::system::Link;
+use super::verdict::{CERTAIN, LIKELY, Verdict};
+use crate::overlap::findings::Relation;
+use crate::overlap::judged_tool::JudgedTool;
+use crate::overlap::shared_system::SharedSystem;
 use crate::overlap::words::among;
-use crate::overlap::{Relation, deprecation, verbs};
+use crate::overlap::{deprecation, verbs};
 
 /// Words that may stand between a cue and a name.
 const PADDING: &str = "the please new tool";
@@ -18,8 +19,8 @@ pub(in crate::overlap) struct Successor<'a> {
     replaces: bool,
 }
 
-pub(in crate::overlap) fn successors<'a>(subject: &Subject<'a>) -> Vec<Successor<'a>> {
-    let Some(advice) = deprecation::notice(subject.profile.tool) else { return Vec::new() };
+pub(in crate::overlap) fn successors<'a>(judged: &JudgedTool<'a>) -> Vec<Successor<'a>> {
+    let Some(advice) = deprecation::notice(judged.profile.tool) else { return Vec::new() };
     let advice = advice.trim_start_matches(|c: char| !c.is_alphanumeric());
     let mut found = Vec::new();
     for (number, sentence) in advice.lines().flat_map(text::sentences).enumerate() {
@@ -45,7 +46,7 @@ pub(in crate::overlap) fn successors<'a>(subject: &Subject<'a>) -> Vec<Successor
 }
 
 /// Whether `old` says that `new` replaces it, or else points to it for the same action.
-fn pointer(old: &Subject, new: &Subject) -> Option<bool> {
+fn pointer(old: &JudgedTool, new: &JudgedTool) -> Option<bool> {
     let successors = old.shares_server(new).then(|| successors(old))?;
     let named = successors.iter().filter(|successor| successor.name == new.profile.tool.name());
     let replaces = named.map(|successor| successor.replaces).max()?;
@@ -53,16 +54,16 @@ fn pointer(old: &Subject, new: &Subject) -> Option<bool> {
 }
 
 /// The action that a tool states. Its job has one even if it states none.
-fn action(subject: &Subject) -> Option<&'static str> {
-    subject.profile.verb().and_then(|verb| verbs::action(verb)).or(subject.profile.action)
+fn action(judged: &JudgedTool) -> Option<&'static str> {
+    judged.profile.verb().and_then(|verb| verbs::action(verb)).or(judged.profile.action)
 }
 
 /// Whether `old` says to use `new`.
-pub(super) fn names(old: &Subject, new: &Subject) -> bool {
+pub(super) fn names(old: &JudgedTool, new: &JudgedTool) -> bool {
     pointer(old, new).is_some()
 }
 
-pub(super) fn judge(old: &Subject, new: &Subject, _: Link) -> Option<Verdict> {
+pub(super) fn judge(old: &JudgedTool, new: &JudgedTool, _: SharedSystem) -> Option<Verdict> {
     let replaces = pointer(old, new)?;
     let does_more =
         new.profile.parameters.iter().any(|parameter| old.profile.parameter(&parameter.key).is_none());

@@ -1,15 +1,15 @@
 //! Duplicates whose names differ only by what the other's description says.
 
-use super::{POSSIBLE, Verdict, percent};
-use crate::overlap::Relation;
-use crate::overlap::commons::Commons;
-use crate::overlap::subject::Subject;
+use super::verdict::{POSSIBLE, Verdict, percent};
+use crate::overlap::findings::Relation;
+use crate::overlap::generic_system::GenericSystem;
+use crate::overlap::judged_tool::JudgedTool;
 use crate::overlap::words::among;
 
 /// Embeddings this close stand in for shared words.
 const CLOSE: f32 = 0.8;
 
-pub(super) fn judge(a: &Subject, b: &Subject, cosine: Option<f32>) -> Option<Verdict> {
+pub(super) fn judge(a: &JudgedTool, b: &JudgedTool, cosine: Option<f32>) -> Option<Verdict> {
     let same_words = a.job.beyond(&b.job).is_empty() && b.job.beyond(&a.job).is_empty();
     if a.job.action != b.job.action || a.job.many != b.job.many || same_words {
         return None;
@@ -24,7 +24,7 @@ pub(super) fn judge(a: &Subject, b: &Subject, cosine: Option<f32>) -> Option<Ver
         // Siblings share their wording, so all their parameters have to agree as well.
         let same = one.parameters.iter().map(|p| &p.key).eq(other.parameters.iter().map(|p| &p.key));
         same && one.required().count() > 1 && likeness >= 0.7
-    } else if a.commons == Some(Commons::Browser) {
+    } else if a.generic_system == Some(GenericSystem::Browser) {
         // Each server has its own names for a page's elements.
         likeness >= 0.3
     } else {
@@ -38,7 +38,7 @@ pub(super) fn judge(a: &Subject, b: &Subject, cosine: Option<f32>) -> Option<Ver
 }
 
 /// Whether `b`'s first sentence or a parameter that it requires has each word that only `a`'s name has.
-fn is_explained(a: &Subject, b: &Subject) -> bool {
+fn is_explained(a: &JudgedTool, b: &JudgedTool) -> bool {
     let says =
         |word: &str| b.profile.opening.has(word) || b.profile.required().any(|needed| needed.key == word);
     let mut words = a.job.beyond(&b.job).into_iter();

@@ -2,14 +2,14 @@
 
 use toolcrib_catalog::text;
 
-use super::{Verdict, by_system};
-use crate::overlap::Relation;
+use super::verdict::{Verdict, by_system};
+use crate::overlap::findings::Relation;
 use crate::overlap::job::Job;
-use crate::overlap::subject::Subject;
-use crate::overlap::system::Link;
+use crate::overlap::judged_tool::JudgedTool;
+use crate::overlap::shared_system::SharedSystem;
 use crate::overlap::words::singular;
 
-pub(super) fn judge(narrow: &Subject, wide: &Subject, link: Link) -> Option<Verdict> {
+pub(super) fn judge(narrow: &JudgedTool, wide: &JudgedTool, system: SharedSystem) -> Option<Verdict> {
     if narrow.job.action != "update"
         || !wide.profile.accepts(narrow.profile)
         || !wide.needs_no_more_than(narrow)
@@ -29,5 +29,5 @@ pub(super) fn judge(narrow: &Subject, wide: &Subject, link: Link) -> Option<Verd
         text::quoted(&field.name),
         wide.id()
     );
-    Some(Verdict::new(Relation::Subsumed, by_system(link), reason))
+    Some(Verdict::new(Relation::Subsumed, by_system(system), reason))
 }

@@ -10,7 +10,7 @@ const outcomeLabels = {
   moot: ["settled", "note"],
 };
 
-/** @type {Record<Hold, string>} */
+/** @type {Record<KeepReason, string>} */
 const holds = {
   keep: "it matches --keep",
   plan: "the plan keeps it",

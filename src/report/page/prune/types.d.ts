@@ -9,17 +9,17 @@ interface Pruning {
   threshold: number;
   servers: CoveredServer[];
   groups: { keep: string; why: string }[];
-  drops: Dropped[];
-  held: { id: string; covered_by: string; why: Hold }[];
+  drops: DroppedTool[];
+  held: { id: string; covered_by: string; why: KeepReason }[];
   pairs: Pair[];
   families: Family[];
   recall: { shared: number; before: Share | null; after: Share | null; better: unknown[]; worse: unknown[] } | null;
   tools: Compared[];
 }
 
-type Hold = "keep" | "plan" | "preferred" | "instance" | "deprecated" | "no_schema" | "read_only" | "stateful" | "chain";
+type KeepReason = "keep" | "plan" | "preferred" | "instance" | "deprecated" | "no_schema" | "read_only" | "stateful" | "chain";
 type Share = { percent: number };
-type Dropped = { id: string; replacement: string; tokens: number; lost_parameters: string[] };
+type DroppedTool = { id: string; replacement: string; tokens: number; lost_parameters: string[] };
 type Family = { members: string[]; varying: string[]; tokens: number };
 type Parameter = { name: string; type: string; required: boolean };
 type Compared = { id: string; server: string; name: string; description: string; parameters: Parameter[] };

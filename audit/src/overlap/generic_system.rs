@@ -1,8 +1,8 @@
-//! The systems that belong to nobody, so that one provider is as good as another.
+//! The systems that hold nobody's account, so that one provider is as good as another: a browser, the web, the disk.
 
 use super::job::Job;
-use super::profile::Profile;
-use super::server::Server;
+use super::server_profile::ServerProfile;
+use super::tool_profile::ToolProfile;
 use super::words::among;
 
 const TAB: &str = "tab page window";
@@ -10,15 +10,15 @@ const BROWSER: &str = "browser element option script javascript js";
 const WEB: &str = "web internet url page webpage website site content";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Commons {
+pub(super) enum GenericSystem {
     Browser,
     Web,
     Disk,
 }
 
-impl Commons {
+impl GenericSystem {
     /// Where a tool works. A tool that needs an id works on somebody's own data, and so on none of these.
-    pub(super) fn of(tool: &Profile, server: &Server) -> Option<Self> {
+    pub(super) fn of(tool: &ToolProfile, server: &ServerProfile) -> Option<Self> {
         let takes = |keys| tool.parameters.iter().any(|parameter| among(keys, &parameter.key));
         let names_product = tool.proper_nouns.iter().any(|noun| noun != "markdown");
         let loads = tool.opening.has_any(&["url", "webpage", "website", "web"])

@@ -1,19 +1,19 @@
 //! A tool under its own variant "with" something more.
 
-use super::{LIKELY, Verdict};
-use crate::overlap::Relation;
+use super::verdict::{LIKELY, Verdict};
+use crate::overlap::findings::Relation;
 use crate::overlap::job::Job;
-use crate::overlap::subject::Subject;
-use crate::overlap::system::{AGREE, Link};
+use crate::overlap::judged_tool::JudgedTool;
+use crate::overlap::shared_system::{AGREE, SharedSystem};
 
 /// The job before "with" in a name.
-pub(in crate::overlap) fn plain_job(subject: &Subject) -> Option<Job> {
-    let job = &subject.job;
+pub(in crate::overlap) fn plain_job(judged: &JudgedTool) -> Option<Job> {
+    let job = &judged.job;
     let words = &job.object[..job.object.iter().position(|word| word == "with")?];
     Some(Job::new(job.action, words.to_vec(), job.many))
 }
 
-pub(super) fn judge(plain: &Subject, variant: &Subject, _: Link) -> Option<Verdict> {
+pub(super) fn judge(plain: &JudgedTool, variant: &JudgedTool, _: SharedSystem) -> Option<Verdict> {
     let mut parameters = plain.profile.parameters.iter();
     let covers = plain_job(variant)?.is_like(&plain.job)
         && plain.profile.tool.has_schema()

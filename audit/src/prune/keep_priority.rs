@@ -1,4 +1,4 @@
-//! Each tool's claim to be the one that is kept.
+//! The order in which tools are kept.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -6,18 +6,18 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 use toolcrib_catalog::{Catalog, Tool, schema};
 
-use super::Options;
-use super::coverage::Coverage;
+use super::coverage::CoverageGraph;
+use super::options::Options;
 use crate::overlap::deprecation;
 
-/// The lesser has the better claim. Fields count in this order.
+/// The lesser is kept first. Fields count in this order.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Standing<'a> {
-    pub pin: Pin,
+pub(super) struct KeepPriority<'a> {
+    pub protection: Protection,
     /// The place of its server among the preferred ones.
     pub preference: usize,
     /// Whether its server is one of several instances, such as staging and production.
-    pub twin: Reverse<bool>,
+    pub instance: Reverse<bool>,
     pub deprecated: bool,
     /// Whether its definition does not say how to call it.
     pub no_schema: bool,
@@ -35,33 +35,33 @@ pub(super) struct Standing<'a> {
 
 /// What says that a tool stays, whatever covers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Pin {
+pub(super) enum Protection {
     Keep,
     Plan,
     None,
 }
 
-impl<'a> Standing<'a> {
+impl<'a> KeepPriority<'a> {
     /// One for each tool of `catalog`. `planned` are the tools that a plan relies on.
     pub fn all(
         catalog: &'a Catalog,
-        coverage: &Coverage,
+        coverage: &CoverageGraph,
         options: &Options,
         planned: &HashSet<usize>,
     ) -> Vec<Self> {
-        let (depths, twins) = (coverage.depths(options.threshold), twins(catalog, options));
+        let (depths, instances) = (coverage.depths(options.threshold), instances(catalog, options));
         let count = |tool: &Tool| schema::properties(&tool.schema()).count();
         let parameters: Vec<_> = catalog.tools().par_iter().map(count).collect();
         let total = |tools: &[usize]| tools.iter().map(|&tool| parameters[tool]).sum::<usize>();
         let totals: HashMap<_, _> = catalog.servers().map(|(server, tools)| (server, total(tools))).collect();
-        let standing = |(position, tool): (usize, &'a Tool)| Self {
-            pin: match () {
-                () if options.keep.matches(tool) => Pin::Keep,
-                () if planned.contains(&position) => Pin::Plan,
-                () => Pin::None,
+        let priority = |(position, tool): (usize, &'a Tool)| Self {
+            protection: match () {
+                () if options.keep.matches(tool) => Protection::Keep,
+                () if planned.contains(&position) => Protection::Plan,
+                () => Protection::None,
             },
             preference: options.preference(tool.server()),
-            twin: Reverse(twins.contains(tool.server())),
+            instance: Reverse(instances.contains(tool.server())),
             deprecated: deprecation::notice(tool).is_some(),
             no_schema: !tool.has_schema(),
             read_only: Reverse(tool.hints().read_only == Some(true)),
@@ -72,46 +72,47 @@ impl<'a> Standing<'a> {
             parameters: Reverse(parameters[position]),
             id: tool.id(),
         };
-        catalog.tools().par_iter().enumerate().map(standing).collect()
+        catalog.tools().par_iter().enumerate().map(priority).collect()
     }
 
     /// The same order for whole servers.
     pub fn of_server(&self) -> impl Ord + use<'a> {
-        (self.preference, self.twin, self.server_size, self.server_parameters, self.server)
+        (self.preference, self.instance, self.server_size, self.server_parameters, self.server)
     }
 
     /// Whether the user's choice of servers lets this tool give way to one of `other`'s server.
     pub fn yields_to_server_of(&self, other: &Self) -> bool {
         self.server == other.server
             || other.preference < self.preference
-            || (other.preference == self.preference && !self.twin.0)
+            || (other.preference == self.preference && !self.instance.0)
     }
 
     /// Why this tool is kept and its duplicate `other` is not.
-    pub fn advantage(&self, other: &Self) -> &'static str {
+    pub fn why_kept_over(&self, other: &Self) -> &'static str {
         let reasons = [
-            (self.pin == Pin::Keep, "it matches --keep"),
+            (self.protection == Protection::Keep, "it matches --keep"),
             (self.preference < other.preference, "its server is preferred"),
             (other.deprecated && !self.deprecated, "it is not deprecated"),
             (other.no_schema && !self.no_schema, "it has a schema"),
             (self.read_only < other.read_only, "it is marked read-only"),
-            (self.twin < other.twin, "its server is one of several instances"),
+            (self.instance < other.instance, "its server is one of several instances"),
             (self.depth < other.depth, "no broader tool covers it"),
             (self.server_size < other.server_size, "its server has more tools"),
             (self.server_parameters < other.server_parameters, "its server's tools have more parameters"),
             (self.server == other.server && self.parameters < other.parameters, "it has more parameters"),
-            (self.pin == Pin::Plan, "the plan keeps it"),
+            (self.protection == Protection::Plan, "the plan keeps it"),
         ];
         reasons.iter().find(|(holds, _)| *holds).map_or("they tie, and it sorts first", |(_, why)| why)
     }
 }
 
 /// The distinct servers of which one has most of the other's tool names.
-fn twins<'a>(catalog: &'a Catalog, options: &Options) -> HashSet<&'a str> {
+fn instances<'a>(catalog: &'a Catalog, options: &Options) -> HashSet<&'a str> {
     let names = |tools: &[usize]| tools.iter().map(|&tool| catalog.tools()[tool].name()).collect();
     let distinct = catalog.servers().filter(|(server, _)| options.distinct_servers.contains(*server));
     let servers: Vec<(_, HashSet<_>)> = distinct.map(|(server, tools)| (server, names(tools))).collect();
     let alike = |a: &HashSet<_>, b: &HashSet<_>| 2 * a.intersection(b).count() > a.len().min(b.len());
-    let has_twin = |(a, ours): &&(&str, _)| servers.iter().any(|(b, theirs)| a != b && alike(ours, theirs));
-    servers.iter().filter(has_twin).map(|(server, _)| *server).collect()
+    let is_instance =
+        |(a, ours): &&(&str, _)| servers.iter().any(|(b, theirs)| a != b && alike(ours, theirs));
+    servers.iter().filter(is_instance).map(|(server, _)| *server).collect()
 }

@@ -3,8 +3,8 @@
 use serde_json::Value;
 use toolcrib_catalog::{Tool, schema, text};
 
-use super::words::{Bag, among, hash, plain, proper_nouns, singular, terms};
-use super::{verbs, web};
+use super::words::{WordSet, among, hash, plain, proper_nouns, singular, terms};
+use super::{verbs, web_search};
 
 /// Past this, a description is advice and examples that tools of one server share.
 const PROSE_CHARS: usize = 400;
@@ -14,7 +14,7 @@ const MAX_VALUES: usize = 32;
 /// This many terms and parameters do not recur by chance.
 const DISTINCTIVE: usize = 8;
 
-pub(super) struct Profile<'a> {
+pub(super) struct ToolProfile<'a> {
     pub tool: &'a Tool,
     /// The words of its name.
     pub name: Vec<String>,
@@ -23,11 +23,11 @@ pub(super) struct Profile<'a> {
     /// The actions on either side of an "or" in its first sentence.
     pub alternatives: Vec<&'static str>,
     /// The terms of its first sentence.
-    pub opening: Bag,
+    pub opening: WordSet,
     /// The terms of the start of its description.
-    pub prose: Bag,
+    pub prose: WordSet,
     /// Those, and the words of its name and of its parameters' names.
-    pub mentions: Bag,
+    pub mentions: WordSet,
     /// The capitalised words of its first sentence.
     pub proper_nouns: Vec<String>,
     pub parameters: Vec<Parameter>,
@@ -49,7 +49,7 @@ pub(super) struct Parameter {
     pub values: Vec<String>,
 }
 
-impl<'a> Profile<'a> {
+impl<'a> ToolProfile<'a> {
     pub(super) fn new(tool: &'a Tool) -> Self {
         let start = text::clip(tool.description().trim(), PROSE_CHARS);
         let line = text::one_line(start.split("\n\n").next().unwrap_or_default());
@@ -60,19 +60,19 @@ impl<'a> Profile<'a> {
         schema.sort_all_objects();
         let parameters = parameters(&schema);
         let name = text::words(tool.name());
-        let prose = Bag::of(terms(&start));
+        let prose = WordSet::of(terms(&start));
         let identifiers = parameters.iter().flat_map(|parameter| text::words(&parameter.name));
-        let identifiers = Bag::of(identifiers.chain(name.clone()).map(|word| singular(&word)));
-        let opening = Bag::of(terms(sentence));
+        let identifiers = WordSet::of(identifiers.chain(name.clone()).map(|word| singular(&word)));
+        let opening = WordSet::of(terms(sentence));
 
         Self {
             tool,
             name,
             action: opening_action(sentence),
             alternatives: alternatives(sentence),
-            says_web_search: opening.has("search") && web::is_search(sentence),
+            says_web_search: opening.has("search") && web_search::is_described(sentence),
             opening,
-            mentions: Bag::union([&prose, &identifiers]),
+            mentions: WordSet::union([&prose, &identifiers]),
             prose,
             proper_nouns: proper_nouns(sentence),
             parameters,
@@ -103,6 +103,13 @@ impl<'a> Profile<'a> {
         self.says_web_search && self.needs_only("query q")
     }
 
+    /// Whether it gives the content of a URL. Much else can be got from one: a picture, a verdict, its headers.
+    pub(super) fn reads_page(&self) -> bool {
+        self.verb().is_none_or(|verb| among("get read retrieve fetch scrape extract", verb))
+            && self.opening.has_any(&["url", "webpage"])
+            && self.opening.has_any(&["content", "text", "markdown", "html"])
+    }
+
     /// Whether it has a parameter for all that `other` requires.
     pub(super) fn accepts(&self, other: &Self) -> bool {
         other.required().all(|parameter| self.parameter(&parameter.key).is_some())
@@ -128,8 +135,8 @@ impl<'a> Profile<'a> {
         self.prose.len() >= DISTINCTIVE
     }
 
-    pub(super) fn keys(&self) -> Bag {
-        Bag::of(self.parameters.iter().map(|parameter| &parameter.key))
+    pub(super) fn keys(&self) -> WordSet {
+        WordSet::of(self.parameters.iter().map(|parameter| &parameter.key))
     }
 }
 

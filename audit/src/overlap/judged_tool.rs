@@ -2,10 +2,10 @@
 
 use toolcrib_catalog::text;
 
-use super::commons::Commons;
+use super::generic_system::GenericSystem;
 use super::job::{self, Job};
-use super::profile::{Parameter, Profile};
-use super::server::Server;
+use super::server_profile::ServerProfile;
+use super::tool_profile::{Parameter, ToolProfile};
 use super::verbs;
 use super::words::{among, singular};
 
@@ -14,16 +14,16 @@ const SELECTORS: &str = "method action operation op command subcommand mode type
 /// Verbs that set what a server's other tools then work on, with no handle to show it.
 const OPENERS: &str = "connect disconnect login logout authenticate join switch use";
 
-pub(super) struct Subject<'a> {
+pub(super) struct JudgedTool<'a> {
     /// Its position in the catalog.
     pub position: usize,
-    pub profile: &'a Profile<'a>,
-    pub server: &'a Server,
+    pub profile: &'a ToolProfile<'a>,
+    pub server: &'a ServerProfile,
     /// The servers that have a clone of it, sorted.
     pub also_in: Vec<&'a str>,
     /// The word before its verb, which in a server for several systems says which.
     pub prefix: Option<String>,
-    pub commons: Option<Commons>,
+    pub generic_system: Option<GenericSystem>,
     pub job: Job,
     /// The further jobs that an enum offers.
     pub modes: Vec<Mode<'a>>,
@@ -36,11 +36,11 @@ pub(super) struct Mode<'a> {
     pub job: Job,
 }
 
-impl<'a> Subject<'a> {
-    pub(super) fn new(position: usize, profile: &'a Profile<'a>, server: &'a Server) -> Self {
-        let commons = Commons::of(profile, server);
-        let simplify = |job| match commons {
-            Some(commons) => commons.simplify(job),
+impl<'a> JudgedTool<'a> {
+    pub(super) fn new(position: usize, profile: &'a ToolProfile<'a>, server: &'a ServerProfile) -> Self {
+        let generic_system = GenericSystem::of(profile, server);
+        let simplify = |job| match generic_system {
+            Some(generic_system) => generic_system.simplify(job),
             None => job,
         };
         let mut words = without_vendor(profile, server);
@@ -49,7 +49,7 @@ impl<'a> Subject<'a> {
         let implied = profile.action.filter(|&action| words.len() > 1 || action == "manage");
         let job = simplify(Job::parse(&words, implied.unwrap_or("get")));
         // A search of the web offers its kinds of result under any name.
-        let searches_web = commons == Some(Commons::Web) && job.action == "search";
+        let searches_web = generic_system == Some(GenericSystem::Web) && job.action == "search";
         let mut modes = Vec::new();
         for selector in profile.parameters.iter().filter(|selector| searches_web || is_selector(selector)) {
             for value in &selector.values {
@@ -61,7 +61,7 @@ impl<'a> Subject<'a> {
         // `browser_` goes without saying in a browser's server.
         let prefix =
             prefix.filter(|word| !simplify(Job::new("get", vec![word.clone()], false)).object.is_empty());
-        Self { position, profile, server, also_in: Vec::new(), prefix, commons, job, modes }
+        Self { position, profile, server, also_in: Vec::new(), prefix, generic_system, job, modes }
     }
 
     pub(super) fn id(&self) -> &str {
@@ -106,7 +106,7 @@ impl<'a> Subject<'a> {
 }
 
 /// A name without its server's words, except where they are its object, as in `time__get_time`.
-fn without_vendor(profile: &Profile, server: &Server) -> Vec<String> {
+fn without_vendor(profile: &ToolProfile, server: &ServerProfile) -> Vec<String> {
     let is_vendor = |at: usize, word: &String| {
         let common_noun = profile.opening.has(word) && !profile.proper_nouns.contains(word);
         server.words.contains(word) && (at == 0 || !common_noun)
@@ -115,7 +115,7 @@ fn without_vendor(profile: &Profile, server: &Server) -> Vec<String> {
     kept.map(|(_, word)| word.clone()).collect()
 }
 
-fn has_prefix(words: &[String], profile: &Profile) -> bool {
+fn has_prefix(words: &[String], profile: &ToolProfile) -> bool {
     let [first, second, rest @ ..] = words else { return false };
     let before_verb = verbs::action(second).is_some() && !rest.is_empty();
     let is_product = profile.name.first() == Some(first) && profile.proper_nouns.contains(first);

@@ -1,16 +1,16 @@
 //! A tool whose action another offers besides its own: "Create or update a page."
 
-use super::{LIKELY, Verdict};
-use crate::overlap::Relation;
-use crate::overlap::subject::Subject;
-use crate::overlap::system::Link;
+use super::verdict::{LIKELY, Verdict};
+use crate::overlap::findings::Relation;
+use crate::overlap::judged_tool::JudgedTool;
+use crate::overlap::shared_system::SharedSystem;
 
-pub(super) fn judge(narrow: &Subject, wide: &Subject, link: Link) -> Option<Verdict> {
+pub(super) fn judge(narrow: &JudgedTool, wide: &JudgedTool, system: SharedSystem) -> Option<Verdict> {
     let action = narrow.job.action;
-    // A tool that manages things has them in its enum, which the dispatcher's rule reads.
+    // A tool that manages things has them in its enum, which `enum_value` reads.
     let offered =
         ![action, "manage"].contains(&wide.job.action) && wide.profile.alternatives.contains(&action);
-    let fits = matches!(link, Link::Commons(_)) || wide.profile.is_called_like(narrow.profile);
+    let fits = matches!(system, SharedSystem::Generic(_)) || wide.profile.is_called_like(narrow.profile);
     if !(offered && fits && narrow.job.object == wide.job.object && narrow.profile.alternatives.is_empty()) {
         return None;
     }

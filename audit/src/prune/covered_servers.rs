@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::choice::Choice;
+use super::drop_decisions::DropDecisions;
+use super::keep_priority::Protection;
 use super::report::lost_parameters;
-use super::standing::Pin;
 
 /// How many of a tool's identical copies put their servers forward. More would make the search quadratic.
 const COPIES_TRIED: usize = 4;
@@ -40,36 +40,41 @@ pub struct CoveredServer {
 
 /// A kept tool of another server that does a tool's job.
 #[derive(Clone, Copy)]
-struct Heir {
+struct Substitute {
     tool: usize,
     sure: bool,
 }
 
-/// A server's tools, each with its heir if it has one.
-struct Removal<'a> {
+/// A server's tools, each with its substitute if it has one.
+struct ServerRemoval<'a> {
     server: &'a str,
     own: &'a [usize],
-    heirs: Vec<Option<Heir>>,
+    substitutes: Vec<Option<Substitute>>,
 }
 
 /// Those with no tool to lose first, then the dearest. `members` are those of each class, kept ones first.
-pub(super) fn covered(choice: &Choice, members: &[Vec<usize>], tokens: &[usize]) -> Vec<CoveredServer> {
-    let server = |tool: usize| choice.catalog.tools()[tool].server();
-    let across = choice.drops().filter(|&(tool, replacement)| server(tool) != server(replacement));
+pub(super) fn find(
+    decisions: &DropDecisions,
+    members: &[Vec<usize>],
+    tokens: &[usize],
+) -> Vec<CoveredServer> {
+    let server = |tool: usize| decisions.catalog.tools()[tool].server();
+    let across = decisions.drops().filter(|&(tool, replacement)| server(tool) != server(replacement));
     let mut needed: HashSet<_> = across.map(|(_, replacement)| server(replacement)).collect();
-    let is_pinned = |own: &[usize]| own.iter().any(|&tool| choice.standings[tool].pin == Pin::Keep);
-    let free = choice.catalog.servers().filter(|(name, own)| !needed.contains(name) && !is_pinned(own));
+    let is_protected =
+        |own: &[usize]| own.iter().any(|&tool| decisions.priorities[tool].protection == Protection::Keep);
+    let free = decisions.catalog.servers().filter(|(name, own)| !needed.contains(name) && !is_protected(own));
     let mut removals: Vec<_> = (Vec::from_iter(free).into_par_iter())
-        .map(|(server, own)| Removal { server, own, heirs: heirs(choice, members, own) })
+        .map(|(server, own)| ServerRemoval { server, own, substitutes: substitutes(decisions, members, own) })
         .filter(|removal| 2 * removal.lost() < removal.own.len())
         .collect();
     // Of two servers that cover each other, the one with less to lose is the one to remove.
     removals.sort_by_cached_key(|removal| {
-        (removal.lost(), Reverse(choice.standings[removal.own[0]].of_server()))
+        (removal.lost(), Reverse(decisions.priorities[removal.own[0]].of_server()))
     });
     let mut gone = HashSet::new();
     removals.retain(|removal| {
-        let by = removal.heirs.iter().flatten().map(|heir| server(heir.tool));
+        let by = removal.substitutes.iter().flatten().map(|substitute| server(substitute.tool));
         let goes = !needed.contains(removal.server) && by.clone().all(|name| !gone.contains(name));
         if goes {
             gone.insert(removal.server);
@@ -77,80 +82,89 @@ pub(super) fn covered(choice: &Choice, members: &[Vec<usize>], tokens: &[usize])
         }
         goes
     });
-    let mut servers: Vec<_> = removals.par_iter().map(|removal| removal.describe(choice, tokens)).collect();
+    let mut servers: Vec<_> =
+        removals.par_iter().map(|removal| removal.describe(decisions, tokens)).collect();
     servers.sort_by_cached_key(|entry| (!entry.lost.is_empty(), Reverse(entry.tokens), entry.server.clone()));
     servers
 }
 
-/// A drop's heir is its replacement. The other tools' are all on the one server that covers the most.
-fn heirs(choice: &Choice, members: &[Vec<usize>], own: &[usize]) -> Vec<Option<Heir>> {
-    let server = |tool: usize| choice.catalog.tools()[tool].server();
-    let replacement = |tool: usize| choice.replacements[tool].filter(|&other| server(other) != server(tool));
-    let offers = |&tool: &usize| -> Vec<Heir> {
+/// A drop's substitute is its replacement. The other tools' are all on the one server that covers the most.
+fn substitutes(decisions: &DropDecisions, members: &[Vec<usize>], own: &[usize]) -> Vec<Option<Substitute>> {
+    let server = |tool: usize| decisions.catalog.tools()[tool].server();
+    let replacement =
+        |tool: usize| decisions.replacements[tool].filter(|&other| server(other) != server(tool));
+    let offers = |&tool: &usize| -> Vec<Substitute> {
         if let Some(other) = replacement(tool) {
-            return vec![Heir { tool: other, sure: true }];
+            return vec![Substitute { tool: other, sure: true }];
         }
-        let offers = choice.coverage.covering(tool, 0.0).flat_map(|(class, confidence)| {
-            let sure = confidence >= choice.threshold;
-            members[class].iter().take(COPIES_TRIED).map(move |&tool| Heir { tool, sure })
+        let offers = decisions.coverage.covering(tool, 0.0).flat_map(|(class, confidence)| {
+            let sure = confidence >= decisions.threshold;
+            members[class].iter().take(COPIES_TRIED).map(move |&tool| Substitute { tool, sure })
         });
         let fits = |other: usize| {
-            choice.is_kept(other) && server(other) != server(tool) && choice.objection(tool, other).is_none()
+            decisions.is_kept(other)
+                && server(other) != server(tool)
+                && decisions.reason_to_keep(tool, other).is_none()
         };
-        let mut offers: Vec<_> = offers.filter(|heir| fits(heir.tool)).collect();
-        offers.sort_by_key(|heir| (server(heir.tool), !heir.sure, &choice.standings[heir.tool]));
-        offers.dedup_by_key(|heir| server(heir.tool));
+        let mut offers: Vec<_> = offers.filter(|substitute| fits(substitute.tool)).collect();
+        offers.sort_by_key(|substitute| {
+            (server(substitute.tool), !substitute.sure, &decisions.priorities[substitute.tool])
+        });
+        offers.dedup_by_key(|substitute| server(substitute.tool));
         offers
     };
     let offers: Vec<_> = own.iter().map(offers).collect();
     let mut votes = BTreeMap::new();
-    for heir in offers.iter().flatten() {
-        votes.entry(server(heir.tool)).or_insert((0, heir.tool)).0 += 1;
+    for substitute in offers.iter().flatten() {
+        votes.entry(server(substitute.tool)).or_insert((0, substitute.tool)).0 += 1;
     }
-    let best =
-        votes.into_values().min_by_key(|&(count, tool)| (Reverse(count), choice.standings[tool].of_server()));
+    let best = votes
+        .into_values()
+        .min_by_key(|&(count, tool)| (Reverse(count), decisions.priorities[tool].of_server()));
     let by = best.map(|(_, tool)| server(tool));
-    let heir = |(&tool, offers): (&usize, Vec<Heir>)| {
-        offers.into_iter().find(|heir| replacement(tool).is_some() || Some(server(heir.tool)) == by)
+    let substitute = |(&tool, offers): (&usize, Vec<Substitute>)| {
+        offers
+            .into_iter()
+            .find(|substitute| replacement(tool).is_some() || Some(server(substitute.tool)) == by)
     };
-    own.iter().zip(offers).map(heir).collect()
+    own.iter().zip(offers).map(substitute).collect()
 }
 
-impl Removal<'_> {
+impl ServerRemoval<'_> {
     fn lost(&self) -> usize {
-        self.heirs.iter().filter(|heir| heir.is_none()).count()
+        self.substitutes.iter().filter(|substitute| substitute.is_none()).count()
     }
 
-    fn describe(&self, choice: &Choice, tokens: &[usize]) -> CoveredServer {
-        let (tools, own) = (choice.catalog.tools(), self.own);
+    fn describe(&self, decisions: &DropDecisions, tokens: &[usize]) -> CoveredServer {
+        let (tools, own) = (decisions.catalog.tools(), self.own);
         let [mut lost, mut unsure, mut parameters] = [(); 3].map(|()| BTreeSet::new());
         let (mut shares, mut copies) = (BTreeMap::<_, usize>::new(), 0);
-        for (&tool, heir) in own.iter().zip(&self.heirs) {
+        for (&tool, substitute) in own.iter().zip(&self.substitutes) {
             let name = tools[tool].name();
-            let Some(heir) = heir else {
+            let Some(substitute) = substitute else {
                 lost.insert(name.to_owned());
                 continue;
             };
-            *shares.entry(tools[heir.tool].server()).or_default() += 1;
-            unsure.extend((!heir.sure).then(|| name.to_owned()));
-            if choice.coverage.class(tool) == choice.coverage.class(heir.tool) {
+            *shares.entry(tools[substitute.tool].server()).or_default() += 1;
+            unsure.extend((!substitute.sure).then(|| name.to_owned()));
+            if decisions.coverage.class(tool) == decisions.coverage.class(substitute.tool) {
                 copies += 1;
             } else {
-                let missing = lost_parameters(&tools[tool], &tools[heir.tool]);
+                let missing = lost_parameters(&tools[tool], &tools[substitute.tool]);
                 parameters.extend(missing.iter().map(|parameter| format!("{name}.{parameter}")));
             }
         }
         let mut by: Vec<_> = shares.keys().map(|&name| name.to_owned()).collect();
         by.sort_by_key(|name| Reverse(shares[name.as_str()]));
         let is_as_large =
-            |name: &str| choice.catalog.server(name).is_ok_and(|theirs| theirs.len() == own.len());
+            |name: &str| decisions.catalog.server(name).is_ok_and(|theirs| theirs.len() == own.len());
         CoveredServer {
             server: self.server.to_owned(),
             identical: copies == own.len() && matches!(&by[..], [only] if is_as_large(only)),
             by,
             tool_count: own.len(),
             covered: own.len() - self.lost(),
-            dropped: own.iter().filter(|&&tool| !choice.is_kept(tool)).count(),
+            dropped: own.iter().filter(|&&tool| !decisions.is_kept(tool)).count(),
             tokens: own.iter().map(|&tool| tokens[tool]).sum(),
             lost: Vec::from_iter(lost),
             unsure: Vec::from_iter(unsure),

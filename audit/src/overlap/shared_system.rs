@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 use toolcrib_catalog::text;
 
-use super::commons::Commons;
-use super::subject::Subject;
+use super::generic_system::GenericSystem;
+use super::judged_tool::JudgedTool;
 
 /// Descriptions this alike were copied, or say the same.
 pub(super) const COPIED: f32 = 0.8;
@@ -15,31 +15,31 @@ pub(super) const AGREE: f32 = 0.5;
 /// A first sentence of this many terms is not written twice by chance.
 const LONG_OPENING: usize = 5;
 /// Servers with this many copied tools have one origin.
-const KIN_TOOLS: usize = 3;
+const COPIED_SERVER_TOOLS: usize = 3;
 
 /// The evidence that two tools share a system.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Link<'a> {
+pub(super) enum SharedSystem<'a> {
     Server,
     /// A proper noun that both go by.
     Product(&'a str),
     /// A common noun that both go by, which two different services might.
     Topic(&'a str),
-    Commons(Commons),
+    Generic(GenericSystem),
     /// Their servers have this many tools that are copies.
-    Kin(usize),
+    CopiedServer(usize),
     /// One definition is a copy of the other.
-    Copy,
+    CopiedTool,
 }
 
-impl Link<'_> {
+impl SharedSystem<'_> {
     pub(super) fn reason(self) -> String {
         match self {
             Self::Server => "one server has both definitions".to_owned(),
             Self::Product(name) | Self::Topic(name) => format!("both work on {}", text::quoted(name)),
-            Self::Commons(commons) => commons.reason().to_owned(),
-            Self::Kin(count) => format!("their servers define {count} tools almost alike"),
-            Self::Copy => {
+            Self::Generic(generic_system) => generic_system.reason().to_owned(),
+            Self::CopiedServer(count) => format!("their servers define {count} tools almost alike"),
+            Self::CopiedTool => {
                 "one definition is all but a copy of the other, and names no other system".to_owned()
             }
         }
@@ -47,13 +47,14 @@ impl Link<'_> {
 }
 
 /// How many tools each two servers define almost alike.
-pub(super) struct Kinship<'a>(HashMap<[&'a str; 2], usize>);
+pub(super) struct CopyCounts<'a>(HashMap<[&'a str; 2], usize>);
 
-impl<'a> Kinship<'a> {
-    pub(super) fn count(subjects: &[Subject<'a>], candidates: &[(u32, u32)]) -> Self {
+impl<'a> CopyCounts<'a> {
+    pub(super) fn count(judged_tools: &[JudgedTool<'a>], candidates: &[(u32, u32)]) -> Self {
         let mut seen = HashSet::new();
         let mut counts = HashMap::new();
-        let pairs = candidates.par_iter().map(|&(a, b)| (&subjects[a as usize], &subjects[b as usize]));
+        let pairs =
+            candidates.par_iter().map(|&(a, b)| (&judged_tools[a as usize], &judged_tools[b as usize]));
         let copies: Vec<_> = pairs.filter(|(a, b)| a.job == b.job && is_copy(a, b)).collect();
         for (a, b) in copies {
             if seen.insert((servers(a, b), &a.job)) {
@@ -64,19 +65,23 @@ impl<'a> Kinship<'a> {
     }
 
     /// Why `a` and `b` work on one system; nothing if they do not, or if the catalog does not show it.
-    pub(super) fn link<'s>(&self, a: &'s Subject<'a>, b: &'s Subject<'a>) -> Option<Link<'s>> {
+    pub(super) fn shared_system<'s>(
+        &self,
+        a: &'s JudgedTool<'a>,
+        b: &'s JudgedTool<'a>,
+    ) -> Option<SharedSystem<'s>> {
         if a.shares_server(b) {
-            return (a.prefix == b.prefix && !products_differ(a, b)).then_some(Link::Server);
+            return (a.prefix == b.prefix && !products_differ(a, b)).then_some(SharedSystem::Server);
         }
         if a.is_version_of(b) || b.is_version_of(a) {
-            return Some(Link::Server);
+            return Some(SharedSystem::Server);
         }
-        let commons = a.commons.filter(|_| a.commons == b.commons);
+        let generic_system = a.generic_system.filter(|_| a.generic_system == b.generic_system);
         if !(knows_prefix(a, b) && knows_prefix(b, a)) {
             return None;
         }
-        if let Some(commons @ (Commons::Browser | Commons::Web)) = commons {
-            return Some(Link::Commons(commons));
+        if let Some(generic_system @ (GenericSystem::Browser | GenericSystem::Web)) = generic_system {
+            return Some(SharedSystem::Generic(generic_system));
         }
         if products_differ(a, b) {
             return None;
@@ -84,30 +89,32 @@ impl<'a> Kinship<'a> {
         if let Some(name) = shared_name(a, b).or_else(|| shared_name(b, a)) {
             let proper = a.server.proper_nouns.has(name) && b.server.proper_nouns.has(name);
             if proper {
-                return Some(Link::Product(name));
+                return Some(SharedSystem::Product(name));
             }
             if a.server.words == b.server.words || a.profile.likeness(b.profile) >= AGREE {
-                return Some(Link::Topic(name));
+                return Some(SharedSystem::Topic(name));
             }
         }
-        let is_nameless = |subject: &Subject| subject.names().next().is_none();
+        let is_nameless = |judged: &JudgedTool| judged.names().next().is_none();
         if (is_nameless(a) || is_nameless(b)) && !is_foreign(a, b) && !is_foreign(b, a) {
             match self.0.get(&servers(a, b)) {
-                Some(&count) if count >= KIN_TOOLS => return Some(Link::Kin(count)),
-                _ if is_copy(a, b) => return Some(Link::Copy),
+                Some(&count) if count >= COPIED_SERVER_TOOLS => {
+                    return Some(SharedSystem::CopiedServer(count));
+                }
+                _ if is_copy(a, b) => return Some(SharedSystem::CopiedTool),
                 _ => {}
             }
         }
-        commons.map(Link::Commons)
+        generic_system.map(SharedSystem::Generic)
     }
 }
 
-fn servers<'a>(a: &Subject<'a>, b: &Subject<'a>) -> [&'a str; 2] {
+fn servers<'a>(a: &JudgedTool<'a>, b: &JudgedTool<'a>) -> [&'a str; 2] {
     let (a, b) = (a.profile.tool.server(), b.profile.tool.server());
     [a.min(b), a.max(b)]
 }
 
-fn is_copy(a: &Subject, b: &Subject) -> bool {
+fn is_copy(a: &JudgedTool, b: &JudgedTool) -> bool {
     let (a, b) = (a.profile, b.profile);
     let schemas_agree = a.is_called_like(b) || !a.tool.has_schema() || !b.tool.has_schema();
     // Unrelated servers open with the same few words: "Update an existing task."
@@ -122,22 +129,24 @@ fn is_copy(a: &Subject, b: &Subject) -> bool {
     schemas_agree && a.is_distinctive() && b.is_distinctive() && text >= COPIED && says_enough()
 }
 
-fn knows(subject: &Subject, word: &String) -> bool {
-    subject.server.vocabulary.has(word) || subject.server.words.contains(word)
+fn knows(judged: &JudgedTool, word: &String) -> bool {
+    judged.server.vocabulary.has(word) || judged.server.words.contains(word)
 }
 
-fn knows_prefix(a: &Subject, b: &Subject) -> bool {
+fn knows_prefix(a: &JudgedTool, b: &JudgedTool) -> bool {
     // On the web a prefix is a provider or a kind of result, and any search may mention images in passing.
-    let says = |prefix| match a.commons {
-        Some(Commons::Web) => b.prefix.as_ref() == Some(prefix) || b.profile.proper_nouns.contains(prefix),
+    let says = |prefix| match a.generic_system {
+        Some(GenericSystem::Web) => {
+            b.prefix.as_ref() == Some(prefix) || b.profile.proper_nouns.contains(prefix)
+        }
         _ => b.profile.mentions.has(prefix),
     };
     a.prefix.as_ref().is_none_or(|prefix| says(prefix) || b.server.words.contains(prefix))
 }
 
 /// Whether each opens with a proper noun that the other never uses.
-fn products_differ(a: &Subject, b: &Subject) -> bool {
-    let lacks = |a: &Subject, b: &Subject| {
+fn products_differ(a: &JudgedTool, b: &JudgedTool) -> bool {
+    let lacks = |a: &JudgedTool, b: &JudgedTool| {
         a.profile
             .proper_nouns
             .iter()
@@ -147,12 +156,12 @@ fn products_differ(a: &Subject, b: &Subject) -> bool {
 }
 
 /// Whether `a` opens with a proper noun, or a name of its system, that `b`'s server never uses.
-fn is_foreign(a: &Subject, b: &Subject) -> bool {
+fn is_foreign(a: &JudgedTool, b: &JudgedTool) -> bool {
     a.names().chain(&a.profile.proper_nouns).any(|name| a.profile.opening.has(name) && !knows(b, name))
 }
 
 /// A name of `a`'s system that is also `b`'s. A server with no name of its own goes by what the tool says.
-fn shared_name<'s>(a: &'s Subject, b: &Subject) -> Option<&'s str> {
+fn shared_name<'s>(a: &'s JudgedTool, b: &JudgedTool) -> Option<&'s str> {
     let nameless = b.names().next().is_none();
     let goes_by = |name: &&String| {
         b.names().any(|other| other == *name)
@@ -161,6 +170,6 @@ fn shared_name<'s>(a: &'s Subject, b: &Subject) -> Option<&'s str> {
     };
     // Products of one maker share a word, and differ in another.
     let shared = a.names().filter(goes_by).max_by_key(|name| a.server.proper_nouns.has(name));
-    let knows_all = |a: &Subject, b: &Subject| a.names().all(|name| knows(b, name));
+    let knows_all = |a: &JudgedTool, b: &JudgedTool| a.names().all(|name| knows(b, name));
     shared.filter(|_| knows_all(a, b) && knows_all(b, a)).map(String::as_str)
 }

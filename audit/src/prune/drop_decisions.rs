@@ -1,6 +1,6 @@
 //! Choosing what to drop.
 //!
-//! Tools are visited from the best standing to the worst, and each is kept unless a kept tool covers it. So no
+//! Tools are visited from the highest priority to the lowest, and each is kept unless a kept tool covers it. So no
 //! drop rests on another drop. Broader tools come first, so no kept tool is left that could go too.
 
 use std::collections::{HashMap, HashSet};
@@ -9,14 +9,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 use toolcrib_catalog::Catalog;
 
-use super::Options;
-use super::coverage::Coverage;
-use super::standing::{Pin, Standing};
+use super::coverage::CoverageGraph;
+use super::keep_priority::{KeepPriority, Protection};
+use super::options::Options;
 
-pub(super) struct Choice<'a> {
+pub(super) struct DropDecisions<'a> {
     pub catalog: &'a Catalog,
-    pub coverage: &'a Coverage,
-    pub standings: Vec<Standing<'a>>,
+    pub coverage: &'a CoverageGraph,
+    pub priorities: Vec<KeepPriority<'a>>,
     /// For each tool that is dropped, the kept tool that does its job.
     pub replacements: Vec<Option<usize>>,
     /// The members of each class that were kept when visited, best first.
@@ -27,7 +27,7 @@ pub(super) struct Choice<'a> {
 /// Why a tool stays although a kept tool covers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Hold {
+pub enum KeepReason {
     /// It matches `--keep`.
     Keep,
     /// The plan keeps it, or relies on it.
@@ -48,43 +48,43 @@ pub enum Hold {
     Chain,
 }
 
-impl<'a> Choice<'a> {
+impl<'a> DropDecisions<'a> {
     /// `planned` are drops that are already decided.
     pub fn new(
         catalog: &'a Catalog,
-        coverage: &'a Coverage,
+        coverage: &'a CoverageGraph,
         options: &Options,
         planned: &[(usize, usize)],
     ) -> Self {
-        let pinned = planned.iter().map(|&(_, replacement)| replacement).chain(options.plan.kept(catalog));
+        let protected = planned.iter().map(|&(_, replacement)| replacement).chain(options.plan.kept(catalog));
         let count = catalog.tools().len();
-        let mut choice = Self {
+        let mut decisions = Self {
             catalog,
             coverage,
-            standings: Standing::all(catalog, coverage, options, &pinned.collect()),
+            priorities: KeepPriority::all(catalog, coverage, options, &protected.collect()),
             replacements: vec![None; count],
             kept: vec![Vec::new(); count],
             threshold: options.threshold,
         };
         for &(tool, replacement) in planned {
-            choice.replacements[tool] = Some(replacement);
+            decisions.replacements[tool] = Some(replacement);
         }
-        let mut order: Vec<_> = (0..count).filter(|&tool| choice.is_kept(tool)).collect();
-        order.par_sort_unstable_by_key(|&tool| &choice.standings[tool]);
+        let mut order: Vec<_> = (0..count).filter(|&tool| decisions.is_kept(tool)).collect();
+        order.par_sort_unstable_by_key(|&tool| &decisions.priorities[tool]);
         for &tool in &order {
-            match choice.lone_replacement(tool) {
-                Some(replacement) => choice.replacements[tool] = Some(replacement),
-                None => choice.kept[coverage.class(tool)].push(tool),
+            match decisions.lone_replacement(tool) {
+                Some(replacement) => decisions.replacements[tool] = Some(replacement),
+                None => decisions.kept[coverage.class(tool)].push(tool),
             }
         }
         // A tool that was kept later may be a closer match than any at the time.
         for &tool in &order {
-            if !choice.is_kept(tool) {
-                choice.replacements[tool] = choice.lone_replacement(tool);
+            if !decisions.is_kept(tool) {
+                decisions.replacements[tool] = decisions.lone_replacement(tool);
             }
         }
-        choice.drop_whole_servers(planned);
-        choice
+        decisions.drop_whole_servers(planned);
+        decisions
     }
 
     pub fn is_kept(&self, tool: usize) -> bool {
@@ -97,17 +97,17 @@ impl<'a> Choice<'a> {
     }
 
     /// If `tool` is kept although a kept tool covers it: that tool, and why.
-    pub fn held(&self, tool: usize) -> Option<(usize, Hold)> {
-        let outranks = |other: usize| self.standings[other] < self.standings[tool];
+    pub fn kept_though_covered(&self, tool: usize) -> Option<(usize, KeepReason)> {
+        let outranks = |other: usize| self.priorities[other] < self.priorities[tool];
         // Of two duplicates, only the one that would have gone is held.
         let broader = |other| self.coverage.covering(other, 0.0).all(|(c, _)| c != self.coverage.class(tool));
         let first = |(class, _): (usize, f32)| self.kept_in(class).next();
         let covers = self.coverage.covering(tool, self.threshold).filter_map(first);
         let covers = covers.filter(|&other| self.is_kept(tool) && (outranks(other) || broader(other)));
-        let other = covers.min_by_key(|&other| &self.standings[other])?;
+        let other = covers.min_by_key(|&other| &self.priorities[other])?;
         let stateful = [tool, other].iter().any(|&either| self.coverage.stateful[either]);
-        let otherwise = if stateful { Hold::Stateful } else { Hold::Chain };
-        Some((other, self.objection(tool, other).unwrap_or(otherwise)))
+        let otherwise = if stateful { KeepReason::Stateful } else { KeepReason::Chain };
+        Some((other, self.reason_to_keep(tool, other).unwrap_or(otherwise)))
     }
 
     fn kept_in(&self, class: usize) -> impl Iterator<Item = usize> {
@@ -115,29 +115,30 @@ impl<'a> Choice<'a> {
     }
 
     /// What speaks against `tool` giving way to `replacement`, however well that covers it.
-    pub fn objection(&self, tool: usize, replacement: usize) -> Option<Hold> {
-        let (ours, theirs) = (&self.standings[tool], &self.standings[replacement]);
-        match ours.pin {
-            Pin::Keep => Some(Hold::Keep),
-            Pin::Plan => Some(Hold::Plan),
-            Pin::None if ours.preference < theirs.preference => Some(Hold::Preferred),
-            Pin::None if !ours.yields_to_server_of(theirs) => Some(Hold::Instance),
-            Pin::None if theirs.deprecated && !ours.deprecated => Some(Hold::Deprecated),
-            Pin::None if theirs.no_schema && !ours.no_schema => Some(Hold::NoSchema),
-            Pin::None => (ours.read_only.0 && !theirs.read_only.0).then_some(Hold::ReadOnly),
+    pub fn reason_to_keep(&self, tool: usize, replacement: usize) -> Option<KeepReason> {
+        let (ours, theirs) = (&self.priorities[tool], &self.priorities[replacement]);
+        match ours.protection {
+            Protection::Keep => Some(KeepReason::Keep),
+            Protection::Plan => Some(KeepReason::Plan),
+            Protection::None if ours.preference < theirs.preference => Some(KeepReason::Preferred),
+            Protection::None if !ours.yields_to_server_of(theirs) => Some(KeepReason::Instance),
+            Protection::None if theirs.deprecated && !ours.deprecated => Some(KeepReason::Deprecated),
+            Protection::None if theirs.no_schema && !ours.no_schema => Some(KeepReason::NoSchema),
+            Protection::None => (ours.read_only.0 && !theirs.read_only.0).then_some(KeepReason::ReadOnly),
         }
     }
 
     /// The kept tool that covers `tool` most surely, among those that `fit`.
     fn replacement(&self, tool: usize, fits: impl Fn(usize) -> bool) -> Option<usize> {
-        if self.standings[tool].pin != Pin::None {
+        if self.priorities[tool].protection != Protection::None {
             return None;
         }
-        let allowed = |&other: &usize| other != tool && fits(other) && self.objection(tool, other).is_none();
+        let allowed =
+            |&other: &usize| other != tool && fits(other) && self.reason_to_keep(tool, other).is_none();
         let best = |(class, sure): (usize, f32)| Some((self.kept_in(class).find(allowed)?, sure));
         let candidates = self.coverage.covering(tool, self.threshold).filter_map(best);
-        let by_standing = |a: usize, b: usize| self.standings[a].cmp(&self.standings[b]);
-        candidates.min_by(|a, b| b.1.total_cmp(&a.1).then_with(|| by_standing(a.0, b.0))).map(|best| best.0)
+        let by_priority = |a: usize, b: usize| self.priorities[a].cmp(&self.priorities[b]);
+        candidates.min_by(|a, b| b.1.total_cmp(&a.1).then_with(|| by_priority(a.0, b.0))).map(|best| best.0)
     }
 
     /// A replacement for a tool that goes while its server stays.
@@ -154,7 +155,7 @@ impl<'a> Choice<'a> {
             dependants.entry(replacement).or_default().push(tool);
         }
         let mut servers: Vec<_> = self.catalog.servers().map(|(_, tools)| tools).collect();
-        servers.sort_by_key(|tools| self.standings[tools[0]].of_server());
+        servers.sort_by_key(|tools| self.priorities[tools[0]].of_server());
         let mut gone = HashSet::<usize>::new();
         for &tools in servers.iter().rev() {
             let left = self.kept_of(tools);
@@ -187,7 +188,7 @@ impl<'a> Choice<'a> {
         let leaving = server(*tools.first()?);
         let elsewhere = |&tool: &usize| self.replacement(tool, |other| server(other) != leaving);
         let mut offers = tools.iter().map(elsewhere).collect::<Option<Vec<_>>>()?;
-        offers.sort_by_key(|&offer| self.standings[offer].of_server());
+        offers.sort_by_key(|&offer| self.priorities[offer].of_server());
         offers.dedup_by_key(|offer| server(*offer));
         offers.into_iter().find_map(|offer| {
             let there = |other: usize| server(other) == server(offer);

@@ -2,12 +2,12 @@
 
 use toolcrib_catalog::text;
 
-use super::{LIKELY, Verdict, by_system};
-use crate::overlap::Relation;
-use crate::overlap::subject::{Mode, Subject};
-use crate::overlap::system::Link;
+use super::verdict::{LIKELY, Verdict, by_system};
+use crate::overlap::findings::Relation;
+use crate::overlap::judged_tool::{JudgedTool, Mode};
+use crate::overlap::shared_system::SharedSystem;
 
-pub(super) fn judge(narrow: &Subject, wide: &Subject, link: Link) -> Option<Verdict> {
+pub(super) fn judge(narrow: &JudgedTool, wide: &JudgedTool, system: SharedSystem) -> Option<Verdict> {
     let mode = wide.modes.iter().find(|mode| mode.job.is_like(&narrow.job))?;
     if narrow.profile.parameter(&mode.selector.key).is_some() && narrow.job == wide.job {
         return None;
@@ -19,11 +19,11 @@ pub(super) fn judge(narrow: &Subject, wide: &Subject, link: Link) -> Option<Verd
     }
     let fits = wide.profile.accepts(narrow.profile) && wide.needs_no_more_than(narrow);
     // Providers of a common system name their parameters as they like.
-    if !fits && !matches!(link, Link::Commons(_)) {
+    if !fits && !matches!(system, SharedSystem::Generic(_)) {
         return None;
     }
     let whole = fits && narrow.profile.tool.has_schema() && (mode.job.many || !narrow.job.many);
-    let confidence = if whole && mode.selector.required { by_system(link) } else { LIKELY };
+    let confidence = if whole && mode.selector.required { by_system(system) } else { LIKELY };
     let (selector, value) = (text::quoted(&mode.selector.name), text::quoted(mode.value));
     let reason = format!("{} does the same with {selector} set to {value}", wide.id());
     let mut verdict = Verdict::new(Relation::Subsumed, confidence, reason);
