@@ -157,7 +157,10 @@ fn left_alone(doc: &mut Document, pruning: &Pruning, all: bool) {
     let mut kinds = Vec::new();
     let mut held = BTreeMap::<_, Vec<_>>::new();
     for tool in &pruning.held {
-        let runs = vec![Cell::foreign(&tool.id), ", covered by ".into(), Cell::foreign(&tool.covered_by)];
+        let mut runs = vec![Cell::foreign(&tool.id), ", covered by ".into(), Cell::foreign(&tool.covered_by)];
+        if !tool.gaps.is_empty() {
+            runs.extend([", which ".into(), Cell::foreign(&tool.gaps.join("; "))]);
+        }
         held.entry(tool.why).or_default().push(runs);
     }
     kinds.extend(held.into_iter().map(|(why, tools)| ("covered tool", keep_reason(why).to_owned(), tools)));
@@ -212,6 +215,8 @@ fn keep_reason(why: KeepReason) -> &'static str {
         KeepReason::Deprecated => "whose replacement is deprecated",
         KeepReason::NoSchema => "whose replacement has no schema",
         KeepReason::ReadOnly => "marked read-only, whose replacement is not",
+        KeepReason::Destructive => "whose replacement is marked otherwise as to being destructive",
+        KeepReason::Arguments => "whose replacement does not take all the same arguments",
         KeepReason::Chain => "whose replacement is covered in its turn",
         KeepReason::Stateful => "that can go only with the whole server, whose state they work on",
     }

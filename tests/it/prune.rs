@@ -50,6 +50,89 @@ fn of_two_servers_of_one_size_the_one_that_takes_more_stays() {
     assert!(dropped.len() == 3 && dropped.iter().all(|id| id.starts_with("acme-a__")), "{dropped:?}");
 }
 
+/// Two servers for Acme that each have one tool of one name.
+fn rivals(name: &str, descriptions: [&str; 2], properties: [Value; 2]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for ((server, description), properties) in ["acme-a", "acme-b"].iter().zip(descriptions).zip(properties) {
+        let schema = json!({"type": "object", "properties": properties});
+        sandbox.server(server, [json!({"name": name, "description": description, "inputSchema": schema})]);
+    }
+    sandbox
+}
+
+#[test]
+fn a_tool_goes_only_for_one_that_takes_all_its_arguments() {
+    let exporting = |one: &[&str], other: &[&str]| {
+        let properties = [one, other].map(|kinds| json!({"to": {"properties": {"kind": {"enum": kinds}}}}));
+        rivals("export_report", ["Export a report from Acme."; 2], properties)
+    };
+    assert_eq!(dropped(&exporting(&["csv"], &["csv", "pdf"]), &[]), ["acme-a__export_report"]);
+
+    let sandbox = exporting(&["csv"], &["pdf"]);
+    let report = prune(&sandbox, &["--threshold", "0", "--format", "json"]).json();
+    assert_eq!((&report["drops"], &report["held"][0]["why"]), (&json!([]), &json!("arguments")));
+    assert_eq!(report["servers"][0]["lost_parameters"], json!(["export_report.to.kind"]));
+    assert_has(prune(&sandbox, &["--all"]).ok(), "which takes fewer values of \"to.kind\"");
+}
+
+#[test]
+fn a_planned_drop_names_the_nested_parameters_that_it_loses() {
+    let properties = [json!({"page": {}, "size": {}}), json!({"page": {}})];
+    let sandbox =
+        rivals("list_rows", [""; 2], properties.map(|fields| json!({"view": {"properties": fields}})));
+    let plan =
+        PLAN.replace("old__open_bug", "acme-a__list_rows").replace("new__file_ticket", "acme-b__list_rows");
+    let report = prune(sandbox.write("plan.toml", plan), &["--plan", "plan.toml", "--format", "json"]).json();
+    assert_eq!(report["drops"][0]["lost_parameters"], json!(["view.size"]));
+}
+
+#[test]
+fn a_tool_goes_only_for_one_with_the_same_effect() {
+    let drops = |name, descriptions| dropped(&rivals(name, descriptions, [json!({}), json!({})]), &[]).len();
+    assert_eq!(drops("remove_card", ["Remove a card from Acme.", "Deletes the card in Acme."]), 1);
+    assert_eq!(drops("get_card", ["Get a card from Acme.", "Get a card from Acme. Returns its fields."]), 1);
+    for (name, one, other) in [
+        ("remove_card", "Remove a card from Acme.", "Remove a card from Acme. This cannot be undone."),
+        (
+            "remove_card",
+            "Remove a card from Acme. It is reversible.",
+            "Remove a card from Acme. It is not reversible.",
+        ),
+        ("save_card", "Save a card in Acme.", "Save a card in Acme, overwriting any other."),
+        ("save_card", "Save a card in Acme. It is shared.", "Save a card in Acme. It isn't shared."),
+        ("list_cards", "List the cards in Acme, oldest first.", "List the cards in Acme, newest first."),
+        ("list_cards", "List the cards in Acme.", "List the closed cards in Acme."),
+        ("get_price", "Get the price of an Acme plan in $.", "Get the price of an Acme plan in €."),
+        ("copy_card", "Copy an Acme card to the board.", "Copy an Acme card from the board."),
+        ("convert_table", "Convert Acme CSV to JSON.", "Convert Acme JSON to CSV."),
+        ("check_code", "Check F# code with Acme.", "Check F code with Acme."),
+        ("check_code", "Check Lua 5.1 code with Acme.", "Check Lua 5.4 code with Acme."),
+    ] {
+        assert_eq!(drops(name, [one, other]), 0, "{other}");
+    }
+}
+
+#[test]
+fn names_that_differ_in_a_sign_are_different_jobs() {
+    let sandbox = Sandbox::new();
+    for (server, name) in [("acme-a", "lint_c"), ("acme-b", "lint_c++"), ("acme-c", "lint_c#")] {
+        sandbox.server(server, [tool(name, "Lint a source file with Acme.")]);
+    }
+    assert_eq!(prune(&sandbox, &["--format", "json"]).json()["pairs"], json!([]));
+}
+
+#[test]
+fn copies_that_are_marked_with_different_effects_both_stay() {
+    let sandbox = Sandbox::new();
+    for (server, destructive) in [("acme-a", true), ("acme-b", false)] {
+        let mut tools = ticket_tools(&["delete_label"]);
+        tools[0]["annotations"] = json!({"destructiveHint": destructive});
+        sandbox.server(server, tools);
+    }
+    let report = prune(&sandbox, &["--format", "json"]).json();
+    assert_eq!((&report["drops"], &report["held"][0]["why"]), (&json!([]), &json!("destructive")));
+}
+
 #[test]
 fn reports_and_the_plan_read_well() {
     let sandbox = forked();

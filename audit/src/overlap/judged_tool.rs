@@ -7,7 +7,7 @@ use super::job::{self, Job};
 use super::server_profile::ServerProfile;
 use super::tool_profile::{Parameter, ToolProfile};
 use super::verbs;
-use super::words::{among, singular};
+use super::words::{among, parameter_key, singular};
 
 /// Parameters whose value picks what a tool does.
 const SELECTORS: &str = "method action operation op command subcommand mode type kind";
@@ -85,6 +85,13 @@ impl<'a> JudgedTool<'a> {
             .all(|needed| is_selector(needed) || other.profile.parameter(&needed.key).is_some())
     }
 
+    /// Whether it may change something. A name with no known verb counts as a "get", but may be anything.
+    pub(super) fn may_write(&self) -> bool {
+        let states_action = self.profile.verb().is_some() || self.profile.action.is_some();
+        let reads = states_action && verbs::reads(self.job.action);
+        !self.profile.tool.hints().read_only.unwrap_or(reads)
+    }
+
     /// The names of the system that it works on.
     pub(super) fn names(&self) -> impl Iterator<Item = &String> {
         let product = self.prefix.iter().filter(|prefix| self.profile.proper_nouns.contains(prefix));
@@ -120,6 +127,11 @@ fn has_prefix(words: &[String], profile: &ToolProfile) -> bool {
     let before_verb = verbs::action(second).is_some() && !rest.is_empty();
     let is_product = profile.name.first() == Some(first) && profile.proper_nouns.contains(first);
     verbs::action(first).is_none() && !job::is_filler(first) && (before_verb || is_product)
+}
+
+/// Whether a parameter of this name would pick what a tool does.
+pub(crate) fn is_selector_name(name: &str) -> bool {
+    among(SELECTORS, &parameter_key(name))
 }
 
 fn is_selector(parameter: &Parameter) -> bool {

@@ -24,4 +24,6 @@ mod web_search;
 mod words;
 
 pub use findings::{DROP_CONFIDENCE, Family, Overlaps, Pair, Relation};
+pub(crate) use judged_tool::is_selector_name;
 pub use search::find;
+pub(crate) use words::parameter_key;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use toolcrib_catalog::{Tool, schema, text};
 
-use super::words::{WordSet, among, hash, plain, proper_nouns, singular, terms};
+use super::words::{WordSet, among, hash, name_words, parameter_key, proper_nouns, singular, terms};
 use super::{verbs, web_search};
 
 /// Past this, a description is advice and examples that tools of one server share.
@@ -59,7 +59,7 @@ impl<'a> ToolProfile<'a> {
         let mut schema = Tool::schema_of(&definition);
         schema.sort_all_objects();
         let parameters = parameters(&schema);
-        let name = text::words(tool.name());
+        let name = name_words(tool.name());
         let prose = WordSet::of(terms(&start));
         let identifiers = parameters.iter().flat_map(|parameter| text::words(&parameter.name));
         let identifiers = WordSet::of(identifiers.chain(name.clone()).map(|word| singular(&word)));
@@ -163,7 +163,7 @@ fn parameters(root: &Value) -> Vec<Parameter> {
         let property = schema::follow(root, property);
         Parameter {
             name: name.to_owned(),
-            key: plain(name),
+            key: parameter_key(name),
             required: schema::required(root).any(|required| required == name),
             is_list: schema::types(property).any(|kind| kind == "array"),
             values: values(root, property).into_iter().take(MAX_VALUES).map(str::to_owned).collect(),

@@ -1,5 +1,6 @@
 //! Words as tools are compared by them: folded, singular, and in sets that are cheap to intersect.
 
+use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use toolcrib_catalog::text;
@@ -72,13 +73,38 @@ pub(super) fn singular(word: &str) -> String {
     }
 }
 
+/// The words of an identifier.
+pub(super) fn name_words(identifier: &str) -> Vec<String> {
+    text::words(&with_signs_spelled(identifier))
+}
+
+/// Other punctuation only separates words, but these signs make another word of `C`, as in `C++` and `C#`.
+fn with_signs_spelled(text: &str) -> Cow<'_, str> {
+    if !text.contains(['+', '#']) {
+        return Cow::Borrowed(text);
+    }
+    let mut spelled = String::with_capacity(text.len());
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        let ends_word =
+            spelled.ends_with(char::is_alphabetic) && !chars.peek().is_some_and(|next| next.is_alphabetic());
+        match c {
+            '+' if ends_word => spelled.push_str("plus"),
+            '#' if ends_word => spelled.push_str("sharp"),
+            _ => spelled.push(c),
+        }
+    }
+    Cow::Owned(spelled)
+}
+
 /// The meaningful words of prose. `GitHub` is one word here, as it is in a server's name.
 pub(super) fn terms(prose: &str) -> Vec<String> {
-    content_words(&prose.to_lowercase()).iter().map(|word| singular(word)).collect()
+    content_words(&with_signs_spelled(&prose.to_lowercase())).iter().map(|word| singular(word)).collect()
 }
 
 /// The words that a sentence capitalises after its first: mostly products. Acronyms are mostly not.
 pub(super) fn proper_nouns(sentence: &str) -> Vec<String> {
+    let sentence = with_signs_spelled(sentence);
     let words = sentence.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).skip(1);
     words
         .filter(|word| word.starts_with(char::is_uppercase))
@@ -88,6 +114,6 @@ pub(super) fn proper_nouns(sentence: &str) -> Vec<String> {
 }
 
 /// An identifier without its style: `pullNumber` and `pull_number` are equal, as are `url` and `urls`.
-pub(super) fn plain(identifier: &str) -> String {
-    text::words(identifier).iter().map(|word| singular(word)).collect()
+pub(crate) fn parameter_key(identifier: &str) -> String {
+    name_words(identifier).iter().map(|word| singular(word)).collect()
 }

@@ -2,6 +2,10 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
+use toolcrib_catalog::Catalog;
+
+use super::argument_gaps::{self, Gap};
 use crate::overlap::{Overlaps, Pair, Relation};
 
 /// The judge's findings as a graph of classes. A class is known by the position of one of its members.
@@ -12,25 +16,35 @@ pub(super) struct CoverageGraph {
     /// For each class, the other classes that do its job, and the pair that says so.
     covers: Vec<Vec<(usize, usize)>>,
     known: HashMap<(usize, usize), usize>,
+    /// For a class and one that does its job: the arguments of the first that the second does not take.
+    gaps: HashMap<(usize, usize), Vec<Gap>>,
 }
 
 impl CoverageGraph {
-    pub fn new(pairs: Vec<Pair>, clones: &[Vec<usize>], stateful: Vec<bool>) -> Self {
+    pub fn new(catalog: &Catalog, pairs: Vec<Pair>, clones: &[Vec<usize>], stateful: Vec<bool>) -> Self {
         let mut class: Vec<_> = (0..stateful.len()).collect();
         for members in clones {
             members.iter().for_each(|&member| class[member] = members[0]);
         }
         let covers = vec![Vec::new(); class.len()];
         let known = HashMap::with_capacity(pairs.len());
-        let mut coverage = Self { pairs: Vec::with_capacity(pairs.len()), stateful, class, covers, known };
+        let mut coverage = Self {
+            pairs: Vec::with_capacity(pairs.len()),
+            stateful,
+            class,
+            covers,
+            known,
+            gaps: HashMap::new(),
+        };
         for pair in pairs {
             coverage.add(pair);
         }
+        coverage.compare_arguments(catalog);
         coverage
     }
 
     /// Takes the confident overlaps of a later round on the tools at `positions`. False if none is news.
-    pub fn learn(&mut self, again: Overlaps, positions: &[usize], threshold: f32) -> bool {
+    pub fn learn(&mut self, catalog: &Catalog, again: Overlaps, positions: &[usize], threshold: f32) -> bool {
         let copies = again.clones.iter().flat_map(|members| {
             members.iter().skip(1).map(|&member| Pair { a: members[0], b: member, ..identical() })
         });
@@ -40,7 +54,28 @@ impl CoverageGraph {
                 learnt |= self.add(Pair { a: positions[pair.a], b: positions[pair.b], ..pair });
             }
         }
+        self.compare_arguments(catalog);
         learnt
+    }
+
+    /// Finds the gaps of the overlaps that are new. The members of a class have one schema.
+    fn compare_arguments(&mut self, catalog: &Catalog) {
+        let tools = catalog.tools();
+        let compare = |(class, covers): (usize, &Vec<(usize, usize)>)| {
+            let new = covers.iter().filter(|&&(other, _)| !self.gaps.contains_key(&(class, other)));
+            let gaps = new.map(|&(other, pair)| {
+                let relation = Some(self.pairs[pair].relation);
+                ((class, other), argument_gaps::between(&tools[class], &tools[other], relation))
+            });
+            gaps.collect::<Vec<_>>()
+        };
+        let found: Vec<_> = self.covers.par_iter().enumerate().flat_map_iter(compare).collect();
+        self.gaps.extend(found);
+    }
+
+    /// The arguments of `tool` that `other`, which covers it, does not take.
+    pub fn gaps(&self, tool: usize, other: usize) -> &[Gap] {
+        self.gaps.get(&(self.class[tool], self.class[other])).map_or(&[], Vec::as_slice)
     }
 
     /// Of two verdicts on one pair the more confident stands. An analog yields to any overlap, which a

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::argument_gaps::{self, Gap};
 use super::drop_decisions::DropDecisions;
 use super::keep_priority::Protection;
-use super::report::lost_parameters;
 
 /// How many of a tool's identical copies put their servers forward. More would make the search quadratic.
 const COPIES_TRIED: usize = 4;
@@ -30,9 +30,9 @@ pub struct CoveredServer {
     pub tokens: usize,
     /// The names of the tools that `by` does not cover.
     pub lost: Vec<String>,
-    /// The names of those that it covers only under the threshold.
+    /// The names of those that it covers only under the threshold, or with other required parameters, defaults or units.
     pub unsure: Vec<String>,
-    /// As `tool.parameter`, those of covered tools for which their cover has none of the same name.
+    /// As `tool.parameter`, those of covered tools that their cover lacks or takes fewer values of.
     pub lost_parameters: Vec<String>,
     /// Whether `by` is one server with just the same definitions, as another instance would have.
     pub identical: bool,
@@ -146,12 +146,15 @@ impl ServerRemoval<'_> {
                 continue;
             };
             *shares.entry(tools[substitute.tool].server()).or_default() += 1;
-            unsure.extend((!substitute.sure).then(|| name.to_owned()));
+            let relation = decisions.coverage.verdict(tool, substitute.tool).map(|pair| pair.relation);
+            let gaps = argument_gaps::between(&tools[tool], &tools[substitute.tool], relation);
+            let is_called_otherwise = gaps.iter().any(|gap| gap.lost_parameter().is_none());
+            unsure.extend((!substitute.sure || is_called_otherwise).then(|| name.to_owned()));
             if decisions.coverage.class(tool) == decisions.coverage.class(substitute.tool) {
                 copies += 1;
             } else {
-                let missing = lost_parameters(&tools[tool], &tools[substitute.tool]);
-                parameters.extend(missing.iter().map(|parameter| format!("{name}.{parameter}")));
+                let missing = gaps.iter().filter_map(Gap::lost_parameter);
+                parameters.extend(missing.map(|parameter| format!("{name}.{parameter}")));
             }
         }
         let mut by: Vec<_> = shares.keys().map(|&name| name.to_owned()).collect();

@@ -42,6 +42,10 @@ pub enum KeepReason {
     NoSchema,
     /// It is marked read-only, and the other is not.
     ReadOnly,
+    /// One is marked destructive, and the other as not destructive.
+    Destructive,
+    /// The other does not take all of its arguments.
+    Arguments,
     /// One of the two works on its own server's state, so it goes only with its whole server.
     Stateful,
     /// The other is covered in its turn, so a drop could end in a chain.
@@ -107,7 +111,7 @@ impl<'a> DropDecisions<'a> {
         let other = covers.min_by_key(|&other| &self.priorities[other])?;
         let stateful = [tool, other].iter().any(|&either| self.coverage.stateful[either]);
         let otherwise = if stateful { KeepReason::Stateful } else { KeepReason::Chain };
-        Some((other, self.reason_to_keep(tool, other).unwrap_or(otherwise)))
+        Some((other, self.reason_not_to_drop(tool, other).unwrap_or(otherwise)))
     }
 
     fn kept_in(&self, class: usize) -> impl Iterator<Item = usize> {
@@ -124,8 +128,24 @@ impl<'a> DropDecisions<'a> {
             Protection::None if !ours.yields_to_server_of(theirs) => Some(KeepReason::Instance),
             Protection::None if theirs.deprecated && !ours.deprecated => Some(KeepReason::Deprecated),
             Protection::None if theirs.no_schema && !ours.no_schema => Some(KeepReason::NoSchema),
-            Protection::None => (ours.read_only.0 && !theirs.read_only.0).then_some(KeepReason::ReadOnly),
+            Protection::None if ours.read_only.0 && !theirs.read_only.0 => Some(KeepReason::ReadOnly),
+            Protection::None => self.differ_in_harm(tool, replacement).then_some(KeepReason::Destructive),
         }
+    }
+
+    /// What speaks against dropping `tool` for `replacement`, which covers it.
+    fn reason_not_to_drop(&self, tool: usize, replacement: usize) -> Option<KeepReason> {
+        let has_gaps = !self.coverage.gaps(tool, replacement).is_empty();
+        self.reason_to_keep(tool, replacement).or(has_gaps.then_some(KeepReason::Arguments))
+    }
+
+    /// A broader tool may be destructive in its other jobs, but that makes it no safe stand-in.
+    fn differ_in_harm(&self, a: usize, b: usize) -> bool {
+        let [a, b] = [a, b].map(|tool| {
+            let hints = self.catalog.tools()[tool].hints();
+            hints.destructive.filter(|_| hints.read_only != Some(true))
+        });
+        a.zip(b).is_some_and(|(a, b)| a != b)
     }
 
     /// The kept tool that covers `tool` most surely, among those that `fit`.
@@ -134,7 +154,7 @@ impl<'a> DropDecisions<'a> {
             return None;
         }
         let allowed =
-            |&other: &usize| other != tool && fits(other) && self.reason_to_keep(tool, other).is_none();
+            |&other: &usize| other != tool && fits(other) && self.reason_not_to_drop(tool, other).is_none();
         let best = |(class, sure): (usize, f32)| Some((self.kept_in(class).find(allowed)?, sure));
         let candidates = self.coverage.covering(tool, self.threshold).filter_map(best);
         let by_priority = |a: usize, b: usize| self.priorities[a].cmp(&self.priorities[b]);

@@ -50,8 +50,7 @@ impl<'a> KeepPriority<'a> {
         planned: &HashSet<usize>,
     ) -> Vec<Self> {
         let (depths, instances) = (coverage.depths(options.threshold), instances(catalog, options));
-        let count = |tool: &Tool| schema::properties(&tool.schema()).count();
-        let parameters: Vec<_> = catalog.tools().par_iter().map(count).collect();
+        let parameters: Vec<_> = catalog.tools().par_iter().map(parameter_count).collect();
         let total = |tools: &[usize]| tools.iter().map(|&tool| parameters[tool]).sum::<usize>();
         let totals: HashMap<_, _> = catalog.servers().map(|(server, tools)| (server, total(tools))).collect();
         let priority = |(position, tool): (usize, &'a Tool)| Self {
@@ -104,6 +103,13 @@ impl<'a> KeepPriority<'a> {
         ];
         reasons.iter().find(|(holds, _)| *holds).map_or("they tie, and it sorts first", |(_, why)| why)
     }
+}
+
+/// Nested ones count, and so does each value of an enum.
+fn parameter_count(tool: &Tool) -> usize {
+    let count =
+        |node: &schema::Node| usize::from(node.property.is_some()) + schema::list(node.schema, "enum").len();
+    schema::reachable(&tool.schema()).iter().map(count).sum()
 }
 
 /// The distinct servers of which one has most of the other's tool names.

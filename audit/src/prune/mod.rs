@@ -3,6 +3,7 @@
 //! [`run()`] gives a [`Pruning`], which is the report as data. [`updated_plan`] writes its decisions for review,
 //! and [`catalog_json`] writes what is left.
 
+mod argument_gaps;
 mod coverage;
 mod covered_servers;
 mod drop_decisions;

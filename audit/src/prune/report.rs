@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rayon::prelude::*;
 use serde::Serialize;
-use toolcrib_catalog::{Catalog, Tool, schema, text};
+use toolcrib_catalog::Catalog;
 use toolcrib_index::eval::Comparison;
 
+use super::argument_gaps::{self, Gap};
 use super::covered_servers::{self, CoveredServer};
 use super::drop_decisions::{DropDecisions, KeepReason};
 use super::listed_pairs;
@@ -77,7 +78,7 @@ pub struct DroppedTool {
     pub reasons: Vec<String>,
     /// Its tax.
     pub tokens: usize,
-    /// Its parameters for which the replacement has none of the same name.
+    /// The paths of its parameters that the replacement lacks or takes fewer values of. Only a plan drops such a tool.
     pub lost_parameters: Vec<String>,
     /// Whether the plan that was given already drops it.
     pub planned: bool,
@@ -90,6 +91,8 @@ pub struct CoveredKeptTool {
     pub id: String,
     pub covered_by: String,
     pub why: KeepReason,
+    /// How `covered_by` falls short of taking its arguments, such as `lacks "options.sort"`.
+    pub gaps: Vec<String>,
 }
 
 /// A [`Pair`], by id.
@@ -137,24 +140,24 @@ impl Pruning {
             let replacement = decisions.replacements[tool]?;
             let verdict = decisions.coverage.verdict(tool, replacement);
             let verdict = verdict.filter(|pair| pair.a == tool || pair.relation != Relation::Subsumed);
+            let relation = verdict.as_ref().map(|pair| pair.relation);
+            let gaps = argument_gaps::between(&tools[tool], &tools[replacement], relation);
             Some(DroppedTool {
                 id: id(tool),
                 replacement: id(replacement),
-                relation: verdict.as_ref().map(|pair| pair.relation),
+                relation,
                 confidence: verdict.as_ref().map_or(0.0, |pair| pair.confidence),
                 reasons: verdict.map(|pair| pair.reasons).unwrap_or_default(),
                 tokens: tokens[tool],
-                lost_parameters: lost_parameters(&tools[tool], &tools[replacement]),
+                lost_parameters: gaps.iter().filter_map(Gap::lost_parameter).map(str::to_owned).collect(),
                 planned: planned.contains(&tool),
             })
         };
         let drops: Vec<_> = order.par_iter().filter_map(dropped).collect();
         let held = |&tool: &usize| {
-            decisions.kept_though_covered(tool).map(|(other, why)| CoveredKeptTool {
-                id: id(tool),
-                covered_by: id(other),
-                why,
-            })
+            let (other, why) = decisions.kept_though_covered(tool)?;
+            let gaps = decisions.coverage.gaps(tool, other).iter().map(Gap::to_string).collect();
+            Some(CoveredKeptTool { id: id(tool), covered_by: id(other), why, gaps })
         };
         let pair = |Pair { a, b, relation, confidence, reasons, confusable }| NamedPair {
             a: id(a),
@@ -233,14 +236,4 @@ fn groups(decisions: &DropDecisions, drops: &[DroppedTool]) -> Vec<ReplacementGr
     let mut groups: Vec<_> = by_keeper.into_iter().map(group).collect();
     groups.sort_by_key(|group| std::cmp::Reverse(group.tokens_saved));
     groups
-}
-
-/// Case, punctuation and a plural aside, so that `pageSize` is `page_size` and `path` is among `paths`.
-pub(super) fn lost_parameters(tool: &Tool, replacement: &Tool) -> Vec<String> {
-    let key = |name: &str| text::words(name).concat().trim_end_matches('s').to_owned();
-    let (ours, theirs) = (tool.schema(), replacement.schema());
-    let offered: HashSet<_> =
-        schema::reachable(&theirs).iter().filter_map(|node| node.property).map(key).collect();
-    let names = schema::properties(&ours).map(|(name, _)| name);
-    names.filter(|name| !offered.contains(&key(name))).map(str::to_owned).collect()
 }

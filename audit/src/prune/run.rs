@@ -50,7 +50,7 @@ pub(super) fn decide(
     let options = &options;
     let planned = planned(catalog, options, warnings);
     let found = judge(catalog, None);
-    let mut coverage = CoverageGraph::new(found.pairs, &found.clones, found.stateful);
+    let mut coverage = CoverageGraph::new(catalog, found.pairs, &found.clones, found.stateful);
     // The judge weighs words by how rare they are, so it may see more in what is left.
     for _ in 0..MAX_ROUNDS {
         let decisions = DropDecisions::new(catalog, &coverage, options, &planned);
@@ -59,7 +59,7 @@ pub(super) fn decide(
             break;
         }
         let left = Catalog::new(kept.iter().map(|&tool| catalog.tools()[tool].clone()).collect(), warnings);
-        if !coverage.learn(judge(&left, Some(&kept)), &kept, options.threshold) {
+        if !coverage.learn(catalog, judge(&left, Some(&kept)), &kept, options.threshold) {
             break;
         }
     }

@@ -9,8 +9,10 @@ mod reworded;
 mod same_job;
 mod second_action;
 mod setter;
+mod stated_effect;
 mod verdict;
 mod with_variant;
+mod wording;
 
 pub(super) use self::batch::batched;
 pub(super) use self::deprecated::successors;

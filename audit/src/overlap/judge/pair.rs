@@ -3,8 +3,11 @@
 use toolcrib_catalog::text;
 use toolcrib_index::Vectors;
 
-use super::verdict::{LIKELY, Verdict};
-use super::{analog, batch, deprecated, enum_value, reworded, same_job, second_action, setter, with_variant};
+use super::verdict::{LIKELY, POSSIBLE, Verdict};
+use super::{
+    analog, batch, deprecated, enum_value, reworded, same_job, second_action, setter, stated_effect,
+    with_variant, wording,
+};
 use crate::overlap::findings::{Pair, Relation};
 use crate::overlap::judged_tool::JudgedTool;
 use crate::overlap::shared_system::{CopyCounts, SharedSystem};
@@ -61,8 +64,20 @@ pub(in crate::overlap) fn pair<'a>(
             text::quoted(other)
         ));
     }
+    // An author who names a successor has settled that it does the job.
+    if !succeeded && let Some(difference) = other_effect(a, b, verdict.relation, system) {
+        verdict.confidence = verdict.confidence.min(POSSIBLE);
+        verdict.reasons.push(format!("but {difference}"));
+    }
     let Verdict { relation, confidence, reasons } = verdict;
     Some(Pair { a: a.position, b: b.position, relation, confidence, reasons, confusable: false })
+}
+
+/// How their descriptions say that the same call would have different effects.
+fn other_effect(a: &JudgedTool, b: &JudgedTool, relation: Relation, system: SharedSystem) -> Option<String> {
+    let stated = a.may_write().then(|| stated_effect::difference(a, b, relation)).flatten();
+    // A broader tool is bound to use other words.
+    stated.or_else(|| (relation == Relation::Duplicate).then(|| wording::difference(a, b, system))?)
 }
 
 /// Whether only `reader` is marked read-only, and `other`'s annotations or else its action let it write.

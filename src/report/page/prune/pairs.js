@@ -20,6 +20,8 @@ const holds = {
   chain: "the other is covered in its turn",
   no_schema: "the other has no schema",
   read_only: "it is marked read-only, and the other is not",
+  destructive: "one is marked destructive, and the other as not destructive",
+  arguments: "the other does not take all of its arguments",
   stateful: "tools that work on their server's state go only with the whole server",
 };
 

@@ -17,7 +17,18 @@ interface Pruning {
   tools: Compared[];
 }
 
-type KeepReason = "keep" | "plan" | "preferred" | "instance" | "deprecated" | "no_schema" | "read_only" | "stateful" | "chain";
+type KeepReason =
+  | "keep"
+  | "plan"
+  | "preferred"
+  | "instance"
+  | "deprecated"
+  | "no_schema"
+  | "read_only"
+  | "destructive"
+  | "arguments"
+  | "stateful"
+  | "chain";
 type Share = { percent: number };
 type DroppedTool = { id: string; replacement: string; tokens: number; lost_parameters: string[] };
 type Family = { members: string[]; varying: string[]; tokens: number };

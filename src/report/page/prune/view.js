@@ -70,7 +70,7 @@ function serverSection(servers) {
     details: (row) => [
       el("p", {}, `${counted(row.dropped, "tool")} of this server ${row.dropped === 1 ? "is" : "are"} among the drops.`),
       row.lost.length > 0 && el("p", {}, "Not covered: ", codeList(row.lost)),
-      row.unsure.length > 0 && el("p", {}, "Covered only under the threshold: ", codeList(row.unsure)),
+      row.unsure.length > 0 && el("p", {}, "Perhaps not covered: ", codeList(row.unsure)),
       row.lost_parameters.length > 0 && el("p", {}, "Parameters lost: ", codeList(row.lost_parameters)),
       row.identical &&
         el(
