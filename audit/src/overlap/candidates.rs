@@ -91,7 +91,7 @@ fn wider_keys(judged: &JudgedTool) -> Vec<u64> {
             let rest = object.iter().enumerate().filter(|&(at, _)| at != first && at != second);
             keys.push(hash((action, rest.map(|(_, word)| word).collect::<Vec<_>>())));
         }
-        if judged.profile.opening.has("single") {
+        if judged.profile.says_one() {
             keys.push(hash(("batch", &object[first])));
         }
     }

@@ -2,7 +2,7 @@
 
 use super::job::Job;
 use super::server_profile::ServerProfile;
-use super::tool_profile::ToolProfile;
+use super::tool_profile::{Parameter, ToolProfile};
 use super::words::among;
 
 const TAB: &str = "tab page window";
@@ -20,14 +20,13 @@ impl GenericSystem {
     /// Where a tool works. A tool that needs an id works on somebody's own data, and so on none of these.
     pub(super) fn of(tool: &ToolProfile, server: &ServerProfile) -> Option<Self> {
         let takes = |keys| tool.parameters.iter().any(|parameter| among(keys, &parameter.key));
-        let names_product = tool.proper_nouns.iter().any(|noun| noun != "markdown");
+        let names_product = !tool.proper_nouns.is_empty();
         let loads = tool.opening.has_any(&["url", "webpage", "website", "web"])
             && takes("url")
             && tool.needs_only("url");
         // A search engine's other tools work on the web without saying so.
-        let asks = server.searches_web
-            && tool.required().count() == 1
-            && tool.needs_only("query q url question prompt input message topic");
+        let asks =
+            server.searches_web && tool.required().count() == 1 && !tool.required().any(Parameter::is_id);
         let on_paths = tool.opening.has_any(&["file", "directory"])
             && takes("path filepath source")
             && tool.needs_only("path filepath source destination content pattern");

@@ -5,9 +5,10 @@ use super::words::{among, singular};
 
 /// Words that say nothing about a job.
 const FILLERS: &str = "a an the api mcp for of in on";
-const BATCH_WORDS: &str = "batch bulk multiple multi many";
+/// Words for "several at once", in a name or a description.
+pub(super) const BATCH_WORDS: &str = "batch bulk multiple multi many several";
 /// Words around which order matters: `sync_a_to_b` is not `sync_b_to_a`.
-const DIRECTIONS: &str = "to from with by into";
+pub(super) const DIRECTIONS: &str = "to from with by into";
 
 /// Two tools with equal jobs do the same thing, if they work on the same system.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

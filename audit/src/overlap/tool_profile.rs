@@ -4,7 +4,7 @@ use serde_json::Value;
 use toolcrib_catalog::{Tool, schema, text};
 
 use super::words::{WordSet, among, hash, name_words, parameter_key, proper_nouns, singular, terms};
-use super::{verbs, web_search};
+use super::{job, verbs, web_search};
 
 /// Past this, a description is advice and examples that tools of one server share.
 const PROSE_CHARS: usize = 400;
@@ -47,6 +47,12 @@ pub(super) struct Parameter {
     pub is_list: bool,
     /// The strings that it, or each of its items, may be.
     pub values: Vec<String>,
+}
+
+impl Parameter {
+    pub(super) fn is_id(&self) -> bool {
+        name_words(&self.name).last().is_some_and(|word| singular(word) == "id")
+    }
 }
 
 impl<'a> ToolProfile<'a> {
@@ -99,6 +105,16 @@ impl<'a> ToolProfile<'a> {
         self.required().all(|parameter| among(keys, &parameter.key))
     }
 
+    /// Whether its first sentence says that it works on several things at once.
+    pub(super) fn says_several(&self) -> bool {
+        job::BATCH_WORDS.split(' ').any(|word| self.opening.has(word))
+    }
+
+    /// Whether its first sentence says that it works on just one.
+    pub(super) fn says_one(&self) -> bool {
+        self.opening.has_any(&["single", "one", "individual"]) && !self.says_several()
+    }
+
     pub(super) fn searches_web(&self) -> bool {
         self.says_web_search && self.needs_only("query q")
     }
@@ -107,7 +123,7 @@ impl<'a> ToolProfile<'a> {
     pub(super) fn reads_page(&self) -> bool {
         self.verb().is_none_or(|verb| among("get read retrieve fetch scrape extract", verb))
             && self.opening.has_any(&["url", "webpage"])
-            && self.opening.has_any(&["content", "text", "markdown", "html"])
+            && self.opening.has_any(&["content", "text"])
     }
 
     /// Whether it has a parameter for all that `other` requires.

@@ -8,13 +8,13 @@ use crate::overlap::generic_system::GenericSystem;
 use crate::overlap::judged_tool::JudgedTool;
 use crate::overlap::shared_system::SharedSystem;
 use crate::overlap::tool_profile::Parameter;
-use crate::overlap::verbs;
 use crate::overlap::words::singular;
+use crate::overlap::{job, verbs};
 
 /// The list that a tool needs, if its first sentence says that it works on several at once.
 pub(in crate::overlap) fn batched<'a>(judged: &JudgedTool<'a>) -> Option<&'a Parameter> {
     let profile = judged.profile;
-    profile.required().find(|parameter| parameter.is_list && profile.opening.has("multiple"))
+    profile.required().find(|parameter| parameter.is_list && profile.says_several())
 }
 
 /// Never sure: a batch form often lacks the options of the single one.
@@ -38,7 +38,7 @@ fn is_plural_of(single: &JudgedTool, batch: &JudgedTool) -> bool {
     let takes_several = if profile.tool.has_schema() {
         profile.required().any(|needed| needed.is_list || singular(&needed.name) != needed.name)
     } else {
-        profile.mentions.has_any(&["batch", "bulk", "multiple"])
+        job::BATCH_WORDS.split(' ').any(|word| profile.mentions.has(word))
     };
     batch.job.many && single.job.is_like(&batch.job) && takes_several
 }
@@ -50,7 +50,7 @@ fn is_one_of(single: &JudgedTool, batch: &JudgedTool, items: &Parameter) -> bool
         // A bare verb acts on one element there.
         return single.job.action == batch.job.action && single.job.object.is_empty() && writes(single);
     }
-    let for_one = single.profile.opening.has("single") && single.job.object.contains(&items.key);
+    let for_one = single.profile.says_one() && single.job.object.contains(&items.key);
     let mut others = batch.profile.required().filter(|other| other.key != items.key);
     for_one
         && writes(single)

@@ -3,6 +3,7 @@
 use super::verdict::{POSSIBLE, Verdict, percent};
 use crate::overlap::findings::Relation;
 use crate::overlap::generic_system::GenericSystem;
+use crate::overlap::job::DIRECTIONS;
 use crate::overlap::judged_tool::JudgedTool;
 use crate::overlap::words::among;
 
@@ -42,5 +43,5 @@ fn is_explained(a: &JudgedTool, b: &JudgedTool) -> bool {
     let says =
         |word: &str| b.profile.opening.has(word) || b.profile.required().any(|needed| needed.key == word);
     let mut words = a.job.beyond(&b.job).into_iter();
-    words.all(|word| says(word) || among("to", word))
+    words.all(|word| says(word) || among(DIRECTIONS, word))
 }
