@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use toolcrib_catalog::text;
 
 use crate::overlap::findings::Relation;
 use crate::overlap::judged_tool::JudgedTool;
@@ -19,7 +20,7 @@ const EFFECTS: [(&str, &str); 8] = [
         "can be undone",
         r"trash|recycle bin|soft.delet|reversibl|recoverabl|restorabl|temporar|archiv(?:es|ing)\b|can (?:\w+ ){0,2}(?:undo|restor|recover|revers)",
     ),
-    ("is only a trial", r"dry.run|simulat|preview|sandbox|test mode|as a draft"),
+    ("is only a trial", r"dry.run|simulat|only (?:a )?preview|sandbox|test mode|as a draft"),
     ("overwrites", r"overwrit|replac\w+ (?:\w+ )?existing"),
     ("appends", r"append"),
     ("reaches what is inside", r"recursive|cascad"),
@@ -43,9 +44,17 @@ pub(super) fn difference(a: &JudgedTool, b: &JudgedTool, relation: Relation) -> 
     Some(format!("only {} says that it {effect}", tool.id()))
 }
 
+/// The effects that it always has. One that a parameter or a value names is the caller's choice.
 fn effects(judged: &JudgedTool) -> BTreeSet<&'static str> {
-    let description = judged.profile.tool.description().to_lowercase();
-    let found = PATTERN.iter().flat_map(|pattern| pattern.captures_iter(&description));
+    let parameters = judged.profile.parameters.iter();
+    let choices = parameters.flat_map(|parameter| parameter.values.iter().chain([&parameter.name]));
+    let choices: Vec<_> = choices.flat_map(|choice| text::words(choice)).collect();
+    &effects_in(judged.profile.tool.description()) - &effects_in(&choices.join(" "))
+}
+
+fn effects_in(prose: &str) -> BTreeSet<&'static str> {
+    let prose = prose.to_lowercase();
+    let found = PATTERN.iter().flat_map(|pattern| pattern.captures_iter(&prose));
     let places = found.filter_map(|groups| groups.iter().skip(1).position(|group| group.is_some()));
     places.map(|place| EFFECTS[place].0).collect()
 }

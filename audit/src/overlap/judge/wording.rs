@@ -15,6 +15,10 @@ use crate::overlap::words::{among, singular};
 
 /// Words past this many are not compared, so that a pair's cost is bounded.
 const MAX_TOKENS: usize = 1024;
+/// A clause or two.
+const FEW: usize = 8;
+/// Words that only point at an argument.
+const POINTERS: &str = "given specified specific provided particular existing";
 const NEGATIONS: &str = "not no never without cannot except excluding";
 /// Signs that mean something, unlike other punctuation.
 const SIGNS: &str = "$€£¥%<>";
@@ -66,18 +70,23 @@ impl<'a> Wording<'a> {
             && token != self.judged.job.action
     }
 
-    /// The meaningful tokens of its first sentence.
-    fn opening(&self) -> Vec<&String> {
-        let sentence = self.tokens.iter().take_while(|token| !among(". ! ? \n", token));
-        sentence.filter(|token| is_meaningful(token)).collect()
+    /// Those of another description's `tokens` that it lacks.
+    fn lacking<'t>(&self, tokens: &'t [String]) -> Vec<&'t String> {
+        let mut seen = HashSet::new();
+        tokens.iter().filter(|&token| seen.insert(token) && self.lacks(token)).collect()
     }
 
-    /// The first meaningful token of the clause after each of these `markers`.
-    fn after(&self, markers: &str) -> HashSet<&String> {
-        let places = (0..self.tokens.len()).filter(|&at| among(markers, &self.tokens[at]));
-        let clause = |at: usize| self.tokens[at + 1..].iter().take_while(|token| !ends_clause(token));
-        places.filter_map(|at| clause(at).find(|token| is_meaningful(token))).collect()
+    /// Its first sentence.
+    fn opening(&self) -> &[String] {
+        self.tokens.split(|token| among(". ! ? \n", token)).next().unwrap_or_default()
     }
+}
+
+/// The first meaningful token of the clause after each of these `markers`.
+fn after<'t>(markers: &str, tokens: &'t [String]) -> HashSet<&'t String> {
+    let places = (0..tokens.len()).filter(|&at| among(markers, &tokens[at]));
+    let clause = |at: usize| tokens[at + 1..].iter().take_while(|token| !ends_clause(token));
+    places.filter_map(|at| clause(at).find(|token| is_meaningful(token))).collect()
 }
 
 fn normal_form(token: &str) -> String {
@@ -93,38 +102,44 @@ fn ends_clause(token: &str) -> bool {
 }
 
 fn is_meaningful(token: &str) -> bool {
-    token.contains(|c| SIGNS.contains(c) || "+#".contains(c)) || !content_words(token).is_empty()
+    let has_sign = token.contains(|c| SIGNS.contains(c) || "+#".contains(c));
+    has_sign || !(content_words(token).is_empty() || among(POINTERS, token))
 }
 
-/// Each says something that the other does not.
+/// Each has a few words that the other lacks, in its first sentence or in all. With many, it was written anew.
 fn substitution(a: &Wording, b: &Wording) -> Option<String> {
-    let ours = a.tokens.iter().find(|token| b.lacks(token))?;
-    let theirs = b.tokens.iter().find(|token| a.lacks(token))?;
-    Some(format!("one speaks of {}, the other of {}", text::quoted(ours), text::quoted(theirs)))
+    let scopes = [(a.opening(), b.opening()), (&a.tokens[..], &b.tokens[..])];
+    scopes.into_iter().find_map(|(ours, theirs)| {
+        let (ours, theirs) = (b.lacking(ours), a.lacking(theirs));
+        let (one, other) = (text::quoted(ours.first()?), text::quoted(theirs.first()?));
+        (ours.len().max(theirs.len()) <= FEW).then(|| format!("one speaks of {one}, the other of {other}"))
+    })
 }
 
-/// `a` opens as `b` does, with a further word in the middle: "List archived boards."
+/// `a` opens as `b` does, with a further word before the end: "List archived boards."
 fn qualifier(a: &Wording, b: &Wording) -> Option<String> {
-    let (ours, theirs) = (a.opening(), b.opening());
-    let end = ours.iter().rposition(|token| theirs.last() == Some(token))?;
-    let word = ours[..end].iter().find(|token| b.lacks(token) && verbs::action(token).is_none())?;
-    let is_copy = theirs.iter().all(|token| ours.contains(token));
-    is_copy.then(|| format!("only {} says {}", a.judged.id(), text::quoted(word)))
+    let mut ours = a.opening().iter();
+    for expected in b.opening().iter().filter(|token| is_meaningful(token)) {
+        ours.find(|&token| token == expected)?;
+    }
+    let matched = &a.opening()[..a.opening().len() - ours.len()];
+    let word = b.lacking(matched).into_iter().find(|token| verbs::action(token).is_none())?;
+    Some(format!("only {} says {}", a.judged.id(), text::quoted(word)))
 }
 
 /// `a` denies what `b` says.
 fn negation(a: &Wording, b: &Wording) -> Option<String> {
-    let (ours, theirs) = (a.after(NEGATIONS), b.after(NEGATIONS));
+    let (ours, theirs) = (after(NEGATIONS, &a.tokens), after(NEGATIONS, &b.tokens));
     let word = ours.difference(&theirs).filter(|word| b.tokens.contains(word)).min()?;
     Some(format!("only {} negates {}", a.judged.id(), text::quoted(word)))
 }
 
 /// What is a destination in `a` is only an origin in `b`, or they swap destinations.
 fn direction(a: &Wording, b: &Wording) -> Option<String> {
-    let (ours, theirs) = (a.after("to into"), b.after("to into"));
-    let origins = b.after("from");
-    let is_swap = theirs.difference(&ours).any(|word| a.tokens.contains(word));
-    let is_reversed = |word: &&&String| origins.contains(**word) || (is_swap && b.tokens.contains(word));
+    let (ours, theirs) = (after("to into", a.opening()), after("to into", b.opening()));
+    let origins = after("from", b.opening());
+    let is_swap = theirs.difference(&ours).any(|word| a.opening().contains(word));
+    let is_reversed = |word: &&&String| origins.contains(**word) || (is_swap && b.opening().contains(word));
     let word = ours.difference(&theirs).filter(is_reversed).min()?;
     Some(format!("only {} goes to {}", a.judged.id(), text::quoted(word)))
 }
