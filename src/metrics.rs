@@ -11,8 +11,8 @@ use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use serde::Serialize;
-use toolcrib_audit::usage::Outcome;
 use toolcrib_index::Answer;
+use toolcrib_index::usage::Outcome;
 
 pub const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 /// From a search by words to a call that times out.

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::{Audit, REPORT_VERSION};
+use crate::tax::CatalogTax;
+
+/// The version of the JSON report: the one that this build writes, and the newest that it reads.
+pub(crate) const REPORT_VERSION: u32 = 1;
 
 /// The parts of an earlier JSON report that a comparison needs.
 #[derive(Debug, Deserialize)]
@@ -27,7 +30,7 @@ struct EarlierTool {
 
 /// The difference between two reports, on one model.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
-pub struct Changes {
+pub struct BaselineDiff {
     /// The first of the audit's models that the baseline has too.
     pub model: String,
     /// The total then.
@@ -35,12 +38,12 @@ pub struct Changes {
     /// The total now.
     pub after: usize,
     /// The tools whose tax differs, the largest difference first.
-    pub tools: Vec<Change>,
+    pub tools: Vec<ToolTaxChange>,
 }
 
 /// A tool whose tax differs.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
-pub struct Change {
+pub struct ToolTaxChange {
     /// Its id.
     pub id: String,
     /// `grew`, `shrank`, `came` or `went`.
@@ -73,16 +76,16 @@ impl Baseline {
     }
 
     /// `None` if the two have no model in common, since tokens of different models do not compare.
-    pub fn compare(&self, audit: &Audit) -> Option<Changes> {
+    pub fn compare(&self, tax: &CatalogTax) -> Option<BaselineDiff> {
         let then = |name: &str| self.models.iter().find(|earlier| earlier.model.eq_ignore_ascii_case(name));
-        let (now, then) = audit.models.iter().find_map(|now| Some((now, then(&now.model)?)))?;
+        let (now, then) = tax.models.iter().find_map(|now| Some((now, then(&now.model)?)))?;
         let earlier = self
             .tools
             .iter()
             .filter_map(|tool| Some((tool.id.as_str(), *tool.tokens_by_model.get(&then.model)?)));
         let mut earlier: HashMap<_, _> = earlier.collect();
         let mut tools = Vec::new();
-        for tool in &audit.tools {
+        for tool in &tax.tools {
             let (before, after) = (earlier.remove(tool.id.as_str()), tool.tokens_by_model[&now.model]);
             let change = match before {
                 None => "came",
@@ -90,9 +93,9 @@ impl Baseline {
                 Some(before) if before > after => "shrank",
                 Some(_) => continue,
             };
-            tools.push(Change { id: tool.id.clone(), change, before: before.unwrap_or(0), after });
+            tools.push(ToolTaxChange { id: tool.id.clone(), change, before: before.unwrap_or(0), after });
         }
-        tools.extend(earlier.into_iter().map(|(id, before)| Change {
+        tools.extend(earlier.into_iter().map(|(id, before)| ToolTaxChange {
             id: id.to_owned(),
             change: "went",
             before,
@@ -101,6 +104,11 @@ impl Baseline {
         tools.sort_by(|a, b| {
             b.after.abs_diff(b.before).cmp(&a.after.abs_diff(a.before)).then_with(|| a.id.cmp(&b.id))
         });
-        Some(Changes { model: now.model.clone(), before: then.total_tokens, after: now.total_tokens, tools })
+        Some(BaselineDiff {
+            model: now.model.clone(),
+            before: then.total_tokens,
+            after: now.total_tokens,
+            tools,
+        })
     }
 }

@@ -11,5 +11,5 @@ mod report;
 pub mod tax;
 pub mod usage;
 
-pub use baseline::{Baseline, Change, Changes};
-pub use report::{Audit, ModelTax, RuleCount, ServerTax, ToolTax};
+pub use baseline::{Baseline, BaselineDiff, ToolTaxChange};
+pub use report::{Audit, RuleCount};

@@ -17,6 +17,7 @@ mod lexical;
 mod names;
 mod rank;
 mod snapshot;
+pub mod usage;
 mod vocabulary;
 
 use std::sync::{Arc, Mutex};

@@ -1,6 +1,6 @@
 //! Why a call gave no result.
 
-use toolcrib_audit::usage::Outcome;
+use toolcrib_index::usage::Outcome;
 
 use super::Answer;
 

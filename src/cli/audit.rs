@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, bail};
 use toolcrib_audit::lint::{self, Finding, RULES, Rule, Severity};
-use toolcrib_audit::tax::{DEFAULT_MODELS, Model, Price, Session};
-use toolcrib_audit::usage::Usage;
+use toolcrib_audit::tax::{CatalogTax, ChatModel, DEFAULT_MODELS, Price, SessionAssumptions};
+use toolcrib_audit::usage::UsageReport;
 use toolcrib_audit::{Audit, Baseline};
 use toolcrib_catalog::text::{self, counted, thousands};
 use toolcrib_catalog::{Catalog, Globs};
@@ -50,12 +50,16 @@ struct TaxArgs {
     models: Vec<String>,
 
     /// The requests in a session
-    #[arg(long, value_name = "N", default_value_t = Session::DEFAULT_STEPS, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    #[arg(long, value_name = "N", default_value_t = SessionAssumptions::DEFAULT_STEPS, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     steps: u32,
 
-    /// The searches in a session with find_tools [default: one for each four steps, up to ten]
+    /// The searches in a session with find_tools [default: one for each two steps, up to ten]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=1_000_000))]
     searches: Option<u32>,
+
+    /// The tokens of the rest of the conversation, which every request sends again
+    #[arg(long, value_name = "N", default_value_t = SessionAssumptions::DEFAULT_CONTEXT_TOKENS, value_parser = parse_context)]
+    context: usize,
 
     /// The price of a million input tokens: once, or once for each model
     #[arg(long = "price", value_name = "PRICE", value_delimiter = ',', value_parser = parse_price)]
@@ -120,17 +124,18 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         args.gates.baseline.as_deref().map(|path| sources::read_file(path, Baseline::parse)).transpose()?;
     let models = args.tax.models(baseline.as_ref())?;
     let catalog = if args.gates.any() { args.input.whole_catalog() } else { args.input.catalog() }?;
-    let session = Session::new(args.tax.steps, args.tax.searches);
+    let session = SessionAssumptions::new(args.tax.steps, args.tax.searches, args.tax.context);
     let findings = args.lint.findings(&catalog)?;
-    let mut audit = Audit::new(&catalog, &models, session, &mcp::listed_in_place_of(&catalog), findings);
-    audit.usage = usage(&args.input, &catalog, &audit, &models).unwrap_or_else(|error| {
+    let tax = CatalogTax::new(&catalog, &models, session, &mcp::listed_in_place_of(&catalog));
+    let mut audit = Audit::new(tax, findings);
+    audit.usage = usage(&args.input, &catalog, &audit.tax, &models).unwrap_or_else(|error| {
         tracing::warn!("usage is left out: {error:#}");
         None
     });
     if let Some(baseline) = baseline {
         let theirs = || baseline.models().collect::<Vec<_>>().join(", ");
         audit.baseline =
-            Some(baseline.compare(&audit).with_context(|| {
+            Some(baseline.compare(&audit.tax).with_context(|| {
                 format!("the baseline is for {}; give one of those as --model", theirs())
             })?);
     }
@@ -146,18 +151,23 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 /// What agents did with the config's tools, if that is logged.
-fn usage(input: &Input, catalog: &Catalog, audit: &Audit, models: &[Model]) -> anyhow::Result<Option<Usage>> {
+fn usage(
+    input: &Input,
+    catalog: &Catalog,
+    tax: &CatalogTax,
+    models: &[ChatModel],
+) -> anyhow::Result<Option<UsageReport>> {
     let config = input.setup()?.config.as_deref().map(Config::load).transpose()?;
     let (Some(config), Some(model)) = (config.filter(Config::logs_usage), models.first()) else {
         return Ok(None);
     };
     let always: Vec<_> = config.always.iter().filter_map(|(_, id)| Some(catalog.get(id)?.id())).collect();
-    Ok(Usage::new(&log::read(&Store::of(&config)?, &config)?, audit, model, &always))
+    Ok(UsageReport::new(&log::read(&Store::of(&config)?, &config)?, tax, model, &always))
 }
 
 impl TaxArgs {
     /// A baseline's models stand in for the default ones, which change from release to release.
-    fn models(&self, baseline: Option<&Baseline>) -> anyhow::Result<Vec<Model>> {
+    fn models(&self, baseline: Option<&Baseline>) -> anyhow::Result<Vec<ChatModel>> {
         let names: Vec<_> = match baseline {
             _ if !self.models.is_empty() => self.models.iter().map(String::as_str).collect(),
             Some(baseline) => baseline.models().collect(),
@@ -170,14 +180,13 @@ impl TaxArgs {
             bail!("give a price once, or once for each of the models {}", names.join(", "));
         }
         let model = |(at, name): (usize, &&str)| {
-            let mut model = Model::named(name)?;
+            let mut model = ChatModel::named(name)?;
             if let Some(stand_in) = &model.stand_in {
                 tracing::warn!("the model {} is not known; using the rule of {stand_in}", text::quoted(name));
             }
             let pick = |prices: &[f64]| prices.get(at).or(prices.first()).copied();
             let cached = pick(&self.cached_prices);
-            model.price = pick(&self.prices)
-                .map(|uncached| Price { uncached, cached: cached.unwrap_or(uncached / 10.0) });
+            model.price = pick(&self.prices).map(|uncached| Price::new(uncached, cached));
             model.context_window = self.context_window.map_or(model.context_window, usize::from);
             Ok(model)
         };
@@ -212,7 +221,7 @@ impl Gates {
     }
 
     fn failures(&self, audit: &Audit) -> Vec<String> {
-        let over_budget = audit.models.iter().filter_map(|tax| {
+        let over_budget = audit.tax.models.iter().filter_map(|tax| {
             let budget = self.budget.filter(|&budget| tax.total_tokens > budget)?;
             Some(format!(
                 "{} tokens on {} are over the budget of {}",
@@ -252,6 +261,10 @@ fn parse_tokens(text: &str) -> Result<usize, &'static str> {
     let is_grouped = digits.split([',', '_']).skip(1).all(|group| group.len() == 3);
     let count = digits.replace([',', '_'], "").parse::<usize>().ok().filter(|_| is_grouped);
     count.and_then(|count| count.checked_mul(scale)).ok_or("expected a whole number such as 20000 or 20k")
+}
+
+fn parse_context(text: &str) -> Result<usize, &'static str> {
+    Some(parse_tokens(text)?).filter(|&tokens| tokens <= 100_000_000).ok_or("expected at most 100M")
 }
 
 fn parse_window(text: &str) -> Result<NonZeroUsize, &'static str> {

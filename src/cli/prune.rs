@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow, bail};
 use toolcrib_audit::overlap::DROP_CONFIDENCE;
 use toolcrib_audit::prune::{self, Options, Pruning};
-use toolcrib_audit::tax::{DEFAULT_MODELS, Model};
+use toolcrib_audit::tax::{ChatModel, DEFAULT_MODELS};
 use toolcrib_catalog::text::{self, counted};
 use toolcrib_catalog::{Catalog, Globs, Plan};
 use toolcrib_index::eval::{self, Comparison, Labelled};
@@ -73,7 +73,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let plan = args.plan()?;
     let queries =
         args.queries.as_deref().map(|path| sources::read_file(path, eval::parse_queries)).transpose()?;
-    let tax = Model::named(&args.tax_model)?;
+    let tax = ChatModel::named(&args.tax_model)?;
     if let Some(stand_in) = &tax.stand_in {
         tracing::warn!("the model {} is not known; using the rule of {stand_in}", text::quoted(&tax.name));
     }

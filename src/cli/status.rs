@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use indicatif::HumanDuration;
-use toolcrib_audit::tax::{DEFAULT_MODELS, Model};
+use toolcrib_audit::tax::{ChatModel, DEFAULT_MODELS};
 use toolcrib_catalog::text::{counted, thousands};
 
 use super::Format;
@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     std::thread::spawn(toolcrib_catalog::tokens::preload);
-    let model = Model::named(&args.model)?;
+    let model = ChatModel::named(&args.model)?;
     let gateway =
         Gateway::survey(Setup { config: Some(args.config.path()?), ..Setup::default() }.load()?, true)?;
     let catalog = gateway.offer().logged();
@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
 }
 
-fn document(config: &std::path::Path, model: &Model, servers: &[ServerStatus]) -> Document {
+fn document(config: &std::path::Path, model: &ChatModel, servers: &[ServerStatus]) -> Document {
     let mut doc = Document::default();
     doc.heading(format!("{} in {}", counted(servers.len(), "server"), config.display()));
     let row = |server: &ServerStatus| {

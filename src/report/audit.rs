@@ -1,7 +1,7 @@
 //! The audit for a terminal or a pull request: one screen, unless everything is asked for.
 
-use toolcrib_audit::tax::Spend;
-use toolcrib_audit::{Audit, Changes, ModelTax};
+use toolcrib_audit::tax::{CatalogTax, ModelTax};
+use toolcrib_audit::{Audit, BaselineDiff};
 use toolcrib_catalog::text::{self, counted, thousands};
 
 use super::{Cell, Document};
@@ -11,13 +11,13 @@ const FEW: usize = 5;
 
 /// `all` lists every server and tool, and `each_finding` every finding.
 pub fn document(audit: &Audit, all: bool, each_finding: bool) -> Document {
-    let mut doc = Document::default();
-    let (tools, servers) = (counted(audit.tool_count, "tool"), counted(audit.servers.len(), "server"));
+    let (mut doc, tax) = (Document::default(), &audit.tax);
+    let (tools, servers) = (counted(tax.tool_count, "tool"), counted(tax.servers.len(), "server"));
     doc.heading(format!("Estimated token tax of {tools} on {servers}"));
-    let (Some(first), true) = (audit.models.first(), audit.tool_count > 0) else { return doc };
-    models(&mut doc, audit, first);
-    if audit.deferred_tool_count > 0 {
-        let (tools, tokens) = (counted(audit.deferred_tool_count, "tool"), thousands(audit.deferred_tokens));
+    let (Some(first), true) = (tax.models.first(), tax.tool_count > 0) else { return doc };
+    models(&mut doc, &tax.models);
+    if tax.deferred_tool_count > 0 {
+        let (tools, tokens) = (counted(tax.deferred_tool_count, "tool"), thousands(tax.deferred_tokens));
         let counted = format!("This counts {tools} with defer_loading, {tokens} tokens on ");
         doc.paragraph([
             counted.into(),
@@ -25,70 +25,34 @@ pub fn document(audit: &Audit, all: bool, each_finding: bool) -> Document {
             ", which a provider bills only once loaded.".into(),
         ]);
     }
+    super::session_cost::section(&mut doc, tax);
     if let Some(changes) = &audit.baseline {
         baseline(&mut doc, changes, if all { usize::MAX } else { 2 * FEW });
     }
-    places(&mut doc, audit, first, all);
+    breakdown(&mut doc, tax, first, all);
     if let Some(usage) = &audit.usage {
-        super::usage::section(&mut doc, usage, all);
+        super::usage::section(&mut doc, usage, &tax.session, all);
     }
     findings(&mut doc, audit, each_finding);
-    if audit.tool_count > 1 {
+    if tax.tool_count > 1 {
         doc.line("`toolcrib prune` finds the tools and servers that do the same job.");
     }
     doc
 }
 
-fn models(doc: &mut Document, audit: &Audit, first: &ModelTax) {
-    let session = counted(audit.session.steps as usize, "step");
+fn models(doc: &mut Document, models: &[ModelTax]) {
     let row = |tax: &ModelTax| {
-        vec![
-            Cell::foreign(&tax.model),
-            Cell::count(tax.total_tokens),
-            Cell::Number(format!("{:.1}%", tax.context_percent)),
-            Cell::count(tax.session.all_listed.tokens),
-            Cell::count(tax.session.with_search.tokens),
-        ]
+        let share = Cell::Number(format!("{:.1}%", tax.context_percent));
+        vec![Cell::foreign(&tax.model), Cell::count(tax.total_tokens), share]
     };
-    doc.table(
-        &["model", "every request", "of context", &session, "with find_tools"],
-        audit.models.iter().map(row),
-    );
-
-    let priced = |tax: &ModelTax| {
-        let costs = [&tax.session.all_listed, &tax.session.with_search]
-            .map(|spend: &Spend| [spend.uncached_cost, spend.cached_cost]);
-        let cells = costs.as_flattened().iter().map(|cost| Some(Cell::Number(money((*cost)?))));
-        std::iter::once(Some(Cell::foreign(&tax.model))).chain(cells).collect()
-    };
-    let header =
-        [&format!("cost of {session}"), "uncached", "cached", "find_tools uncached", "find_tools cached"];
-    doc.table(&header, audit.models.iter().filter_map(priced));
-
-    let cost = &first.session;
-    let point = format!(
-        "{} tokens, or about {} like these",
-        thousands(cost.break_even_tokens),
-        counted(cost.break_even_tools, "tool")
-    );
-    let searches = audit.session.searches;
-    doc.line(if cost.search_pays {
-        let saved = 100 - (100 * cost.with_search.tokens as u128).div_ceil(cost.all_listed.tokens as u128);
-        format!("Searching {searches} times, find_tools saves {saved}%. It breaks even at {point}.")
-    } else {
-        format!("This catalog is too small to need search: find_tools breaks even at {point}.")
-    });
+    doc.table(&["model", "every request", "of context window"], models.iter().map(row));
 }
 
-fn money(amount: f64) -> String {
-    if amount < 0.1 { format!("{amount:.4}") } else { format!("{amount:.2}") }
-}
-
-fn baseline(doc: &mut Document, changes: &Changes, most: usize) {
+fn baseline(doc: &mut Document, changes: &BaselineDiff, most: usize) {
     let difference = |before: usize, after: usize| {
         format!("{}{}", if after < before { "-" } else { "+" }, thousands(before.abs_diff(after)))
     };
-    let Changes { before, after, tools, .. } = changes;
+    let BaselineDiff { before, after, tools, .. } = changes;
     doc.heading("Since the baseline");
     let count = |kind: &str| format!("{} {kind}", tools.iter().filter(|tool| tool.change == kind).count());
     let counts = ["grew", "shrank", "came", "went"].map(count).join(", ");
@@ -106,7 +70,7 @@ fn baseline(doc: &mut Document, changes: &Changes, most: usize) {
     doc.table(&["tool", "", "tokens", "change"], rows);
 }
 
-fn places(doc: &mut Document, audit: &Audit, first: &ModelTax, all: bool) {
+fn breakdown(doc: &mut Document, tax: &CatalogTax, first: &ModelTax, all: bool) {
     let most = if all { usize::MAX } else { FEW };
     let share = |tokens| Cell::percent(tokens, first.total_tokens);
     doc.heading("Where it goes");
@@ -120,14 +84,14 @@ fn places(doc: &mut Document, audit: &Audit, first: &ModelTax, all: bool) {
     let parts = parts
         .map(|(name, tokens)| format!("{name} {:.0}%", 100.0 * tokens as f64 / first.total_tokens as f64));
     doc.paragraph(["On ".into(), Cell::foreign(&first.model), format!(": {}.", parts.join(", ")).into()]);
-    let servers = audit.servers.iter().take(most).filter(|_| audit.servers.len() > 1);
+    let servers = tax.servers.iter().take(most).filter(|_| tax.servers.len() > 1);
     doc.table(
         &["server", "tools", "tokens", "share"],
         servers.map(|s| {
             vec![Cell::foreign(&s.server), Cell::count(s.tool_count), Cell::count(s.tokens), share(s.tokens)]
         }),
     );
-    let tools = audit.tools.iter().take(if all { most } else { 3 });
+    let tools = tax.tools.iter().take(if all { most } else { 3 });
     doc.table(
         &["tool", "tokens", "share"],
         tools.map(|t| vec![Cell::foreign(&t.id), Cell::count(t.tokens), share(t.tokens)]),

@@ -7,6 +7,7 @@ pub mod html;
 mod page;
 pub mod prune;
 pub mod search;
+mod session_cost;
 pub mod status;
 mod usage;
 

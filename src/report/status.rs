@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use toolcrib_audit::tax::Parts;
+use toolcrib_audit::tax::TokenParts;
 use toolcrib_catalog::Catalog;
 
 use crate::gateway::{Gateway, Upstream};
@@ -33,7 +33,7 @@ pub struct ServerStatus {
 }
 
 /// The config's servers, then those of definition files. `parts` is the tax of each of `catalog`'s tools.
-pub fn of_servers(gateway: &Gateway, catalog: &Catalog, parts: &[Parts]) -> Vec<ServerStatus> {
+pub fn of_servers(gateway: &Gateway, catalog: &Catalog, parts: &[TokenParts]) -> Vec<ServerStatus> {
     let offered: BTreeMap<_, _> = catalog.servers().collect();
     let counted = |name: &str, state| {
         let tools = offered.get(name).copied().unwrap_or_default();

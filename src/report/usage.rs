@@ -1,14 +1,16 @@
 //! The usage section of an audit: a few lines, unless everything is asked for.
 
-use toolcrib_audit::usage::{Miss, ToolUse, Unused, Usage};
+use toolcrib_audit::tax::SessionAssumptions;
+use toolcrib_audit::usage::{FailedLookup, TokenSaving, ToolUsage, UnusedTools, UsageReport};
 use toolcrib_catalog::text::{self, counted, thousands};
 
+use super::session_cost::percent_change;
 use super::{Cell, Document};
 
 /// How many of a list the summary shows.
 const FEW: usize = 3;
 
-pub fn section(doc: &mut Document, usage: &Usage, all: bool) {
+pub fn section(doc: &mut Document, usage: &UsageReport, session: &SessionAssumptions, all: bool) {
     let most = if all { usize::MAX } else { FEW };
     let searches =
         format!("{} search{}", thousands(usage.searches), if usage.searches == 1 { "" } else { "es" });
@@ -18,16 +20,14 @@ pub fn section(doc: &mut Document, usage: &Usage, all: bool) {
         counted(usage.calls, "call"),
         counted(usage.sessions, "session")
     ));
-    let saving = &usage.saving;
+    doc.item([saving("Without a prompt cache", &usage.saving).into()]);
+    doc.item([saving("With a prompt cache", &usage.cached_saving).into()]);
     doc.item([format!(
-        "{} about {} tokens: {} against {} with all listed, at one request for each search and call.",
-        if saving.saved < 0 { "Searching cost" } else { "Saved" },
-        thousands(saving.all_listed.abs_diff(saving.with_search)),
-        thousands(saving.with_search),
-        thousands(saving.all_listed),
+        "That takes each search and call as one request, with {} tokens of other context.",
+        thousands(session.context_tokens)
     )
     .into()]);
-    let tax = |unused: &Unused| {
+    let tax = |unused: &UnusedTools| {
         format!("{}, {} tokens", counted(unused.tool_count, "tool"), thousands(unused.tokens))
     };
     doc.item([format!(
@@ -39,7 +39,7 @@ pub fn section(doc: &mut Document, usage: &Usage, all: bool) {
     misses(doc, "Found nothing: ", &usage.empty_searches, most);
     misses(doc, "No such tool: ", &usage.unknown_ids, most);
 
-    let row = |tool: &ToolUse| {
+    let row = |tool: &ToolUsage| {
         let counts = [
             tool.tokens,
             tool.found,
@@ -56,7 +56,23 @@ pub fn section(doc: &mut Document, usage: &Usage, all: bool) {
     );
 }
 
-fn misses(doc: &mut Document, label: &str, misses: &[Miss], most: usize) {
+fn saving(condition: &str, saving: &TokenSaving) -> String {
+    let TokenSaving { all_listed, with_search, saved } = *saving;
+    let difference = thousands(all_listed.abs_diff(with_search));
+    let outcome = if saved < 0 {
+        format!("cost {difference} tokens more")
+    } else {
+        format!("saved {difference} tokens")
+    };
+    format!(
+        "{condition}, search {outcome}: about {} against {} with all listed ({}).",
+        thousands(with_search),
+        thousands(all_listed),
+        percent_change(all_listed, with_search)
+    )
+}
+
+fn misses(doc: &mut Document, label: &str, misses: &[FailedLookup], most: usize) {
     if misses.is_empty() {
         return;
     }

@@ -6,8 +6,8 @@ use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use toolcrib_audit::usage::Search;
 use toolcrib_catalog::text;
+use toolcrib_index::usage::SearchEvent;
 use toolcrib_index::{Example, Match};
 
 use super::Recent;
@@ -77,7 +77,7 @@ impl Learner {
 /// The query of the latest search, unless the call looks incidental to it, as a look-up before the real step is.
 fn teacher(id: &str, searches: Vec<&mut Recent>) -> Option<String> {
     let place =
-        |search: &Search| search.offset + search.shown.iter().take_while(|shown| *shown != id).count();
+        |search: &SearchEvent| search.offset + search.shown.iter().take_while(|shown| *shown != id).count();
     // One word alone is a name or says too little.
     let mut phrases =
         searches.into_iter().filter(|one| one.search.query.contains(|c| c == ' ' || text::is_unspaced(c)));

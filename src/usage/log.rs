@@ -1,6 +1,6 @@
 //! A config's events in the store. These functions block.
 
-use toolcrib_audit::usage::Event;
+use toolcrib_index::usage::Event;
 
 use crate::config::Config;
 use crate::secrets;

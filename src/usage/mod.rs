@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use toolcrib_audit::usage::{Deed, Event, Outcome, Search};
 use toolcrib_catalog::text;
 use toolcrib_index::Request;
+use toolcrib_index::usage::{Event, EventKind, Outcome, SearchEvent};
 
 use crate::access::Caller;
 use crate::service::{Found, Service};
@@ -38,7 +38,7 @@ type Trail = VecDeque<Recent>;
 
 struct Recent {
     at: Instant,
-    search: Search,
+    search: SearchEvent,
     /// The place in the ranking of the tool that it has taught.
     taught: Option<usize>,
 }
@@ -62,7 +62,7 @@ impl Recorder {
             let trail = recent.entry(caller.name.clone()).or_default();
             trail.push_front(Recent { at: Instant::now(), search: search.clone(), taught: None });
             trail.truncate(RECENT.1);
-            self.record(&caller.name, Deed::Search(search));
+            self.record(&caller.name, EventKind::Search(search));
         }
         Ok(found)
     }
@@ -82,7 +82,7 @@ impl Recorder {
         if outcome == Outcome::Ok {
             self.learner.learn(caller, &id, that_showed);
         }
-        self.record(caller, Deed::Call { id, outcome, search });
+        self.record(caller, EventKind::Call { id, outcome, search });
     }
 
     /// Waits, briefly, until all that was recorded is in the store.
@@ -94,9 +94,9 @@ impl Recorder {
         self.service.gateway().loaded.config.logs_usage()
     }
 
-    fn search(&self, request: &Request, Found { answer, view, .. }: &Found) -> Search {
+    fn search(&self, request: &Request, Found { answer, view, .. }: &Found) -> SearchEvent {
         let shown = answer.entries.iter().map(|entry| view.catalog().tools()[entry.hit.tool].id().to_owned());
-        Search {
+        SearchEvent {
             number: self.searches.fetch_add(1, Ordering::Relaxed) + 1,
             query: tidy(&request.query),
             offset: request.offset,
@@ -106,9 +106,9 @@ impl Recorder {
         }
     }
 
-    fn record(&self, caller: &str, deed: Deed) {
+    fn record(&self, caller: &str, kind: EventKind) {
         let event =
-            Event { at: store::now(), process: self.process.clone(), caller: caller.to_owned(), deed };
+            Event { at: store::now(), process: self.process.clone(), caller: caller.to_owned(), kind };
         self.writer.send(self.service.gateway().loaded.config.clone(), event);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
-use toolcrib_audit::usage::Event;
+use toolcrib_index::usage::Event;
 
 use super::log;
 use crate::config::Config;

@@ -124,16 +124,42 @@ fn a_session_is_priced_with_and_without_the_cache() {
         "2",
         "--cached-price",
         "0.5",
+        "--context",
+        "5k",
     ];
-    let tax = audit(&Sandbox::new(), &args)["models"][0].take();
+    let report = audit(&Sandbox::new(), &args);
+    let tax = &report["models"][0];
     let (total, all, search) = (
-        tax["total_tokens"].as_f64().unwrap(),
+        tax["total_tokens"].as_f64().unwrap() + 5_000.0,
         &tax["session"]["all_listed"],
         &tax["session"]["with_search"],
     );
     assert!((all["uncached_cost"].as_f64().unwrap() - total * 10.0 * 2e-6).abs() < 1e-9);
     assert!((all["cached_cost"].as_f64().unwrap() - total * (2e-6 + 9.0 * 0.5e-6)).abs() < 1e-9);
-    assert_eq!(search["tokens"], 11 * search["listed_tokens"].as_u64().unwrap() + 10 * 1_000);
+    assert_eq!(all["cached_equivalent_tokens"].as_f64().unwrap(), (total * (1.0 + 9.0 * 0.25)).round());
+    let request = search["listed_tokens"].as_u64().unwrap() + 5_000;
+    assert_eq!(search["tokens"], 11 * request + 10 * report["session"]["answer_tokens"].as_u64().unwrap());
+}
+
+#[test]
+fn a_long_conversation_makes_search_cost_more_and_the_report_says_so() {
+    let sandbox = Sandbox::new();
+    for (context, pays, verdict) in [("0", true, "search costs less"), ("100k", false, "search costs more")] {
+        let args = [EXAMPLES, "--model", "claude-opus-5", "--context", context];
+        let session = audit(&sandbox, &args)["models"][0]["session"].take();
+        assert_eq!([&session["search_pays"], &session["search_pays_cached"]], [pays; 2], "{session}");
+        for format in ["text", "markdown"] {
+            assert_has(sandbox.run(&[&["audit", "--format", format][..], &args].concat()).ok(), verdict);
+        }
+    }
+    assert_has(sandbox.run(&["audit", EXAMPLES, "--context", "lots"]).error(), "such as 20000 or 20k");
+}
+
+#[test]
+fn the_break_even_is_the_tax_at_which_both_take_as_many_tokens() {
+    let session = audit(&Sandbox::new(), &[EXAMPLES, "--steps", "7"])["models"][0]["session"].take();
+    let listed = 7 * (session["break_even_tokens"].as_u64().unwrap() + 20_000);
+    assert!(listed.abs_diff(session["with_search"]["tokens"].as_u64().unwrap()) < 7, "{session}");
 }
 
 #[test]

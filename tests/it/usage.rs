@@ -78,7 +78,6 @@ fn an_audit_prices_the_tools_that_were_never_called() {
     let tokens: u64 = uncalled.map(|tool| tool["tokens"].as_u64().unwrap()).sum();
     assert_eq!(usage["never_called"], json!({"tool_count": 38, "tokens": tokens}));
     assert_eq!(usage["never_found"]["tool_count"], 37);
-    assert_eq!(usage["saving"]["all_listed"], 3 * report["total_tokens"].as_u64().unwrap());
     for (id, failures) in [("list_tags", [1, 0, 0]), ("get_note", [0, 1, 0]), ("get_forecast", [0, 0, 1])] {
         let tool = usage["tools"]
             .as_array()
@@ -93,13 +92,36 @@ fn an_audit_prices_the_tools_that_were_never_called() {
     }
 
     let text = audit(&sandbox, "text").ok();
-    let section: Vec<_> = text.lines().skip_while(|line| !line.starts_with("Use over")).take(10).collect();
-    // These two figures move with the wording of toolcrib's own tools.
-    insta::with_settings!({filters => vec![(r"(Saved|Searching cost) about [\d,]+ tokens: [\d,]+", "[saving]")]}, {
+    let section: Vec<_> = text.lines().skip_while(|line| !line.starts_with("Use over")).take(12).collect();
+    // These figures move with the wording of toolcrib's own tools.
+    insta::with_settings!({filters => vec![(r"[\d,]+ tokens more: about [\d,]+", "[more]"), (r"\+\d+%", "[change]")]}, {
         insta::assert_snapshot!(section.join("\n"));
     });
     assert_has(audit(&sandbox, "markdown").ok(), "`\"<b>zebra</b> [redacted]\"` (1)");
     assert_has(audit(&sandbox, "html").ok(), r"\u003cb>zebra");
+}
+
+#[test]
+fn each_logged_search_sends_the_conversation_again() {
+    let sandbox = Sandbox::new();
+    work(serve(&sandbox, ""));
+    let report = |context| {
+        sandbox
+            .run(&["audit", "--config", CONFIG, "--format", "json", "--model", "gpt-5", "--context", context])
+            .json()
+    };
+    let (bare, long) = (report("0"), report("10k"));
+    let added = |saving: &str, side: &str| {
+        long["usage"][saving][side].as_i64().unwrap() - bare["usage"][saving][side].as_i64().unwrap()
+    };
+    // Three calls of tools that exist and a last request, against four searches and a wrong id besides.
+    assert_eq!(bare["usage"]["saving"]["all_listed"], 4 * bare["total_tokens"].as_u64().unwrap());
+    assert_eq!([added("saving", "all_listed"), added("saving", "with_search")], [40_000, 90_000]);
+    assert_eq!(added("saving", "saved"), -50_000);
+    assert_eq!(
+        [added("cached_saving", "all_listed"), added("cached_saving", "with_search")],
+        [13_000, 18_000]
+    );
 }
 
 #[test]

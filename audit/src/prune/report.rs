@@ -12,7 +12,7 @@ use super::covered_servers::{self, CoveredServer};
 use super::drop_decisions::{DropDecisions, KeepReason};
 use super::listed_pairs;
 use crate::overlap::{Family, Pair, Relation};
-use crate::tax::Model;
+use crate::tax::ChatModel;
 
 /// Which tools overlap, which go, and what that saves. No list depends on the order of the input.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
@@ -123,7 +123,7 @@ impl Pruning {
         decisions: &DropDecisions,
         families: &[Family],
         planned: &[(usize, usize)],
-        model: &Model,
+        model: &ChatModel,
         threshold: f32,
     ) -> Self {
         let tools = decisions.catalog.tools();

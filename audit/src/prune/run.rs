@@ -8,7 +8,7 @@ use super::drop_decisions::DropDecisions;
 use super::options::Options;
 use super::report::Pruning;
 use crate::overlap::{self, Overlaps};
-use crate::tax::Model;
+use crate::tax::ChatModel;
 
 /// How often the remainder is judged again. Each round costs as much as the first, and finds far less.
 const MAX_ROUNDS: usize = 6;
@@ -17,7 +17,7 @@ const MAX_ROUNDS: usize = 6;
 pub fn run(
     catalog: &Catalog,
     vectors: Option<&Vectors>,
-    model: &Model,
+    model: &ChatModel,
     options: &Options,
     progress: &(dyn Fn(usize, usize) + Sync),
     warnings: &mut Vec<String>,
@@ -36,7 +36,7 @@ pub(super) type Judge<'a> = dyn Fn(&Catalog, Option<&[usize]>) -> Overlaps + 'a;
 pub(super) fn decide(
     catalog: &Catalog,
     judge: &Judge,
-    model: &Model,
+    model: &ChatModel,
     options: &Options,
     warnings: &mut Vec<String>,
 ) -> Pruning {

@@ -10,7 +10,7 @@ use toolcrib_catalog::{Catalog, Globs, Plan, Tool};
 use super::run::decide;
 use super::*;
 use crate::overlap::{Overlaps, Pair, Relation};
-use crate::tax::Model;
+use crate::tax::ChatModel;
 
 /// Tools with one number are clones. Of a subsumed pair the lesser number can go, so there is no cycle.
 #[derive(Clone, Debug, Default)]
@@ -43,8 +43,8 @@ impl FakeJudge {
     }
 }
 
-fn model() -> Model {
-    Model::named("gpt-5").unwrap()
+fn model() -> ChatModel {
+    ChatModel::named("gpt-5").unwrap()
 }
 
 /// From (server, number) pairs.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use toolcrib_catalog::Tool;
 
-use super::Rendering;
+use super::rendering::Rendering;
 
 pub(super) fn render(tool: &Tool) -> Rendering {
     let mut function = json!({"description": tool.description(), "name": tool.name()});

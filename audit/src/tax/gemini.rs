@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 use toolcrib_catalog::{Tool, schema};
 
-use super::Rendering;
-use super::inline::inlined;
+use super::inline_refs::inlined;
+use super::rendering::Rendering;
 
 /// Gemini 3 shows the model a compact declaration, in which a special token stands for each quote.
 pub(super) fn render_3(tool: &Tool) -> Rendering {

@@ -3,15 +3,19 @@
 use rayon::prelude::*;
 use toolcrib_catalog::{Tool, text, tokens};
 
-use super::{Parts, Price, Rendering, anthropic, gemini, openai};
+use super::input::{InputTokens, Price};
+use super::parts::TokenParts;
+use super::rendering::Rendering;
+use super::{anthropic, gemini, openai};
 
 /// When [`TABLE`] was last checked against recorded bills and the providers' documentation.
 pub const TABLE_DATE: &str = "2026-12";
 /// One current model of each provider.
 pub const DEFAULT_MODELS: [&str; 3] = ["claude-opus-5-5", "gpt-5.6", "gemini-3.6-flash"];
 
+/// The rule by which a provider counts tools.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Rule {
+enum CountingRule {
     /// With this many of Claude's tokens for each o200k token.
     Claude(f64),
     OpenAi,
@@ -23,39 +27,41 @@ enum Rule {
 
 /// Family, the tier if the row is for one, the first and last known version in tenths, the rule, the
 /// overhead in tokens with default settings (for OpenAI, through the Responses API), the context window.
-type Row = (&'static str, &'static str, (u32, u32), Rule, usize, usize);
+type Row = (&'static str, &'static str, (u32, u32), CountingRule, usize, usize);
 
 #[rustfmt::skip]
-const TABLE: [Row; 24] = [
-    ("claude", "haiku",  (35, 35), Rule::Claude(1.09), 265,   200_000),
-    ("claude", "",       (35, 35), Rule::Claude(1.09), 295,   200_000),
-    ("claude", "",       (37, 41), Rule::Claude(1.09), 314,   200_000),
-    ("claude", "",       (45, 45), Rule::Claude(1.09), 497,   200_000),
-    ("claude", "",       (46, 46), Rule::Claude(1.09), 498, 1_000_000),
-    ("claude", "",       (47, 47), Rule::Claude(1.46), 676, 1_000_000),
-    ("claude", "",       (48, 48), Rule::Claude(1.46), 291, 1_000_000),
-    ("claude", "sonnet", (50, 50), Rule::Claude(1.46), 355, 1_000_000),
-    ("claude", "",       (50, 50), Rule::Claude(1.46), 287, 1_000_000),
-    ("claude", "",       (55, 55), Rule::Claude(1.46), 287, 1_000_000),
-    ("gpt",    "",       (35, 35), Rule::OpenAiCl100k,   9,    16_385),
-    ("gpt",    "o",      (40, 40), Rule::OpenAi,         3,   128_000),
-    ("gpt",    "turbo",  (40, 40), Rule::OpenAiCl100k,   9,   128_000),
-    ("gpt",   "preview", (40, 40), Rule::OpenAiCl100k,   9,   128_000),
-    ("gpt",    "32",     (40, 40), Rule::OpenAiCl100k,   9,    32_768),
-    ("gpt",    "",       (40, 40), Rule::OpenAiCl100k,   9,     8_192),
-    ("gpt",    "",       (41, 41), Rule::OpenAi,         3, 1_047_576),
-    ("gpt",    "",       (50, 53), Rule::OpenAi,         9,   400_000),
-    ("gpt",    "mini",   (54, 54), Rule::OpenAi,         9,   400_000),
-    ("gpt",    "",       (54, 56), Rule::OpenAi,         9, 1_050_000),
-    ("o",      "",       (30, 40), Rule::OpenAi,         6,   200_000),
-    ("gemini", "",       (20, 20), Rule::Gemini20,       0, 1_048_576),
-    ("gemini", "",       (25, 25), Rule::Gemini25,       0, 1_048_576),
-    ("gemini", "",       (30, 36), Rule::Gemini3,        0, 1_048_576),
+const TABLE: [Row; 26] = [
+    ("claude", "haiku",  (35, 35), CountingRule::Claude(1.09), 265,   200_000),
+    ("claude", "",       (35, 35), CountingRule::Claude(1.09), 295,   200_000),
+    ("claude", "",       (37, 41), CountingRule::Claude(1.09), 314,   200_000),
+    ("claude", "",       (45, 45), CountingRule::Claude(1.09), 497,   200_000),
+    ("claude", "",       (46, 46), CountingRule::Claude(1.09), 498, 1_000_000),
+    ("claude", "",       (47, 47), CountingRule::Claude(1.46), 676, 1_000_000),
+    ("claude", "",       (48, 48), CountingRule::Claude(1.46), 291, 1_000_000),
+    ("claude", "sonnet", (50, 50), CountingRule::Claude(1.46), 355, 1_000_000),
+    ("claude", "",       (50, 50), CountingRule::Claude(1.46), 287, 1_000_000),
+    ("claude", "",       (55, 55), CountingRule::Claude(1.46), 287, 1_000_000),
+    ("gpt",    "",       (35, 35), CountingRule::OpenAiCl100k,   9,    16_385),
+    ("gpt",    "o",      (40, 40), CountingRule::OpenAi,         3,   128_000),
+    ("gpt",    "turbo",  (40, 40), CountingRule::OpenAiCl100k,   9,   128_000),
+    ("gpt",   "preview", (40, 40), CountingRule::OpenAiCl100k,   9,   128_000),
+    ("gpt",    "32",     (40, 40), CountingRule::OpenAiCl100k,   9,    32_768),
+    ("gpt",    "",       (40, 40), CountingRule::OpenAiCl100k,   9,     8_192),
+    ("gpt",    "",       (41, 41), CountingRule::OpenAi,         3, 1_047_576),
+    ("gpt",    "chat",   (50, 53), CountingRule::OpenAi,         9,   128_000),
+    ("gpt",    "",       (50, 53), CountingRule::OpenAi,         9,   400_000),
+    ("gpt",    "mini",   (54, 54), CountingRule::OpenAi,         9,   400_000),
+    ("gpt",    "nano",   (54, 54), CountingRule::OpenAi,         9,   400_000),
+    ("gpt",    "",       (54, 56), CountingRule::OpenAi,         9, 1_050_000),
+    ("o",      "",       (30, 40), CountingRule::OpenAi,         6,   200_000),
+    ("gemini", "",       (20, 20), CountingRule::Gemini20,       0, 1_048_576),
+    ("gemini", "",       (25, 25), CountingRule::Gemini25,       0, 1_048_576),
+    ("gemini", "",       (30, 36), CountingRule::Gemini3,        0, 1_048_576),
 ];
 
 /// A model, and how its provider counts tools.
 #[derive(Clone, Debug)]
-pub struct Model {
+pub struct ChatModel {
     /// As the user gave it.
     pub name: String,
     /// In tokens.
@@ -64,7 +70,7 @@ pub struct Model {
     pub stand_in: Option<String>,
     /// What its input costs, if the user said.
     pub price: Option<Price>,
-    rule: Rule,
+    rule: CountingRule,
     overhead: usize,
 }
 
@@ -73,7 +79,7 @@ pub struct Model {
 #[error("no rule is known for the model {0}; the families are claude, gpt, o3 and o4, and gemini, as in {examples}", examples = DEFAULT_MODELS.join(", "))]
 pub struct UnknownModel(String);
 
-impl Model {
+impl ChatModel {
     /// Looks a model up by its API name, with or without a date, a variant or a router's prefix.
     pub fn named(name: &str) -> Result<Self, UnknownModel> {
         // Azure allows no dot in a name.
@@ -104,28 +110,30 @@ impl Model {
     /// Who serves it.
     pub fn provider(&self) -> &'static str {
         match self.rule {
-            Rule::Claude(_) => "Anthropic",
-            Rule::OpenAi | Rule::OpenAiCl100k => "OpenAI",
-            Rule::Gemini3 | Rule::Gemini25 | Rule::Gemini20 => "Gemini",
+            CountingRule::Claude(_) => "Anthropic",
+            CountingRule::OpenAi | CountingRule::OpenAiCl100k => "OpenAI",
+            CountingRule::Gemini3 | CountingRule::Gemini25 | CountingRule::Gemini20 => "Gemini",
         }
     }
 
     /// What the provider adds once to a request that has tools.
     pub fn overhead(&self) -> usize {
         match self.rule {
-            Rule::OpenAi | Rule::OpenAiCl100k => self.overhead + self.counter()(openai::FRAME),
+            CountingRule::OpenAi | CountingRule::OpenAiCl100k => {
+                self.overhead + self.counter()(openai::FRAME)
+            }
             _ => self.overhead,
         }
     }
 
     /// The tax of each tool.
-    pub fn parts(&self, tools: &[Tool]) -> Vec<Parts> {
+    pub fn parts(&self, tools: &[Tool]) -> Vec<TokenParts> {
         let render: fn(&Tool) -> Rendering = match self.rule {
-            Rule::Claude(_) => anthropic::render,
-            Rule::OpenAi | Rule::OpenAiCl100k => openai::render,
-            Rule::Gemini3 => gemini::render_3,
-            Rule::Gemini25 => gemini::render_2_5,
-            Rule::Gemini20 => gemini::render_2_0,
+            CountingRule::Claude(_) => anthropic::render,
+            CountingRule::OpenAi | CountingRule::OpenAiCl100k => openai::render,
+            CountingRule::Gemini3 => gemini::render_3,
+            CountingRule::Gemini25 => gemini::render_2_5,
+            CountingRule::Gemini20 => gemini::render_2_0,
         };
         tools.par_iter().map(|tool| render(tool).parts(self.counter(), self.scale())).collect()
     }
@@ -133,19 +141,24 @@ impl Model {
     /// Its tokens for each o200k token.
     pub(crate) fn scale(&self) -> f64 {
         match self.rule {
-            Rule::Claude(scale) => scale,
-            Rule::OpenAi | Rule::OpenAiCl100k => 1.0,
-            Rule::Gemini3 | Rule::Gemini25 | Rule::Gemini20 => gemini::SCALE,
+            CountingRule::Claude(scale) => scale,
+            CountingRule::OpenAi | CountingRule::OpenAiCl100k => 1.0,
+            CountingRule::Gemini3 | CountingRule::Gemini25 | CountingRule::Gemini20 => gemini::SCALE,
         }
+    }
+
+    /// What `input` costs with a prompt cache, in tokens at the uncached price.
+    pub(crate) fn cached_equivalent(&self, input: InputTokens) -> f64 {
+        input.cached_cost(Price::relative(self.price), self.cache_write_factor())
     }
 
     /// What writing to the prompt cache costs, as a multiple of the input price.
     pub(super) fn cache_write_factor(&self) -> f64 {
-        if matches!(self.rule, Rule::Claude(_)) { 1.25 } else { 1.0 }
+        if matches!(self.rule, CountingRule::Claude(_)) { 1.25 } else { 1.0 }
     }
 
     fn counter(&self) -> fn(&str) -> usize {
-        if self.rule == Rule::OpenAiCl100k { tokens::count_cl100k } else { tokens::count }
+        if self.rule == CountingRule::OpenAiCl100k { tokens::count_cl100k } else { tokens::count }
     }
 }
 
@@ -183,12 +196,14 @@ mod tests {
             ("gemini", 0, Some("gemini 3.6")),
             ("google/gemma-3-27b", 0, Some("gemini 3.6")),
         ] {
-            let model = Model::named(name).unwrap();
+            let model = ChatModel::named(name).unwrap();
             assert_eq!((model.overhead, model.stand_in.as_deref()), (overhead, stand_in), "{name}");
         }
-        assert!(Model::named("llama-3").is_err());
-        let window = |name| Model::named(name).unwrap().context_window;
+        assert!(ChatModel::named("llama-3").is_err());
+        let window = |name| ChatModel::named(name).unwrap().context_window;
         let names = ["gpt-4-0613", "gpt-4-32k", "gpt-4-1106-preview", "GPT-35-turbo"];
         assert_eq!(names.map(window), [8_192, 32_768, 128_000, 16_385]);
+        let names = ["gpt-5-chat-latest", "gpt-5.2-chat-latest", "gpt-5.2", "gpt-5.4-nano", "gpt-5.4"];
+        assert_eq!(names.map(window), [128_000, 128_000, 400_000, 400_000, 1_050_000]);
     }
 }

@@ -3,8 +3,8 @@
 use serde_json::Value;
 use toolcrib_catalog::{Tool, schema};
 
-use super::Rendering;
-use super::inline::inlined;
+use super::inline_refs::inlined;
+use super::rendering::Rendering;
 
 /// What surrounds the tools. Each tool starts with the line breaks before it, because those merge with
 /// its `//` into one token; that way the tools add up to the whole.

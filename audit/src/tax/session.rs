@@ -1,91 +1,134 @@
-//! What the tax comes to over a session, with every tool listed and with `find_tools` in front.
+//! The input of a whole session, with every tool listed and with `find_tools` in front.
+//!
+//! Every request sends the whole conversation. Search shortens the list of tools in it, but each search is
+//! one more request, and its answer stays. The constants here are all that is assumed of an agent.
 
 use serde::Serialize;
 use toolcrib_catalog::Tool;
-use toolcrib_index::DEFAULT_MAX_TOKENS;
 
-use super::{Model, Parts};
+use super::input::InputTokens;
+use super::models::ChatModel;
+use super::parts::TokenParts;
+
+/// Measured with a model as the agent: tasks of 19 requests took 29 through toolcrib.
+const STEPS_PER_SEARCH: u32 = 2;
+/// By then the answers hold the tools that a session uses.
+const MAX_SEARCHES: u32 = 10;
+/// The measured mean of an answer with the default budget, in o200k tokens.
+const ANSWER_TOKENS: usize = 670;
 
 /// What an agent is assumed to do.
 #[derive(Clone, Copy, Debug, Serialize, schemars::JsonSchema)]
-pub struct Session {
+pub struct SessionAssumptions {
     /// Requests to the model, searches aside.
     pub steps: u32,
-    /// Calls of `find_tools`, evenly spread.
+    /// Calls of `find_tools`, evenly spread. Each is one more request.
     pub searches: u32,
-}
-
-/// Money for a million input tokens.
-#[derive(Clone, Copy, Debug, Serialize, schemars::JsonSchema)]
-pub struct Price {
-    /// When they are not in the provider's prompt cache.
-    pub uncached: f64,
-    /// When they are.
-    pub cached: f64,
+    /// The tokens of the rest of the conversation, which every request sends.
+    pub context_tokens: usize,
+    /// The o200k tokens of each answer.
+    pub answer_tokens: usize,
 }
 
 /// A session on one model.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct SessionCost {
     /// With every tool listed.
-    pub all_listed: Spend,
+    pub all_listed: InputCost,
     /// With toolcrib's tools listed, and each answer staying in the conversation.
-    pub with_search: Spend,
+    pub with_search: InputCost,
     /// The tax at which the two take as many tokens.
     pub break_even_tokens: usize,
     /// That, in tools of this catalog's mean size.
     pub break_even_tools: usize,
-    /// Whether the catalog is above it.
+    /// Whether search takes fewer tokens.
     pub search_pays: bool,
+    /// Whether search costs less with a prompt cache.
+    pub search_pays_cached: bool,
 }
 
-/// Input that goes to tools.
+/// All the input of a session.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
-pub struct Spend {
+pub struct InputCost {
+    /// Requests to the model.
+    pub requests: u32,
     /// The definitions in each request.
     pub listed_tokens: usize,
-    /// Over the session.
+    /// Definitions, answers and the rest of the conversation, over all requests.
     pub tokens: usize,
+    /// What those cost with a prompt cache, in tokens at the uncached price.
+    pub cached_equivalent_tokens: usize,
     /// Their price with no prompt cache, if a price was given.
     pub uncached_cost: Option<f64>,
     /// Their price if each is written to the cache once and read from it after that.
     pub cached_cost: Option<f64>,
 }
 
-impl Session {
+impl Default for SessionAssumptions {
+    fn default() -> Self {
+        Self::new(Self::DEFAULT_STEPS, None, Self::DEFAULT_CONTEXT_TOKENS)
+    }
+}
+
+impl SessionAssumptions {
     /// The requests in a session, unless the user says.
     pub const DEFAULT_STEPS: u32 = 20;
+    /// The rest of the conversation, unless the user says.
+    pub const DEFAULT_CONTEXT_TOKENS: usize = 20_000;
 
-    /// Unless told otherwise, an agent searches every fourth step, until ten answers hold the tools that it uses.
-    pub fn new(steps: u32, searches: Option<u32>) -> Self {
-        Self { steps: steps.max(1), searches: searches.unwrap_or(steps.div_ceil(4).min(10)) }
+    /// Without a number of searches, it follows from the steps.
+    pub fn new(steps: u32, searches: Option<u32>, context_tokens: usize) -> Self {
+        let searches = searches.unwrap_or(steps.div_ceil(STEPS_PER_SEARCH).min(MAX_SEARCHES));
+        Self { steps: steps.max(1), searches, context_tokens, answer_tokens: ANSWER_TOKENS }
     }
 
-    pub(crate) fn cost(self, model: &Model, tax: usize, tool_count: usize, listed: &[Tool]) -> SessionCost {
-        let spend = |listed_tokens: usize, fresh: f64, tokens: f64| Spend {
-            listed_tokens,
-            tokens: tokens.round() as usize,
-            uncached_cost: model.price.map(|price| tokens * price.uncached / 1e6),
-            cached_cost: model.price.map(|price| {
-                (fresh * price.uncached * model.cache_write_factor() + (tokens - fresh) * price.cached) / 1e6
-            }),
-        };
-        let (steps, searches) = (f64::from(self.steps), f64::from(self.searches));
-        let listed = model.parts(listed).into_iter().sum::<Parts>().total() + model.overhead();
-        // Each search is a request of its own, and its answer, taken at its largest, is in every later one.
-        let (requests, answer) = (steps + searches, DEFAULT_MAX_TOKENS as f64 * model.scale());
-        let answers_sent =
-            if self.searches == 0 { 0.0 } else { requests * (searches + 1.0) / 2.0 - searches };
-        let with_search = requests * listed as f64 + answers_sent * answer;
-        let break_even = with_search / steps;
-        let overhead = model.overhead() as f64;
-        let a_tool = ((tax as f64 - overhead) / tool_count.max(1) as f64).max(1.0);
+    /// `tax` is that of `tool_count` tools, and `listed` are the tools that toolcrib lists in their place.
+    pub(super) fn cost(
+        self,
+        model: &ChatModel,
+        tax: usize,
+        tool_count: usize,
+        listed: &[Tool],
+    ) -> SessionCost {
+        let listed = model.parts(listed).into_iter().sum::<TokenParts>().total() + model.overhead();
+        let all_listed = self.input_cost(model, tax, 0);
+        let with_search = self.input_cost(model, listed, self.searches);
+        let break_even = (with_search.tokens / self.steps as usize).saturating_sub(self.context_tokens);
+        let mean_tool = (tax.saturating_sub(model.overhead()) / tool_count.max(1)).max(1);
         SessionCost {
-            all_listed: spend(tax, tax as f64, steps * tax as f64),
-            with_search: spend(listed, listed as f64 + searches * answer, with_search),
-            break_even_tokens: break_even.round() as usize,
-            break_even_tools: ((break_even - overhead) / a_tool).ceil() as usize,
-            search_pays: tax as f64 > break_even,
+            break_even_tokens: break_even,
+            break_even_tools: break_even.saturating_sub(model.overhead()).div_ceil(mean_tool),
+            search_pays: with_search.tokens < all_listed.tokens,
+            search_pays_cached: with_search.cached_equivalent_tokens < all_listed.cached_equivalent_tokens,
+            all_listed,
+            with_search,
         }
     }
+
+    fn input_cost(self, model: &ChatModel, listed_tokens: usize, searches: u32) -> InputCost {
+        let requests = self.steps.saturating_add(searches);
+        let in_every_request = listed_tokens as f64 + self.context_tokens as f64;
+        let answer = self.answer_tokens as f64 * model.scale();
+        let input = InputTokens {
+            sent: f64::from(requests) * in_every_request + answers_sent(requests, searches) * answer,
+            new: in_every_request + f64::from(searches) * answer,
+        };
+        InputCost {
+            requests,
+            listed_tokens,
+            tokens: input.sent.round() as usize,
+            cached_equivalent_tokens: model.cached_equivalent(input).round() as usize,
+            uncached_cost: model.price.map(|price| input.sent * price.uncached / 1e6),
+            cached_cost: model.price.map(|price| input.cached_cost(price, model.cache_write_factor()) / 1e6),
+        }
+    }
+}
+
+/// The first request is a search, the others are evenly spread, and an answer is in every request after its own.
+fn answers_sent(requests: u32, searches: u32) -> f64 {
+    if searches == 0 {
+        return 0.0;
+    }
+    let (requests, searches) = (f64::from(requests), f64::from(searches));
+    requests * (searches + 1.0) / 2.0 - searches
 }

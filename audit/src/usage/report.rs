@@ -5,17 +5,17 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 use toolcrib_index::Match;
+use toolcrib_index::usage::{Event, EventKind, Outcome};
 
-use super::session::{self, Session};
-use super::{Deed, Event, Outcome};
-use crate::Audit;
-use crate::tax::Model;
+use super::saving::{self, TokenSaving};
+use super::session::{self, LoggedSession};
+use crate::tax::{CatalogTax, ChatModel};
 
 const DAY: u64 = 24 * 60 * 60;
 
 /// What agents did with a catalog. Token figures are for the audit's first model and today's catalog.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
-pub struct Usage {
+pub struct UsageReport {
     /// From the first event to the last, rounded up.
     pub days: usize,
     /// Runs of one caller's events in one process, with no pause of half an hour.
@@ -25,34 +25,25 @@ pub struct Usage {
     /// How many there were, whatever their outcome.
     pub calls: usize,
     /// What `find_tools` saved on those.
-    pub saving: Saving,
+    pub saving: TokenSaving,
+    /// The same with a prompt cache, in tokens at the uncached price.
+    pub cached_saving: TokenSaving,
     /// The tools that nobody tried to call.
-    pub never_called: Unused,
+    pub never_called: UnusedTools,
     /// Those of them that no answer showed either.
-    pub never_found: Unused,
+    pub never_found: UnusedTools,
     /// The queries that found nothing, the commonest first.
-    pub empty_searches: Vec<Miss>,
+    pub empty_searches: Vec<FailedLookup>,
     /// The ids that were called but do not exist, the commonest first.
-    pub unknown_ids: Vec<Miss>,
+    pub unknown_ids: Vec<FailedLookup>,
     /// Every tool: those with most failures first, then the dearest.
-    pub tools: Vec<ToolUse>,
-}
-
-/// Input tokens that went to tools, taking each search and each call as one request to the model.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
-pub struct Saving {
-    /// The whole tax for each call of a tool that exists.
-    pub all_listed: usize,
-    /// For each search and call, the listed tools and the session's earlier answers.
-    pub with_search: usize,
-    /// The difference, which is negative if searching cost more.
-    pub saved: i64,
+    pub tools: Vec<ToolUsage>,
 }
 
 /// Some tools, and their tax.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
 #[allow(missing_docs)]
-pub struct Unused {
+pub struct UnusedTools {
     pub tool_count: usize,
     pub tokens: usize,
 }
@@ -60,14 +51,14 @@ pub struct Unused {
 /// Something that agents asked for in vain, and how often.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
 #[allow(missing_docs)]
-pub struct Miss {
+pub struct FailedLookup {
     pub text: String,
     pub count: usize,
 }
 
 /// One tool's record.
 #[derive(Debug, Default, Serialize, schemars::JsonSchema)]
-pub struct ToolUse {
+pub struct ToolUsage {
     /// Its id.
     pub id: String,
     /// Its tax.
@@ -84,33 +75,33 @@ pub struct ToolUse {
     pub not_recovered: usize,
 }
 
-impl ToolUse {
+impl ToolUsage {
     /// Of all three kinds.
     pub fn failures(&self) -> usize {
         self.found_not_called + self.called_wrongly + self.not_recovered
     }
 }
 
-impl Usage {
+impl UsageReport {
     /// `model` is the audit's first, and `always` are the ids of the tools listed beside `find_tools`.
     /// Without events there is nothing to say.
-    pub fn new(events: &[Event], audit: &Audit, model: &Model, always: &[&str]) -> Option<Self> {
+    pub fn new(events: &[Event], tax: &CatalogTax, model: &ChatModel, always: &[&str]) -> Option<Self> {
         let times = || events.iter().map(|event| event.at);
         let days = (times().max()? - times().min()?).div_ceil(DAY).max(1) as usize;
         let sessions = session::split(events);
-        let tools = by_tool(events, &sessions, audit);
-        let unused = |is_unused: fn(&ToolUse) -> bool| {
+        let tools = by_tool(events, &sessions, tax);
+        let unused = |is_unused: fn(&ToolUsage) -> bool| {
             let unused = || tools.iter().filter(|tool| is_unused(tool));
-            Unused { tool_count: unused().count(), tokens: unused().map(|tool| tool.tokens).sum() }
+            UnusedTools { tool_count: unused().count(), tokens: unused().map(|tool| tool.tokens).sum() }
         };
         let (mut searches, mut empty, mut unknown) = (0, Vec::new(), Vec::new());
         for event in events {
-            match &event.deed {
-                Deed::Search(search) => {
+            match &event.kind {
+                EventKind::Search(search) => {
                     searches += 1;
                     empty.extend((search.verdict == Match::None).then_some(&search.query));
                 }
-                Deed::Call { id, outcome, .. } => {
+                EventKind::Call { id, outcome, .. } => {
                     unknown.extend((*outcome == Outcome::UnknownTool).then_some(id))
                 }
             }
@@ -118,16 +109,15 @@ impl Usage {
         let calls = events.len() - searches;
 
         let always = tools.iter().filter(|tool| always.contains(&tool.id.as_str())).map(|tool| tool.tokens);
-        let listed = audit.models.first()?.session.with_search.listed_tokens + always.sum::<usize>();
-        let answers = sessions.iter().map(Session::answer_tokens_sent).sum::<usize>() as f64 * model.scale();
-        let all_listed = (calls - unknown.len()) * audit.total_tokens;
-        let with_search = events.len() * listed + answers.round() as usize;
+        let listed = tax.models.first()?.session.with_search.listed_tokens + always.sum::<usize>();
+        let (saving, cached_saving) = saving::estimate(&sessions, tax, model, listed);
         Some(Self {
             days,
             sessions: sessions.len(),
             searches,
             calls,
-            saving: Saving { all_listed, with_search, saved: all_listed as i64 - with_search as i64 },
+            saving,
+            cached_saving,
             never_called: unused(|tool| tool.calls == 0),
             never_found: unused(|tool| tool.calls == 0 && tool.found == 0),
             empty_searches: commonest(empty),
@@ -138,12 +128,14 @@ impl Usage {
 }
 
 /// Events of tools that have left the catalog count for no tool.
-fn by_tool(events: &[Event], sessions: &[Session], audit: &Audit) -> Vec<ToolUse> {
-    let mut uses = HashMap::<&str, ToolUse>::new();
+fn by_tool(events: &[Event], sessions: &[LoggedSession], tax: &CatalogTax) -> Vec<ToolUsage> {
+    let mut uses = HashMap::<&str, ToolUsage>::new();
     for event in events {
-        match &event.deed {
-            Deed::Search(search) => search.shown.iter().for_each(|id| uses.entry(id).or_default().found += 1),
-            Deed::Call { id, outcome, .. } => {
+        match &event.kind {
+            EventKind::Search(search) => {
+                search.shown.iter().for_each(|id| uses.entry(id).or_default().found += 1)
+            }
+            EventKind::Call { id, outcome, .. } => {
                 let tool = uses.entry(id).or_default();
                 tool.calls += 1;
                 tool.called_wrongly += usize::from(*outcome == Outcome::Invalid);
@@ -151,10 +143,13 @@ fn by_tool(events: &[Event], sessions: &[Session], audit: &Audit) -> Vec<ToolUse
         }
     }
     for session in sessions {
-        session.passed_over().into_iter().for_each(|id| uses.entry(id).or_default().found_not_called += 1);
-        session.unrecovered().for_each(|id| uses.entry(id).or_default().not_recovered += 1);
+        session
+            .found_not_called()
+            .into_iter()
+            .for_each(|id| uses.entry(id).or_default().found_not_called += 1);
+        session.not_recovered().for_each(|id| uses.entry(id).or_default().not_recovered += 1);
     }
-    let tools = audit.tools.iter().map(|tool| ToolUse {
+    let tools = tax.tools.iter().map(|tool| ToolUsage {
         id: tool.id.clone(),
         tokens: tool.tokens,
         ..uses.remove(tool.id.as_str()).unwrap_or_default()
@@ -164,11 +159,11 @@ fn by_tool(events: &[Event], sessions: &[Session], audit: &Audit) -> Vec<ToolUse
     tools
 }
 
-fn commonest(texts: Vec<&String>) -> Vec<Miss> {
+fn commonest(texts: Vec<&String>) -> Vec<FailedLookup> {
     let mut counts = BTreeMap::<_, usize>::new();
     texts.into_iter().for_each(|text| *counts.entry(text).or_default() += 1);
     let mut misses: Vec<_> =
-        counts.into_iter().map(|(text, count)| Miss { text: text.clone(), count }).collect();
+        counts.into_iter().map(|(text, count)| FailedLookup { text: text.clone(), count }).collect();
     misses.sort_by_key(|miss| Reverse(miss.count));
     misses
 }

@@ -2,63 +2,81 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Deed, Event, Outcome};
+use toolcrib_index::usage::{Event, EventKind, Outcome};
 
 /// After this many seconds of silence, a new session begins.
 const PAUSE: u64 = 30 * 60;
 
 /// One caller's events in one process, oldest first.
-pub(super) struct Session<'a>(Vec<&'a Deed>);
+pub(super) struct LoggedSession<'a>(Vec<&'a EventKind>);
 
-pub(super) fn split(events: &[Event]) -> Vec<Session<'_>> {
+pub(super) fn split(events: &[Event]) -> Vec<LoggedSession<'_>> {
     let mut streams = BTreeMap::<_, Vec<&Event>>::new();
     events.iter().for_each(|event| streams.entry((&event.process, &event.caller)).or_default().push(event));
     let runs = streams.values().flat_map(|stream| stream.chunk_by(|a, b| b.at.saturating_sub(a.at) <= PAUSE));
-    runs.map(|run| Session(run.iter().map(|event| &event.deed).collect())).collect()
+    runs.map(|run| LoggedSession(run.iter().map(|event| &event.kind).collect())).collect()
 }
 
-impl<'a> Session<'a> {
-    /// The tokens of earlier answers in the request behind each event, summed.
+impl<'a> LoggedSession<'a> {
+    /// One for each event, and one that reads the last result and leaves no event.
+    pub fn requests(&self) -> usize {
+        self.0.len() + 1
+    }
+
+    /// A model that holds every definition neither searches nor guesses an id.
+    pub fn requests_without_search(&self) -> usize {
+        let calls_a_tool = |kind: &EventKind| matches!(kind, EventKind::Call { outcome, .. } if *outcome != Outcome::UnknownTool);
+        self.0.iter().filter(|kind| calls_a_tool(kind)).count() + 1
+    }
+
+    /// The tokens of each answer, once.
+    pub fn answer_tokens(&self) -> usize {
+        self.0.iter().copied().map(answer_tokens_of).sum()
+    }
+
+    /// The tokens of each answer, once for every later request.
     pub fn answer_tokens_sent(&self) -> usize {
-        let (mut held, mut sent) = (0, 0);
-        for deed in &self.0 {
-            sent += held;
-            if let Deed::Search(search) = deed {
-                held += search.tokens;
-            }
-        }
-        // The last answer is read too, in a request that leaves no event.
-        sent + if let Some(Deed::Search(last)) = self.0.last() { last.tokens } else { 0 }
+        let latest_first = self.0.iter().rev();
+        (1..).zip(latest_first).map(|(later_requests, kind)| later_requests * answer_tokens_of(kind)).sum()
     }
 
     /// The first result of each search that led to no call, unless that tool was called later.
-    pub fn passed_over(&self) -> Vec<&'a str> {
-        let (mut called, mut fruitful, mut passed) = (HashSet::new(), HashSet::new(), Vec::new());
-        for deed in self.0.iter().rev() {
-            match deed {
-                Deed::Call { id, search, .. } => {
+    pub fn found_not_called(&self) -> Vec<&'a str> {
+        let (mut called, mut led_to_a_call, mut ids) = (HashSet::new(), HashSet::new(), Vec::new());
+        for kind in self.0.iter().rev() {
+            match kind {
+                EventKind::Call { id, search, .. } => {
                     called.insert(id);
-                    fruitful.extend(*search);
+                    led_to_a_call.extend(*search);
                 }
-                Deed::Search(search) if search.offset == 0 && !fruitful.contains(&search.number) => {
-                    passed.extend(search.shown.first().filter(|id| !called.contains(id)).map(String::as_str));
+                EventKind::Search(search)
+                    if search.offset == 0 && !led_to_a_call.contains(&search.number) =>
+                {
+                    ids.extend(search.shown.first().filter(|id| !called.contains(id)).map(String::as_str));
                 }
-                Deed::Search(_) => {}
+                EventKind::Search(_) => {}
             }
         }
-        passed
+        ids
     }
 
     /// The tools whose last error no success followed. A refusal is not an error to recover from.
-    pub fn unrecovered(&self) -> impl Iterator<Item = &'a str> {
+    pub fn not_recovered(&self) -> impl Iterator<Item = &'a str> {
         let mut failing = HashMap::new();
-        for deed in &self.0 {
-            if let Deed::Call { id, outcome, .. } = deed
+        for kind in &self.0 {
+            if let EventKind::Call { id, outcome, .. } = kind
                 && !matches!(outcome, Outcome::Denied | Outcome::Unapproved | Outcome::UnknownTool)
             {
                 failing.insert(id.as_str(), *outcome != Outcome::Ok);
             }
         }
         failing.into_iter().filter_map(|(id, failing)| failing.then_some(id))
+    }
+}
+
+fn answer_tokens_of(kind: &EventKind) -> usize {
+    match kind {
+        EventKind::Search(search) => search.tokens,
+        EventKind::Call { .. } => 0,
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use toolcrib_audit::Audit;
 use toolcrib_audit::lint::{self, RULES};
 use toolcrib_audit::prune::{self, Options};
-use toolcrib_audit::tax::{DEFAULT_MODELS, Model, Session};
+use toolcrib_audit::tax::{CatalogTax, ChatModel, DEFAULT_MODELS, SessionAssumptions};
 
 use super::reply::Written;
 use super::{Context, Error};
@@ -30,7 +30,7 @@ pub(super) struct Servers {
 pub(super) async fn servers(context: Context, (): ()) -> Result<Servers, Error> {
     let (view, model) = (context.service().view(&context.caller.scope).await?, DEFAULT_MODELS[0]);
     let parts =
-        view.derive("tax", move |view| Ok(Model::named(model)?.parts(view.catalog().tools()))).await?;
+        view.derive("tax", move |view| Ok(ChatModel::named(model)?.parts(view.catalog().tools()))).await?;
     let mut servers = status::of_servers(&context.service().gateway(), view.catalog(), &parts);
     if !view.scope.is_everything() {
         servers.retain(|server| view.shows(&server.name));
@@ -46,10 +46,10 @@ pub(super) async fn servers(context: Context, (): ()) -> Result<Servers, Error> 
 pub(super) async fn audit(context: Context, (): ()) -> Result<Arc<Written<Audit>>, Error> {
     report(&context, "audit", |view| {
         let catalog = view.catalog();
-        let models = DEFAULT_MODELS.into_iter().map(Model::named).collect::<Result<Vec<_>, _>>()?;
+        let models = DEFAULT_MODELS.into_iter().map(ChatModel::named).collect::<Result<Vec<_>, _>>()?;
         let rules: Vec<_> = RULES.iter().copied().filter(|rule| rule.default).collect();
         let (listed, findings) = (mcp::listed_in_place_of(catalog), lint::run(catalog, &rules));
-        Ok(Audit::new(catalog, &models, Session::new(Session::DEFAULT_STEPS, None), &listed, findings))
+        Ok(Audit::new(CatalogTax::new(catalog, &models, SessionAssumptions::default(), &listed), findings))
     })
     .await
 }
@@ -58,7 +58,7 @@ pub(super) async fn prune(context: Context, (): ()) -> Result<Arc<Written<Compar
     let distinct_servers = context.service().gateway().loaded.config.named_servers().collect();
     report(&context, "prune", |view| {
         let (model, options) =
-            (Model::named(DEFAULT_MODELS[0])?, Options { distinct_servers, ..Options::default() });
+            (ChatModel::named(DEFAULT_MODELS[0])?, Options { distinct_servers, ..Options::default() });
         let pruning =
             prune::run(view.catalog(), view.index.vectors(), &model, &options, &|_, _| (), &mut Vec::new());
         Ok(Compared::new(pruning, view.catalog()))

@@ -3,19 +3,29 @@
 /** @type {Severity[]} */
 const severities = ["error", "warning", "note"];
 
+/** How search compares with listing every tool: "12.0% more". @type {(listed: number, searched: number) => string} */
+const moreOrLess = (listed, searched) =>
+  `${percent(Math.abs(searched / listed - 1))} ${searched < listed ? "less" : "more"}`;
+
+/** @type {(cost: SessionCost, session: SessionAssumptions) => string} */
+function searchVerdict({ all_listed, with_search, search_pays, search_pays_cached }, { steps, context_tokens }) {
+  const uncached = moreOrLess(all_listed.tokens, with_search.tokens);
+  const cached = moreOrLess(all_listed.cached_equivalent_tokens, with_search.cached_equivalent_tokens);
+  const verdict =
+    `Over ${counted(steps, "step")} with ${whole(context_tokens)} tokens of other context, search costs ` +
+    `${uncached} than listing every tool, or ${cached} with a prompt cache.`;
+  return search_pays || search_pays_cached ? verdict : `${verdict} The catalog is too small to need search.`;
+}
+
 /** @type {(audit: Audit, tax: ModelTax) => Child[]} */
 function auditHeadline({ tools, servers, session, deferred_tool_count }, tax) {
-  const { all_listed, with_search, search_pays } = tax.session;
   const verb = tools.length === 1 ? "adds" : "add";
-  const saved = percent(1 - with_search.tokens / all_listed.tokens);
-  const verdict = search_pays
-    ? `Over ${counted(session.steps, "step")}, find_tools would save ${saved} of the tokens spent on tools.`
-    : "The catalog is too small to need search: listing every tool takes fewer tokens.";
   const share = `${percent(tax.context_percent / 100)} of the context window of ${tax.model}`;
   return [
     el("p", { class: "brand" }, "Tool catalog audit"),
     el("h1", {}, `${counted(tools.length, "tool")} ${verb} about ${whole(tax.total_tokens)} tokens to every request`),
-    el("p", {}, `They come from ${counted(servers.length, "server")}, and take ${share}. ${verdict}`),
+    el("p", {}, `They come from ${counted(servers.length, "server")}, and take ${share}.`),
+    el("p", {}, searchVerdict(tax.session, session)),
     deferred_tool_count > 0 &&
       el("p", {}, `This counts ${counted(deferred_tool_count, "tool")} with defer_loading, which a provider bills only once loaded.`),
   ];
@@ -23,18 +33,22 @@ function auditHeadline({ tools, servers, session, deferred_tool_count }, tax) {
 
 /** @type {(tax: ModelTax, steps: number) => HTMLElement} */
 function modelCard(tax, steps) {
-  const { all_listed, with_search, break_even_tokens, break_even_tools } = tax.session;
+  const { all_listed, with_search, break_even_tokens, break_even_tools, search_pays, search_pays_cached } = tax.session;
+  const uncached = moreOrLess(all_listed.tokens, with_search.tokens);
+  const cached = moreOrLess(all_listed.cached_equivalent_tokens, with_search.cached_equivalent_tokens);
   const over = tax.context_percent > 100;
   const share = `${percent(tax.context_percent / 100)} of a ${compact(tax.context_window)} context window`;
-  /** @type {{label: string, value: (spend: Spend) => number | null, format: (value: number) => string}[]} */
+  /** @type {{label: string, value: (input: InputCost) => number | null, format: (value: number) => string}[]} */
   const figures = [
-    { label: "Tokens", value: (spend) => spend.tokens, format: compact },
-    { label: "Cost, uncached", value: (spend) => spend.uncached_cost, format: money },
-    { label: "Cost, cached", value: (spend) => spend.cached_cost, format: money },
+    { label: "Requests", value: (input) => input.requests, format: whole },
+    { label: "Tokens", value: (input) => input.tokens, format: compact },
+    { label: "Tokens, cached", value: (input) => input.cached_equivalent_tokens, format: compact },
+    { label: "Cost, uncached", value: (input) => input.uncached_cost, format: money },
+    { label: "Cost, cached", value: (input) => input.cached_cost, format: money },
   ];
   const known = figures.filter((figure) => figure.value(all_listed) !== null);
-  /** @type {(title: string, spend: Spend) => Column<typeof figures[0]>} */
-  const spent = (title, spend) => ({ title, cell: ({ value, format }) => format(value(spend) ?? 0), numeric: true });
+  /** @type {(title: string, input: InputCost) => Column<typeof figures[0]>} */
+  const spent = (title, input) => ({ title, cell: ({ value, format }) => format(value(input) ?? 0), numeric: true });
   const session = tableOf(known, {
     label: `A session on ${tax.model}`,
     columns: [
@@ -51,11 +65,12 @@ function modelCard(tax, steps) {
     meter(tax.context_percent / 100),
     el("p", { class: over ? "error" : "note" }, share, over && ": it does not fit"),
     session,
+    el("p", search_pays && search_pays_cached ? {} : { class: "warning" }, `Search costs ${uncached}; cached, ${cached}`),
     el("p", { class: "note" }, `Break-even: ${counted(break_even_tools, "tool")}, or ${whole(break_even_tokens)} tokens`),
   );
 }
 
-/** @type {(parts: Parts, overhead?: number) => HTMLElement} */
+/** @type {(parts: TokenParts, overhead?: number) => HTMLElement} */
 function partsBar(parts, overhead = 0) {
   const shares = [
     { label: "Descriptions", tokens: parts.description },
@@ -103,7 +118,7 @@ function rulesSection({ rules, findings }, showTools) {
   return section("Findings", `${counted(findings.length, "finding")} in ${counted(tools, "tool")}, the worst first.`, table);
 }
 
-/** @param {Changes} changes */
+/** @param {BaselineDiff} changes */
 function baselineSection({ model, before, after, tools }) {
   const kinds = { grew: "warning", came: "warning", shrank: "good", went: "good" };
   const counts = Object.keys(kinds).map((kind) => `${whole(sum(tools, (tool) => +(tool.change === kind)))} ${kind}`);

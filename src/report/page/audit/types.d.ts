@@ -3,17 +3,17 @@
 interface Audit {
   rules_dated: string;
   deferred_tool_count: number;
-  session: { steps: number; searches: number };
+  session: SessionAssumptions;
   models: ModelTax[];
   servers: { server: string; tool_count: number }[];
   tools: ToolTax[];
   rules: RuleCount[];
   findings: Finding[];
-  baseline: Changes | null;
-  usage?: Usage;
+  baseline: BaselineDiff | null;
+  usage?: UsageReport;
 }
 
-type Parts = Record<"description" | "parameter_prose" | "enums" | "structure", number>;
+type TokenParts = Record<"description" | "parameter_prose" | "enums" | "structure", number>;
 type Severity = "error" | "warning" | "note";
 
 interface ModelTax {
@@ -21,20 +21,27 @@ interface ModelTax {
   provider: string;
   total_tokens: number;
   overhead_tokens: number;
-  parts: Parts;
+  parts: TokenParts;
   context_window: number;
   context_percent: number;
-  session: {
-    all_listed: Spend;
-    with_search: Spend;
-    break_even_tokens: number;
-    break_even_tools: number;
-    search_pays: boolean;
-  };
+  session: SessionCost;
 }
 
-interface Spend {
+type SessionAssumptions = Record<"steps" | "searches" | "context_tokens" | "answer_tokens", number>;
+
+interface SessionCost {
+  all_listed: InputCost;
+  with_search: InputCost;
+  break_even_tokens: number;
+  break_even_tools: number;
+  search_pays: boolean;
+  search_pays_cached: boolean;
+}
+
+interface InputCost {
+  requests: number;
   tokens: number;
+  cached_equivalent_tokens: number;
   uncached_cost: number | null;
   cached_cost: number | null;
 }
@@ -45,7 +52,7 @@ interface ToolTax {
   name: string;
   description: string;
   tokens_by_model: Record<string, number>;
-  parts: Parts;
+  parts: TokenParts;
 }
 
 interface RuleCount {
@@ -68,32 +75,35 @@ interface Finding {
   saving_o200k_tokens: number | null;
 }
 
-interface Changes {
+interface BaselineDiff {
   model: string;
   before: number;
   after: number;
   tools: { id: string; change: "grew" | "shrank" | "came" | "went"; before: number; after: number }[];
 }
 
-interface Usage {
+interface UsageReport {
   days: number;
   sessions: number;
   searches: number;
   calls: number;
-  saving: { all_listed: number; with_search: number; saved: number };
+  saving: TokenSaving;
+  cached_saving: TokenSaving;
   never_called: { tool_count: number; tokens: number };
   never_found: { tool_count: number; tokens: number };
-  empty_searches: Miss[];
-  unknown_ids: Miss[];
-  tools: ToolUse[];
+  empty_searches: FailedLookup[];
+  unknown_ids: FailedLookup[];
+  tools: ToolUsage[];
 }
 
-interface Miss {
+type TokenSaving = Record<"all_listed" | "with_search" | "saved", number>;
+
+interface FailedLookup {
   text: string;
   count: number;
 }
 
-interface ToolUse {
+interface ToolUsage {
   id: string;
   tokens: number;
   found: number;

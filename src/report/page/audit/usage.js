@@ -1,6 +1,6 @@
-/** @type {(usage: Usage, model: string) => HTMLElement} */
-function usageSection(usage, model) {
-  const { saving, never_called: uncalled, never_found: unfound } = usage;
+/** @type {(usage: UsageReport, model: string, contextTokens: number) => HTMLElement} */
+function usageSection(usage, model, contextTokens) {
+  const { saving, cached_saving: cached, never_called: uncalled, never_found: unfound } = usage;
   const note =
     `${counted(usage.sessions, "session")} over ${counted(usage.days, "day")}. ` +
     `Searches: ${whole(usage.searches)}. Calls: ${whole(usage.calls)}.`;
@@ -12,7 +12,9 @@ function usageSection(usage, model) {
   );
   const method =
     `An estimate for ${model}: ${whole(saving.with_search)} against ${whole(saving.all_listed)} with every tool ` +
-    "listed, at one request for each search and call, with today's catalog and no prompt cache. " +
+    `listed. Search cost ${moreOrLess(saving.all_listed, saving.with_search)}, or ` +
+    `${moreOrLess(cached.all_listed, cached.with_search)} with a prompt cache. That takes each search and call as ` +
+    `one request, with ${whole(contextTokens)} tokens of other context and today's catalog. ` +
     `Never called: ${counted(uncalled.tool_count, "tool")}, ${whole(uncalled.tokens)} tokens. ` +
     `Never found either: ${counted(unfound.tool_count, "tool")}, ${whole(unfound.tokens)} tokens.`;
   const tools = tableOf(usage.tools, {
@@ -28,7 +30,7 @@ function usageSection(usage, model) {
       numberColumn("Not recovered", (tool) => tool.not_recovered),
     ],
   });
-  /** @type {(title: string, misses: Miss[]) => Child} */
+  /** @type {(title: string, misses: FailedLookup[]) => Child} */
   const missed = (title, misses) =>
     misses.length > 0 &&
     tableOf(misses, {

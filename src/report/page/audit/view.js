@@ -39,7 +39,7 @@ function auditView(container, audit) {
     tools.element.scrollIntoView();
   }
 
-  const { steps, searches } = audit.session;
+  const { steps, searches, context_tokens, answer_tokens } = audit.session;
   const hint = el("span", { class: "hint" }, " Choose a server to zoom in, then a tool to read about it.");
   fill(
     container,
@@ -53,15 +53,17 @@ function auditView(container, audit) {
       map.element,
     ),
     section("What they are spent on", null, parts),
-    audit.usage && usageSection(audit.usage, audit.models[0].model),
+    audit.usage && usageSection(audit.usage, audit.models[0].model, context_tokens),
     rulesSection(audit, showTools),
     tools.element,
     el(
       "footer",
       {},
       `Made by toolcrib. Token figures are estimates, by each provider's rules as of ${audit.rules_dated}. `,
-      `With find_tools, ${counted(steps, "step")} include ${whole(searches)} more for searching, and each answer stays `,
-      "in the conversation. The break-even is the size of catalog above which that takes fewer tokens. ",
+      `Every request sends the whole conversation. With find_tools, ${counted(steps, "step")} take `,
+      `${counted(searches, "more request")} for searching, and each answer of about ${whole(answer_tokens)} tokens stays in it. `,
+      "The break-even is the size of catalog above which search takes fewer tokens. ",
+      "Cached tokens are what the input costs with a prompt cache, in tokens at the full price. ",
       audit.models.some((tax) => tax.session.all_listed.uncached_cost !== null) &&
         "Costs are in the currency of the prices given. ",
       el("code", {}, "toolcrib prune"),

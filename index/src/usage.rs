@@ -1,7 +1,8 @@
-//! An entry of the usage log. It has no place for a call's arguments or result.
+//! An entry of the usage log, which a gateway writes and an audit reads. It has no place for a call's arguments or result.
 
 use serde::{Deserialize, Serialize};
-use toolcrib_index::Match;
+
+use crate::Match;
 
 /// Something that an agent did.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -14,15 +15,15 @@ pub struct Event {
     pub caller: String,
     /// What.
     #[serde(flatten)]
-    pub deed: Deed,
+    pub kind: EventKind,
 }
 
 /// A search or a call.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
-pub enum Deed {
+pub enum EventKind {
     /// A search that was answered.
-    Search(Search),
+    Search(SearchEvent),
     /// A call that ended.
     Call {
         /// The tool's id or, if there is no such tool, what the agent wrote.
@@ -36,7 +37,7 @@ pub enum Deed {
 
 /// A query and its answer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Search {
+pub struct SearchEvent {
     /// Unique within its process.
     pub number: u64,
     /// Redacted and clipped.
