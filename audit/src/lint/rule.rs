@@ -6,7 +6,6 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use toolcrib_catalog::{Catalog, text};
 
-use super::RULES;
 use super::subject::{Parameter, Subject};
 
 /// How much a finding matters.
@@ -69,12 +68,6 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// The rule with this name, in any letter case and with `_` or `-`.
-    pub fn named(name: &str) -> Option<&'static Rule> {
-        let name = name.trim().replace('_', "-");
-        RULES.iter().copied().find(|rule| rule.name.eq_ignore_ascii_case(&name))
-    }
-
     /// The rule's page, in Markdown.
     pub fn explain(&self) -> String {
         let Self { name, severity, summary, why, before, after, .. } = self;

@@ -1,4 +1,4 @@
-//! One file a rule.
+//! The list of rules, each in a file of its own.
 
 mod enum_in_prose;
 mod false_read_only;
@@ -20,7 +20,7 @@ mod unpaged_list;
 mod unused_defs;
 mod vague_description;
 
-use super::Rule;
+use super::rule::Rule;
 
 /// Every rule, those with the largest measured effect on a model's calls first.
 pub static RULES: &[&Rule] = &[
@@ -44,3 +44,11 @@ pub static RULES: &[&Rule] = &[
     &repeated_boilerplate::RULE,
     &oversize_text::RULE,
 ];
+
+impl Rule {
+    /// The rule with this name, in any letter case and with `_` or `-`.
+    pub fn named(name: &str) -> Option<&'static Rule> {
+        let name = name.trim().replace('_', "-");
+        RULES.iter().copied().find(|rule| rule.name.eq_ignore_ascii_case(&name))
+    }
+}
