@@ -27,6 +27,7 @@ mod remote;
 mod serve;
 mod shell;
 mod sources;
+mod stored_formats;
 mod stored_index;
 mod support;
 mod usage;
