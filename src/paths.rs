@@ -153,6 +153,11 @@ pub fn resolved(path: &Path) -> PathBuf {
     })
 }
 
+/// Whether two paths lead to one file or folder.
+pub fn same_file(a: &Path, b: &Path) -> bool {
+    a == b || matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
+}
+
 /// Writes a file that the user named: in one step, through any links, and making its folder.
 pub fn write(path: &Path, contents: &str) -> anyhow::Result<()> {
     // A pipe or a device is written to, never replaced.

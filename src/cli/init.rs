@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+
 use crate::config::clients::Client;
-use crate::init::{self, Request};
+use crate::init::{self, InitRequest};
 use crate::{config, terminal};
 
 #[derive(clap::Args)]
@@ -13,7 +15,7 @@ pub struct Args {
     files: Vec<PathBuf>,
 
     /// Only this client; may be repeated
-    #[arg(long = "client", value_name = "CLIENT", value_enum, value_delimiter = ',', ignore_case = true)]
+    #[arg(long = "client", value_name = "CLIENT", value_parser = client_parser(), value_delimiter = ',', ignore_case = true)]
     clients: Vec<Client>,
 
     /// The toolcrib.toml to move the servers to, or the only one to undo [default: $TOOLCRIB_CONFIG, or the user-level one]
@@ -37,8 +39,26 @@ pub struct Args {
     no_check: bool,
 }
 
+fn client_parser() -> impl TypedValueParser<Value = Client> {
+    PossibleValuesParser::new(Client::ALL.map(client_names)).try_map(|name| {
+        Client::ALL
+            .into_iter()
+            .find(|&client| client_names(client).matches(&name, true))
+            .ok_or("unknown client")
+    })
+}
+
+fn client_names(client: Client) -> PossibleValue {
+    let name = PossibleValue::new(client.slug());
+    match client {
+        Client::VsCode => name.alias("vs-code"),
+        Client::GeminiCli => name.alias("gemini"),
+        _ => name,
+    }
+}
+
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let request = Request {
+    let request = InitRequest {
         files: args.files.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
         clients: args.clients,
         names_config: args.config.is_some(),

@@ -12,7 +12,7 @@ use super::Format;
 use crate::config::Config;
 use crate::config::file::{File, VERSION};
 use crate::config::tokens::{self, Token, Tokens};
-use crate::init::Saved;
+use crate::init::TextFile;
 use crate::report::{Cell, Document};
 use crate::{access, config, paths, sources, terminal};
 
@@ -70,7 +70,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let is_new = matches!(args.command, Command::Add(_)) && !path.exists();
     // Two edits at once would lose one, and a lost removal leaves a token alive.
     let _turn = paths::lock_state("tokens.lock").context("cannot lock the state folder")?;
-    let file = if is_new { Saved::read_or_empty(&path)? } else { Saved::read(&path)? };
+    let file = if is_new { TextFile::read_or_empty(&path)? } else { TextFile::read(&path)? };
     let unreadable = |cause| anyhow!("cannot read {}: {cause}", path.display());
     if !config::is_own(&path, &file.text).map_err(unreadable)? {
         bail!(
@@ -86,7 +86,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
 }
 
-fn add(file: &Saved, config: &File, new: &Add) -> anyhow::Result<()> {
+fn add(file: &TextFile, config: &File, new: &Add) -> anyhow::Result<()> {
     let name = quoted(&new.name);
     if config.tokens.as_ref().is_some_and(|tokens| tokens.contains_key(&new.name)) {
         bail!("there is already a token {name}; remove it first, or choose another name");
@@ -121,7 +121,7 @@ fn warn_of_unknown(wanted: &[String], config: &File, path: &Path) {
     }
 }
 
-fn remove(file: &Saved, tokens: &Tokens, name: &str) -> anyhow::Result<()> {
+fn remove(file: &TextFile, tokens: &Tokens, name: &str) -> anyhow::Result<()> {
     if !tokens.contains_key(name) {
         let nearest = text::some_of(&text::by_likeness(name, tokens.keys().map(String::as_str)), 8);
         let has = if tokens.is_empty() { "none" } else { &nearest };
@@ -134,7 +134,7 @@ fn remove(file: &Saved, tokens: &Tokens, name: &str) -> anyhow::Result<()> {
 }
 
 /// Changes the `[tokens]` table and nothing else.
-fn edit(file: &Saved, change: impl FnOnce(&mut dyn TableLike)) -> anyhow::Result<()> {
+fn edit(file: &TextFile, change: impl FnOnce(&mut dyn TableLike)) -> anyhow::Result<()> {
     let mut document: DocumentMut = file.text.parse()?;
     if file.text.is_empty() {
         document["version"] = value(VERSION);

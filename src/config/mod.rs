@@ -2,9 +2,9 @@
 
 mod calls;
 pub mod clients;
+mod env_file;
 pub mod expand;
 pub mod file;
-pub mod itself;
 mod records;
 #[cfg(test)]
 mod reference;
@@ -12,6 +12,7 @@ mod resolve;
 mod search;
 mod secret_rules;
 pub mod secrets;
+pub mod self_launch;
 mod store;
 pub mod syntax;
 pub mod tokens;
@@ -138,7 +139,7 @@ impl Config {
             if is_own(&absolute, text)? {
                 resolve::config(&file::File::parse(text)?, &absolute)
             } else {
-                Ok(clients::ClientFile::new(&syntax::document(path, text)?, &absolute)?.into_config())
+                clients::ClientFile::new(&syntax::document(path, text)?, &absolute)?.into_config()
             }
         })
     }
@@ -148,7 +149,7 @@ impl Config {
 pub fn is_own(absolute: &Path, text: &str) -> Result<bool, String> {
     Ok(syntax::Syntax::of(absolute, text) == syntax::Syntax::Toml
         && syntax::document(absolute, text)?.get("mcp_servers").is_none()
-        && clients::Client::owning(absolute).is_none())
+        && clients::Client::of_user_file(absolute).is_none())
 }
 
 /// The config that is read when a command is given neither a source nor `--config`.

@@ -11,7 +11,7 @@ use toolcrib_catalog::{Globs, RESERVED_SERVER, Source};
 use super::expand::{Expander, located};
 use super::file::{Defaults, Entry, File, Seconds};
 use super::secrets::Secrets;
-use super::{Access, Config, Launch, OAuth, Protocol, Server, Transport, itself};
+use super::{Access, Config, Launch, OAuth, Protocol, Server, Transport, env_file, self_launch};
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -30,7 +30,7 @@ pub fn config(file: &File, path: &Path) -> Result<Config, String> {
             .and_then(|()| server(entry, &file.defaults, &mut expander))
             .map_err(|cause| format!("server {}: {cause}", quoted(name)))?;
         if let Ok(Transport::Stdio { command, args, .. }) = &server.launch.transport
-            && itself::rereads(command, args, path)
+            && self_launch::rereads(command, args, path)
         {
             server.launch.transport =
                 Err("it is toolcrib itself, with this same config; remove it".to_owned());
@@ -203,7 +203,7 @@ fn stdio(entry: &Entry, expander: &mut Expander) -> Result<Transport, String> {
     }
     let args = entry.args.iter().map(|arg| expander.text("args", arg)).collect::<Result<_, _>>()?;
     let mut env = match &entry.env_file {
-        Some(file) => env_file(&expander.path("env_file", file)?)?,
+        Some(file) => env_file::read(&expander.path("env_file", file)?)?,
         None => BTreeMap::new(),
     };
     env.extend(table("env", &entry.env, expander)?);
@@ -240,31 +240,4 @@ fn table(
         }
     }
     Ok(table)
-}
-
-/// Lines of `NAME=value`, with the quotes, comments and `export` of a `.env` file. Nothing in it expands.
-fn env_file(path: &Path) -> Result<BTreeMap<String, String>, String> {
-    let text = toolcrib_catalog::read_text(path)
-        .map_err(|cause| format!("cannot read its environment file {}: {cause}", path.display()))?;
-    let mut env = BTreeMap::new();
-    let mut rest = text.as_str();
-    while !rest.is_empty() {
-        let (line, next) = rest.split_once('\n').unwrap_or((rest, ""));
-        let start = std::mem::replace(&mut rest, next);
-        let Some((name, value)) = line.split_once('=').filter(|_| !line.trim_start().starts_with('#')) else {
-            continue;
-        };
-        // A quoted value may run over several lines.
-        let onward = start[name.len() + 1..].trim_start_matches([' ', '\t']);
-        let in_quotes = |quote: char| onward.strip_prefix(quote)?.split_once(quote);
-        let value = if let Some((inside, after)) = in_quotes('"').or_else(|| in_quotes('\'')) {
-            rest = after.split_once('\n').map_or("", |(_, next)| next);
-            let inside = inside.replace("\r\n", "\n");
-            if onward.starts_with('"') { inside.replace("\\n", "\n") } else { inside }
-        } else {
-            value.split(" #").next().unwrap_or_default().trim().to_owned()
-        };
-        env.insert(name.trim().trim_start_matches("export ").trim().to_owned(), value);
-    }
-    Ok(env)
 }

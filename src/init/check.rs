@@ -7,10 +7,10 @@ use anyhow::bail;
 use futures::StreamExt;
 use tokio::sync::watch;
 
-use super::own::is_same;
 use super::plan::{Outcome, Plan};
+use super::target_config::is_same;
 use crate::config::Launch;
-use crate::config::clients::Imported;
+use crate::config::clients::ClientServer;
 use crate::config::file::Entry;
 use crate::gateway::connection::{Connection, Fault};
 use crate::{runtime, terminal};
@@ -26,7 +26,7 @@ pub struct Findings(Vec<(Entry, Finding)>);
 impl Findings {
     /// Asks each server that `plan` would move and that is switched on.
     pub fn gather(plan: &Plan) -> anyhow::Result<Self> {
-        let mut due = Vec::<(&Imported, &Path, &Launch)>::new();
+        let mut due = Vec::<(&ClientServer, &Path, &Launch)>::new();
         for client in &plan.clients {
             for (server, outcome) in client.servers() {
                 if let Outcome::Moves { launch, .. } = outcome

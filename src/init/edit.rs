@@ -1,26 +1,36 @@
 //! Changing the servers in a client's JSON or TOML, and leaving the rest of the text as it is.
 
+use std::path::Path;
+
 use anyhow::{Context, anyhow};
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{DocumentMut, Item, Table};
 
-use super::pointer::Pointer;
-use super::saved::Saved;
+use super::gateway_entry::GatewayEntry;
+use super::text_file::TextFile;
+use super::toml_table::{NOT_A_TABLE, toml_table};
 use crate::config::syntax::{self, Syntax};
 
-const NOT_A_TABLE: &str = "its servers are not a table of names and entries; correct it";
+pub fn cannot_edit(path: &Path) -> String {
+    format!("cannot edit {}", path.display())
+}
 
 /// The text with toolcrib's entry in place of the `moved` ones.
-pub fn point(file: &Saved, keys: &[&str], moved: &[&str], pointer: &Pointer) -> anyhow::Result<String> {
+pub fn add_gateway(
+    file: &TextFile,
+    keys: &[&str],
+    moved: &[&str],
+    gateway: &GatewayEntry,
+) -> anyhow::Result<String> {
     if Syntax::of(&file.path, &file.text) == Syntax::Toml {
-        return point_toml(&file.text, keys, moved, pointer);
+        return add_gateway_toml(&file.text, keys, moved, gateway);
     }
     let (root, servers) = json(&file.text, keys)?;
     // It goes in first, while its neighbours still show how entries are laid out.
-    match servers.object_value(&pointer.name) {
-        Some(entry) => update_json(&entry, &pointer.fields),
-        None => drop(servers.append(&pointer.name, json_input(&pointer.fields))),
+    match servers.object_value(&gateway.name) {
+        Some(entry) => update_json(&entry, &gateway.fields),
+        None => drop(servers.append(&gateway.name, json_input(&gateway.fields))),
     }
     remove_json(&servers, moved);
     Ok(root.to_string())
@@ -28,8 +38,8 @@ pub fn point(file: &Saved, keys: &[&str], moved: &[&str], pointer: &Pointer) -> 
 
 /// The text without the entry `added`, and with each of `moved` as `backup` has it, unless it is back already.
 pub fn restore(
-    file: &Saved,
-    backup: &Saved,
+    file: &TextFile,
+    backup: &TextFile,
     keys: &[&str],
     moved: &[&str],
     added: Option<&str>,
@@ -91,21 +101,19 @@ fn toml(text: &str) -> anyhow::Result<DocumentMut> {
     Ok(syntax::toml(text).map_err(|cause| anyhow!(cause))?.into_mut())
 }
 
-/// The table of tables under `key`, which is added if need be.
-pub fn toml_table<'a>(document: &'a mut DocumentMut, key: &str) -> anyhow::Result<&'a mut dyn TableLike> {
-    let mut headless = Table::new();
-    headless.set_implicit(true);
-    document.entry(key).or_insert(Item::Table(headless)).as_table_like_mut().context(NOT_A_TABLE)
-}
-
-fn point_toml(text: &str, keys: &[&str], moved: &[&str], pointer: &Pointer) -> anyhow::Result<String> {
+fn add_gateway_toml(
+    text: &str,
+    keys: &[&str],
+    moved: &[&str],
+    gateway: &GatewayEntry,
+) -> anyhow::Result<String> {
     let mut document = toml(text)?;
     let servers = toml_table(&mut document, &keys.concat())?;
     let removed: Vec<_> = moved.iter().filter_map(|name| servers.remove(name)).collect();
-    if !servers.contains_key(&pointer.name) {
-        servers.insert(&pointer.name, toml_edit::table());
+    if !servers.contains_key(&gateway.name) {
+        servers.insert(&gateway.name, toml_edit::table());
     }
-    let item = servers.get_mut(&pointer.name).context(NOT_A_TABLE)?;
+    let item = servers.get_mut(&gateway.name).context(NOT_A_TABLE)?;
     // What stands above a table's header may well be about something else, so it stays in the file.
     let comments: String = removed.iter().flat_map(comments_above).collect();
     if let Some(table) = item.as_table_mut().filter(|_| !comments.is_empty()) {
@@ -113,9 +121,12 @@ fn point_toml(text: &str, keys: &[&str], moved: &[&str], pointer: &Pointer) -> a
         table.decor_mut().set_prefix(above);
     }
     let entry = item.as_table_like_mut().context(NOT_A_TABLE)?;
-    for (key, value) in toml_edit::ser::to_document(&pointer.fields)?.iter() {
+    for (key, value) in toml_edit::ser::to_document(&gateway.fields)?.iter() {
         match (entry.get_mut(key), value.as_array()) {
             (Some(Item::Value(toml_edit::Value::Array(old))), Some(more)) => old.extend(more.iter().cloned()),
+            (Some(old), _) if old.is_integer() && old.as_integer() < value.as_integer() => {
+                *old = value.clone()
+            }
             (Some(_), _) if key != "command" => {}
             _ => drop(entry.insert(key, value.clone())),
         }
@@ -136,7 +147,7 @@ fn restore_toml(
     let position = removed.as_ref().and_then(Item::as_table).and_then(Table::position);
     for name in moved {
         if let Some(mut entry) = old.remove(name).filter(|_| !servers.contains_key(name)) {
-            place(&mut entry, position);
+            set_position(&mut entry, position);
             servers.insert(name, entry);
         }
     }
@@ -147,10 +158,10 @@ fn restore_toml(
 }
 
 /// A table remembers its place in the file that it came from.
-fn place(item: &mut Item, position: Option<isize>) {
+fn set_position(item: &mut Item, position: Option<isize>) {
     if let Some(table) = item.as_table_mut() {
         table.set_position(position);
-        table.iter_mut().for_each(|(_, inner)| place(inner, position));
+        table.iter_mut().for_each(|(_, inner)| set_position(inner, position));
     }
 }
 

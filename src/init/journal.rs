@@ -1,80 +1,26 @@
-//! Backups, and a record of what was moved, from which it can be moved back.
+//! Backing files up and recording what is moved, and moving it back.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use serde::{Deserialize, Serialize};
 use toolcrib_catalog::text::{escaped, some_of};
 
-use super::own::OwnFile;
+use super::edit::{self, cannot_edit};
+use super::history::{AddedRule, AddedServer, Change, FileEdit, History, folder};
 use super::plan::Plan;
-use super::saved::{self, Access, Saved};
-use super::{cannot_edit, edit};
+use super::target_config::TargetConfig;
+use super::text_file::{self, FileMode, TextFile};
+use crate::config::Decision;
 use crate::config::clients::Client;
 use crate::config::file::Entry;
-use crate::config::itself::same_file;
-use crate::{paths, sources};
+use crate::paths;
 
 pub struct Journal {
     folder: PathBuf,
-    log: Log,
+    history: History,
     /// Held so that two runs take turns.
     _lock: File,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Log {
-    /// The oldest first.
-    changes: Vec<Change>,
-    created: Vec<Created>,
-}
-
-/// What one run did for one client's file.
-#[derive(Serialize, Deserialize)]
-struct Change {
-    client: Client,
-    file: PathBuf,
-    config: PathBuf,
-    /// Each server's name in the client's file, and in toolcrib's.
-    moved: Vec<(String, String)>,
-    /// None if the user was only shown a snippet.
-    edit: Option<Edit>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Edit {
-    backup: PathBuf,
-    /// The hash of what was written.
-    written: String,
-    keys: Vec<String>,
-    /// The name of toolcrib's entry, if this run added it.
-    added: Option<String>,
-}
-
-/// A server that was added to a `toolcrib.toml`.
-#[derive(Serialize, Deserialize)]
-struct Created {
-    config: PathBuf,
-    name: String,
-    hash: String,
-}
-
-impl Log {
-    pub fn read() -> anyhow::Result<Self> {
-        let path = folder().join("journal.json");
-        let parse = |text: &str| {
-            serde_json::from_str(text).map_err(|error| format!("{error}; delete it to start afresh"))
-        };
-        if path.exists() { sources::read_file(&path, parse) } else { Ok(Self::default()) }
-    }
-
-    /// The name in `config` that an earlier run gave this server of `file`.
-    pub fn earlier(&self, file: &Path, config: &Path, name: &str) -> Option<&str> {
-        let changes =
-            self.changes.iter().filter(|old| same_file(&old.file, file) && same_file(&old.config, config));
-        changes.flat_map(|old| &old.moved).rfind(|(from, _)| from == name).map(|(_, to)| to.as_str())
-    }
 }
 
 impl Journal {
@@ -85,23 +31,23 @@ impl Journal {
             format!("cannot keep backups in {}; set TOOLCRIB_STATE_DIR", folder.display())
         })?;
         lock.lock()?;
-        Ok(Self { folder, log: Log::read()?, _lock: lock })
+        Ok(Self { folder, history: History::read()?, _lock: lock })
     }
 
     /// Backs up each file that `edits` has a new text for, and notes what is about to happen.
     pub fn record(&mut self, plan: &Plan, edits: &[Option<String>]) -> anyhow::Result<Vec<Option<PathBuf>>> {
-        let (config, mut backups) = (plan.own.path(), Vec::new());
+        let (config, mut backups) = (plan.target.path(), Vec::new());
         for (client, text) in plan.clients.iter().zip(edits) {
-            let (file, saved) = (&client.found.file, &client.found.saved);
-            let edit = text.as_ref().map(|text| -> anyhow::Result<Edit> {
-                Ok(Edit {
-                    backup: self.back_up(file.client, saved)?,
-                    written: hash(&saved.encode(text)),
+            let (file, original) = (&client.found.file, &client.found.original);
+            let edit = text.as_ref().map(|text| -> anyhow::Result<FileEdit> {
+                Ok(FileEdit {
+                    backup: self.back_up(file.client, original)?,
+                    written: hash(&original.encode(text)),
                     keys: file.keys.iter().map(|&key| key.to_owned()).collect(),
                     added: client
-                        .pointer
+                        .gateway
                         .as_ref()
-                        .filter(|pointer| !pointer.exists)
+                        .filter(|gateway| !gateway.exists)
                         .map(|new| new.name.clone()),
                 })
             });
@@ -109,35 +55,51 @@ impl Journal {
             backups.push(edit.as_ref().map(|edit| edit.backup.clone()));
             let moved: Vec<_> = client.moved().map(|(from, to)| (from.to_owned(), to.to_owned())).collect();
             let is_known = self
-                .log
+                .history
                 .changes
                 .iter()
                 .any(|old| old.file == file.path && old.config == config && old.moved == moved);
             if edit.is_some() || !(moved.is_empty() || is_known) {
                 let (client, file) = (file.client, file.path.clone());
-                self.log.changes.push(Change { client, file, config: config.to_owned(), moved, edit });
+                self.history.changes.push(Change { client, file, config: config.to_owned(), moved, edit });
             }
         }
-        for (name, entry) in
-            plan.own.servers.iter().filter(|(name, _)| !plan.own.before.servers.contains_key(*name))
-        {
-            self.log.created.push(Created {
-                config: config.to_owned(),
-                name: name.clone(),
-                hash: entry_hash(entry),
-            });
-        }
+        self.note_additions(&plan.target);
         self.save()?;
         Ok(backups)
+    }
+
+    /// Notes the servers and rules that this run puts in `toolcrib.toml`.
+    fn note_additions(&mut self, target: &TargetConfig) {
+        let (config, History { created, rules, .. }) = (target.path(), &mut self.history);
+        for (name, entry) in &target.servers {
+            let hash = entry_hash(entry);
+            let Some(before) = target.before.servers.get(name).map(entry_hash) else {
+                created.push(AddedServer { config: config.to_owned(), name: name.clone(), hash });
+                continue;
+            };
+            // Merging another client's entry into it is no edit of the user's.
+            let is_unedited =
+                |old: &&mut AddedServer| old.config == config && old.name == *name && old.hash == before;
+            if let Some(old) = created.iter_mut().find(is_unedited) {
+                old.hash = hash;
+            }
+        }
+        rules.retain(|added| !paths::same_file(&added.config, config));
+        let imported = target.policy.imported.iter().cloned();
+        rules.extend(imported.map(|rule| AddedRule { config: config.to_owned(), rule }));
     }
 
     /// Takes back the changes for the chosen clients, files and configs, the newest first, and says what it did.
     pub fn undo(&mut self, is_chosen: impl Fn(Client, &Path, &Path) -> bool) -> anyhow::Result<String> {
         let mut lines = Vec::new();
-        while let Some(at) =
-            self.log.changes.iter().rposition(|change| is_chosen(change.client, &change.file, &change.config))
+        while let Some(at) = self
+            .history
+            .changes
+            .iter()
+            .rposition(|change| is_chosen(change.client, &change.file, &change.config))
         {
-            let change = self.log.changes.remove(at);
+            let change = self.history.changes.remove(at);
             lines.extend(change.take_back().with_context(|| cannot_edit(&change.file))?);
             self.save()?;
         }
@@ -152,41 +114,52 @@ impl Journal {
 
     /// Takes out of `toolcrib.toml` what was added for clients that have it back, unless it has been edited.
     fn remove_unused(&mut self) -> anyhow::Result<Vec<String>> {
-        let Log { changes, created } = &mut self.log;
-        let is_unused = |server: &mut Created| {
-            let uses = |change: &Change| change.moved.iter().any(|(_, name)| *name == server.name);
-            !changes.iter().any(|change| change.config == server.config && uses(change))
+        let History { changes, created, rules } = &mut self.history;
+        let is_used = |config: &Path, server: &str| {
+            let mut of_config = changes.iter().filter(|change| change.config == config);
+            of_config.any(|change| change.moved.iter().any(|(_, name)| name == server))
         };
-        let mut kept = Vec::new();
-        for Created { config, name, hash } in created.extract_if(.., is_unused) {
-            let mut own = OwnFile::read(&config)?;
-            match own.servers.remove(&name) {
-                Some(entry) if entry_hash(&entry) != hash => {
-                    kept.push(format!(
-                        "{name} also stays in {}, where it has been changed since.",
-                        config.display()
-                    ));
-                }
-                _ => own.save()?,
+        let mut edited = Vec::new();
+        for AddedServer { config, name, hash } in
+            created.extract_if(.., |server| !is_used(&server.config, &server.name))
+        {
+            let mut target = TargetConfig::read(&config)?;
+            match target.servers.remove(&name) {
+                Some(entry) if entry_hash(&entry) != hash => edited.push((config, name)),
+                _ => target.save()?,
             }
         }
-        Ok(kept)
+        for AddedRule { config, rule } in
+            rules.extract_if(.., |added| !is_used(&added.config, &added.rule.server))
+        {
+            // A server that stays is still asked about.
+            let stays = edited.iter().any(|(file, name)| *file == config && *name == rule.server);
+            if !(stays && rule.decision == Decision::Confirm) {
+                let mut target = TargetConfig::read(&config)?;
+                target.policy.remove(&rule);
+                target.save()?;
+            }
+        }
+        let note = |(config, name): &(PathBuf, String)| {
+            format!("{name} also stays in {}, where it has been changed since.", config.display())
+        };
+        Ok(edited.iter().map(note).collect())
     }
 
-    fn back_up(&self, client: Client, file: &Saved) -> anyhow::Result<PathBuf> {
+    fn back_up(&self, client: Client, file: &TextFile) -> anyhow::Result<PathBuf> {
         let name = file.path.file_name().unwrap_or_default().to_string_lossy();
         let numbered =
             |number| self.folder.join(format!("{}-{number}-{}", client.slug(), name.trim_start_matches('.')));
         let path = (1..u32::MAX).map(numbered).find(|path| !path.exists()).unwrap_or_default();
-        saved::write(&path, &file.bytes, Access::Private)?;
+        text_file::write(&path, &file.bytes, FileMode::Private)?;
         Ok(path)
     }
 
     fn save(&self) -> anyhow::Result<()> {
-        saved::write(
+        text_file::write(
             &self.folder.join("journal.json"),
-            &serde_json::to_vec_pretty(&self.log)?,
-            Access::Private,
+            &serde_json::to_vec_pretty(&self.history)?,
+            FileMode::Private,
         )
     }
 }
@@ -195,24 +168,20 @@ impl Change {
     fn take_back(&self) -> anyhow::Result<Option<String>> {
         let moved: Vec<_> = self.moved.iter().map(|(name, _)| name.as_str()).collect();
         let (client, path, names) = (self.client.title(), self.file.display(), some_of(&moved, 20));
-        let Some(Edit { backup, written, keys, added }) = &self.edit else {
+        let Some(FileEdit { backup, written, keys, added }) = &self.edit else {
             return Ok(Some(format!(
                 "{client}: toolcrib did not edit {path}; if you did, put back {names}."
             )));
         };
-        let (file, backup) = (Saved::read_or_empty(&self.file)?, Saved::read(backup)?);
+        let (file, backup) = (TextFile::read_or_empty(&self.file)?, TextFile::read(backup)?);
         if file.bytes.is_empty() || hash(&file.bytes) == *written {
-            file.overwrite(&backup.bytes, Access::AsItWas)?;
+            file.overwrite(&backup.bytes, FileMode::AsItWas)?;
         } else {
             let keys: Vec<_> = keys.iter().map(String::as_str).collect();
             file.replace(&edit::restore(&file, &backup, &keys, &moved, added.as_deref())?)?;
         }
         Ok((!moved.is_empty() || added.is_some()).then(|| format!("{client}: put back {names} in {path}.")))
     }
-}
-
-fn folder() -> PathBuf {
-    paths::state_folder("init")
 }
 
 fn hash(bytes: &[u8]) -> String {

@@ -2,29 +2,30 @@
 
 use std::collections::BTreeSet;
 
-use super::check::Findings;
-use super::journal::Log;
-use super::own::{OwnFile, is_same};
-use super::pointer::Pointer;
-use super::{Found, Request, edit};
+use super::edit;
+use super::gateway_entry::GatewayEntry;
+use super::history::History;
+use super::request::{FoundFile, InitRequest};
+use super::target_config::{TargetConfig, is_same};
 use crate::config::Launch;
-use crate::config::clients::{Client, ClientFile, Imported};
+use crate::config::clients::{Client, ClientFile, ClientServer};
 use crate::config::expand::Expander;
+use crate::config::file::Entry;
 use crate::config::secrets::Secrets;
 
 pub struct Plan {
-    pub own: OwnFile,
+    pub target: TargetConfig,
     pub clients: Vec<ClientPlan>,
     /// Why some files could not be read.
     pub skipped: Vec<String>,
 }
 
 pub struct ClientPlan {
-    pub found: Found,
+    pub found: FoundFile,
     /// One for each of its servers.
     outcomes: Vec<Outcome>,
     /// Its entry for toolcrib, if it has or gets one.
-    pub pointer: Option<Pointer>,
+    pub gateway: Option<GatewayEntry>,
 }
 
 pub enum Outcome {
@@ -38,70 +39,149 @@ pub enum Outcome {
     Stays(String),
 }
 
+/// Why a server that was started on trial should stay where it is, if it should.
+type Objection<'a> = &'a dyn Fn(&Entry) -> Option<String>;
+
+/// Every client that starts toolcrib gets all its servers. This knows which of them a client must not get.
+struct Planner<'a> {
+    request: &'a InitRequest,
+    objection: Option<Objection<'a>>,
+    /// Each file, and whether its client could start toolcrib.
+    files: Vec<(&'a ClientFile, bool)>,
+    history: History,
+    expander: Expander<'a>,
+}
+
 impl Plan {
-    /// Without `findings`, every server that looks as if it could start is taken to.
-    pub fn new(request: &Request, findings: Option<&Findings>) -> anyhow::Result<Self> {
-        let mut own = OwnFile::read(&request.config)?;
-        let folder = request.config.parent().unwrap_or(&request.config);
-        let mut expander = Expander { folder, secrets: Secrets::default() };
+    /// Without `objection`, every server that looks as if it could start is taken to.
+    pub fn new(request: &InitRequest, objection: Option<Objection>) -> anyhow::Result<Self> {
+        let (mut target, history) = (TargetConfig::read(&request.config)?, History::read()?);
+        target.policy.imported = history.rules_in(&request.config);
         let (found, skipped) = request.find()?;
-        let (log, mut clients) = (Log::read()?, Vec::new());
-        // A client gets every server that toolcrib has, also one that it keeps in order to guard it.
-        let servers =
-            found.iter().flat_map(|found| found.file.servers.iter().map(|server| (&found.file, server)));
-        let guarded = servers.filter(|(_, server)| server.tie.is_some() && server.project.is_none());
-        let guarded: Vec<_> = guarded.map(|(file, server)| (file.client, server.entry.clone())).collect();
-        for found in found {
-            let mut siblings = BTreeSet::new();
-            let outcomes = found.file.servers.iter().map(|server| {
-                let earlier = log
-                    .earlier(&found.file.path, &request.config, &server.name)
-                    .filter(|_| server.project.is_none());
-                let mut moves = || {
-                    let launch = Box::new(launch(server, &found.file, request, findings, &mut expander)?);
-                    if let Some((client, _)) = guarded.iter().find(|(_, entry)| is_same(entry, &server.entry))
-                    {
-                        return Err(format!(
-                            "{} keeps the same server, and would get it unguarded",
-                            client.title()
-                        ));
-                    }
-                    Ok(launch)
-                };
-                let outcome =
-                    earlier.and_then(|to| repeated(server, to, &found.file, &own)).unwrap_or_else(|| {
-                        let added = |launch| {
-                            let (to, merged) = own.add(&server.name, &server.entry, &siblings)?;
-                            Ok(Outcome::Moves { to, merged, launch })
-                        };
-                        moves().and_then(added).unwrap_or_else(Outcome::Stays)
-                    });
-                if let Outcome::Moves { to, .. } | Outcome::Copied(to) = &outcome {
-                    siblings.insert(to.clone());
-                }
-                outcome
-            });
-            clients.push(ClientPlan { outcomes: outcomes.collect(), found, pointer: None });
-        }
+        let files =
+            found.iter().map(|found| Ok((&found.file, !GatewayEntry::new(&found.file, &target)?.is_blocked)));
+        let files = files.collect::<anyhow::Result<_>>()?;
+        let folder = request.config.parent().unwrap_or(&request.config);
+        let expander = Expander { folder, secrets: Secrets::default() };
+        let mut planner = Planner { request, objection, files, history, expander };
+        let outcomes = found.iter().map(|found| planner.outcomes(&found.file, &mut target));
+        let outcomes = outcomes.collect::<anyhow::Result<Vec<_>>>()?;
+        target.policy.drop_ambiguous(&Vec::from_iter(target.servers.keys()));
         // A server that fails may print its own secrets.
-        crate::secrets::add(&expander.secrets.into_list());
-        for client in &mut clients {
-            let pointer = Pointer::new(&client.found.file, &own)?;
-            client.pointer = (pointer.exists || client.gives_any()).then_some(pointer);
+        crate::secrets::add(&planner.expander.secrets.into_list());
+
+        let mut clients = Vec::new();
+        for (found, outcomes) in found.into_iter().zip(outcomes) {
+            let gateway = GatewayEntry::new(&found.file, &target)?;
+            let mut client = ClientPlan { found, outcomes, gateway: None };
+            client.gateway = (gateway.exists || client.gives_any()).then_some(gateway);
+            clients.push(client);
         }
-        Ok(Self { own, clients, skipped })
+        Ok(Self { target, clients, skipped })
     }
 }
 
-/// What becomes of a server that an earlier run put in `own` as `to`, where the user may have edited it since.
+impl Planner<'_> {
+    fn outcomes(&mut self, file: &ClientFile, target: &mut TargetConfig) -> anyhow::Result<Vec<Outcome>> {
+        let refusal = reason_not_to_connect(file, target)?;
+        let (mut siblings, mut outcomes) = (BTreeSet::new(), Vec::new());
+        for server in &file.servers {
+            let earlier = self.history.earlier(&file.path, &self.request.config, &server.name);
+            let earlier = earlier.filter(|_| server.project.is_none());
+            let outcome = earlier.and_then(|to| repeated(server, to, file, target)).unwrap_or_else(|| {
+                let moves = self.launch(server, file, refusal.as_ref()).and_then(|launch| {
+                    let (to, merged) = target.add(server, &siblings)?;
+                    Ok(Outcome::Moves { to, merged, launch: Box::new(launch) })
+                });
+                moves.unwrap_or_else(Outcome::Stays)
+            });
+            if let Outcome::Moves { to, .. } | Outcome::Copied(to) = &outcome {
+                siblings.insert(to.clone());
+            }
+            outcomes.push(outcome);
+        }
+        Ok(outcomes)
+    }
+
+    /// How toolcrib would start a server, or why it should stay with its client.
+    fn launch(
+        &mut self,
+        server: &ClientServer,
+        file: &ClientFile,
+        refusal: Option<&String>,
+    ) -> Result<Launch, String> {
+        if let Some(reason) = server.launch_error.as_ref().or(server.reason_to_stay.as_ref()).or(refusal) {
+            return Err(reason.clone());
+        }
+        if file.is_of_project && !self.request.names_config {
+            let reason =
+                "it belongs to this project, and every project would get it; give it a --config of its own";
+            return Err(reason.to_owned());
+        }
+        if let Some(reason) = self.conflict(server, file) {
+            return Err(reason);
+        }
+        let launch = server.resolve(&mut self.expander)?.launch;
+        if !self.request.check || !server.entry.is_enabled() {
+            return Ok(launch);
+        }
+        let objection = launch.transport.as_ref().err().cloned();
+        objection.or_else(|| self.objection?(&server.entry)).map_or(Ok(launch), Err)
+    }
+
+    /// Why some client must not get this server of `file`.
+    fn conflict(&self, server: &ClientServer, file: &ClientFile) -> Option<String> {
+        self.files.iter().find_map(|&(other, can_connect)| {
+            let title = other.client.title();
+            let is_elsewhere = other.path != file.path && server.entry.is_enabled();
+            if same_servers(other, &server.entry).any(|same| same.reason_to_stay.is_some()) {
+                Some(format!("{title} keeps the same server, and would get it unguarded"))
+            } else if is_elsewhere && same_servers(other, &server.entry).any(|same| !same.entry.is_enabled())
+            {
+                Some(format!("{title} has the same server switched off, and would get it"))
+            } else {
+                let has_any = !(other.servers.is_empty() && other.gateways.is_empty());
+                (is_elsewhere
+                    && can_connect
+                    && has_any
+                    && other.as_if_listed(&server.name, &server.entry).is_blocked)
+                    .then(|| format!("{title} blocks such a server, and would get it"))
+            }
+        })
+    }
+}
+
+fn same_servers<'a>(file: &'a ClientFile, entry: &'a Entry) -> impl Iterator<Item = &'a ClientServer> {
+    file.servers.iter().filter(move |server| server.project.is_none() && is_same(&server.entry, entry))
+}
+
+/// Why this client should not be pointed at toolcrib at all.
+fn reason_not_to_connect(file: &ClientFile, target: &TargetConfig) -> anyhow::Result<Option<String>> {
+    let gateway = GatewayEntry::new(file, target)?;
+    if gateway.is_blocked && is_editable(file) {
+        return Ok(Some("its client's settings would block toolcrib; allow toolcrib there first".to_owned()));
+    }
+    let is_unwanted = |(name, entry): &(&String, &Entry)| {
+        entry.is_enabled()
+            && (file.as_if_listed(name, entry).is_blocked
+                || same_servers(file, entry)
+                    .any(|same| same.reason_to_stay.is_some() || !same.entry.is_enabled()))
+    };
+    let unwanted = target.before.servers.iter().find(is_unwanted).filter(|_| !gateway.exists);
+    Ok(unwanted.map(|(name, _)| {
+        format!("its client would also get {name}, which it blocks or guards; give this client a --config of its own")
+    }))
+}
+
+/// What becomes of a server that an earlier run put in `target` as `to`, where the user may have edited it since.
 /// `None` if it can move like any other.
-fn repeated(server: &Imported, to: &str, file: &ClientFile, own: &OwnFile) -> Option<Outcome> {
-    let why = match (own.before.servers.get(to), is_editable(file)) {
+fn repeated(server: &ClientServer, to: &str, file: &ClientFile, target: &TargetConfig) -> Option<Outcome> {
+    let why = match (target.before.servers.get(to), is_editable(file)) {
         (Some(_), false) => return Some(Outcome::Copied(to.to_owned())),
         (Some(old), true) if !is_same(old, &server.entry) => {
             format!("it was moved before, and differs from {to} in toolcrib.toml; remove one of them")
         }
-        (None, false) if own.path().exists() => {
+        (None, false) if target.path().exists() => {
             "it was copied before, and has since left toolcrib.toml; `init --undo` with this file forgets that".to_owned()
         }
         _ => return None,
@@ -115,33 +195,8 @@ fn is_editable(file: &ClientFile) -> bool {
         && file.path.metadata().is_ok_and(|file| !file.permissions().readonly())
 }
 
-/// How toolcrib would start a server, or why it should stay with its client.
-fn launch(
-    server: &Imported,
-    file: &ClientFile,
-    request: &Request,
-    findings: Option<&Findings>,
-    expander: &mut Expander,
-) -> Result<Launch, String> {
-    if let Some(reason) = server.obstacle.as_ref().or(server.tie.as_ref()) {
-        return Err(reason.clone());
-    }
-    if file.is_of_project && !request.names_config {
-        return Err(
-            "it belongs to this project, and every project would get it; give it a --config of its own"
-                .to_owned(),
-        );
-    }
-    let launch = server.resolve(expander)?.launch;
-    if !request.check || !server.entry.is_enabled() {
-        return Ok(launch);
-    }
-    let objection = launch.transport.as_ref().err().cloned();
-    objection.or_else(|| findings?.objection(&server.entry, request.tools_only)).map_or(Ok(launch), Err)
-}
-
 impl ClientPlan {
-    pub fn servers(&self) -> impl Iterator<Item = (&Imported, &Outcome)> {
+    pub fn servers(&self) -> impl Iterator<Item = (&ClientServer, &Outcome)> {
         self.found.file.servers.iter().zip(&self.outcomes)
     }
 
@@ -165,9 +220,10 @@ impl ClientPlan {
 
     /// The file's new text, if it changes.
     pub fn edited(&self) -> anyhow::Result<Option<String>> {
-        let Some(pointer) = self.pointer.as_ref().filter(|_| self.is_editable()) else { return Ok(None) };
-        let Found { file, saved } = &self.found;
+        let Some(gateway) = self.gateway.as_ref().filter(|_| self.is_editable()) else { return Ok(None) };
+        let FoundFile { file, original } = &self.found;
         let moved: Vec<_> = self.moved().map(|(name, _)| name).collect();
-        Ok(Some(edit::point(saved, file.keys, &moved, pointer)?).filter(|text| *text != saved.text))
+        Ok(Some(edit::add_gateway(original, file.keys, &moved, gateway)?)
+            .filter(|text| *text != original.text))
     }
 }

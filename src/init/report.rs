@@ -2,21 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use toolcrib_catalog::text::{counted, escaped};
 
-use super::Request;
 use super::plan::{ClientPlan, Outcome, Plan};
-use crate::config::clients::{Client, Imported, PROJECT_FILES};
+use super::request::InitRequest;
+use crate::config::clients::{Client, ClientServer, PROJECT_FILES};
 use crate::secrets;
 
 const INHERITANCE: [&str; 2] = [
-    "Behind toolcrib, a server inherits only basic variables such as PATH and HOME. If it relies on another, such as",
-    "AWS_PROFILE or KUBECONFIG, add `NAME = \"${NAME}\"` to its `env`, and run this again.",
+    "Behind toolcrib, a server inherits only basic variables and those in its `env`. If it needs a key from your shell,",
+    "add `NAME = \"${NAME}\"` to its `env`, and run this again.",
 ];
 
 /// `backups` has one item for each client once the plan has been carried out.
-pub fn plan(plan: &Plan, request: &Request, backups: Option<&[Option<PathBuf>]>) -> String {
+pub fn plan(plan: &Plan, request: &InitRequest, backups: Option<&[Option<PathBuf>]>) -> String {
     let mut lines = Vec::new();
     for (at, client) in plan.clients.iter().enumerate() {
         lines.extend(section(client, backups.is_some()));
@@ -28,7 +27,7 @@ pub fn plan(plan: &Plan, request: &Request, backups: Option<&[Option<PathBuf>]>)
     lines.extend(plan.skipped.iter().map(|why| format!("Skipped: {why}")));
     let unread = PROJECT_FILES
         .iter()
-        .filter(|file| Path::new(file).is_file() && Client::owning(Path::new(file)).is_none());
+        .filter(|file| Path::new(file).is_file() && Client::of_user_file(Path::new(file)).is_none());
     for file in unread.filter(|_| request.files.is_empty()) {
         lines.push(format!(
             "Not read: {file} in this folder. If you trust it, run `toolcrib init {file} --config FILE`."
@@ -71,63 +70,67 @@ fn section(client: &ClientPlan, done: bool) -> Vec<String> {
             }
         });
     }
-    let Some(pointer) = &client.pointer else {
+    let Some(gateway) = &client.gateway else {
         lines.extend(file.servers.is_empty().then(|| "  It has no servers to move.".to_owned()));
         return lines;
     };
-    if pointer.exists {
+    if gateway.exists {
         lines.push("  It already starts toolcrib.".to_owned());
     } else if client.is_editable() {
-        lines.push(format!("  {:<6} {}", if done { "added" } else { "add" }, pointer.name));
+        lines.push(format!("  {:<6} {}", if done { "added" } else { "add" }, gateway.name));
     }
     if !client.is_editable() && client.gives_any() {
-        let rest = if pointer.exists { "." } else { ", and add:" };
+        let rest = if gateway.exists { "." } else { ", and add:" };
         lines.push(format!(
             "  toolcrib does not edit this file. Remove the copied servers from `{}`{rest}",
             file.keys.join(".")
         ));
-        let snippet = if pointer.exists { String::new() } else { pointer.snippet(file.client) };
+        let snippet = if gateway.exists { String::new() } else { gateway.snippet(file.client) };
         lines.extend(snippet.lines().map(|line| format!("    {line}")));
     }
-    if file.is_of_project && !pointer.exists {
+    if gateway.is_blocked {
+        lines.push(format!("  Its settings would block {}; allow it there too.", gateway.name));
+    }
+    if file.is_of_project && !gateway.exists {
         lines.push(
             "  This file is probably shared, and that entry has paths of this machine: do not commit it."
                 .to_owned(),
         );
     }
-    if !pointer.unreachable.is_empty() {
+    if !gateway.unreachable.is_empty() {
         lines.push(format!(
             "  It cannot hand on {}. To use the servers that need them, give the values in `env` of its {} entry.",
-            pointer.unreachable.join(", "),
-            pointer.name
+            gateway.unreachable.join(", "),
+            gateway.name
         ));
     }
     lines
 }
 
-fn remarks(server: &Imported, to: &str, merged: bool) -> String {
+fn remarks(server: &ClientServer, to: &str, merged: bool) -> String {
     let entry = &server.entry;
     let remarks = [
         merged.then(|| format!("one with the same server in toolcrib.toml, {to}")),
         (!merged && to != server.name).then(|| format!("as {to}, because that name is taken")),
         (!entry.is_enabled()).then(|| "switched off".to_owned()),
         (entry.allow.is_some() || !entry.deny.is_empty()).then(|| "with its limits on tools".to_owned()),
+        (!server.approvals.confirm.is_empty()).then(|| "asking where its client asks".to_owned()),
     ];
     let remarks: Vec<_> = remarks.into_iter().flatten().collect();
     if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join("; ")) }
 }
 
-fn conclusion(plan: &Plan, request: &Request, done: bool) -> Vec<String> {
+fn conclusion(plan: &Plan, request: &InitRequest, done: bool) -> Vec<String> {
     if plan.clients.is_empty() {
-        let clients = Client::value_variants().iter().filter(|&&client| request.includes(client));
+        let clients = Client::ALL.iter().filter(|&&client| request.includes(client));
         let titles: Vec<_> = clients.map(|client| client.title()).collect();
         return vec![format!("Found no config of {}. Name a file: `toolcrib init FILE`.", titles.join(", "))];
     }
     let is_busy = |client: &ClientPlan| client.edited().is_ok_and(|text| text.is_some());
-    if plan.own.servers == plan.own.before.servers && !plan.clients.iter().any(is_busy) {
+    if !plan.target.is_changed() && !plan.clients.iter().any(is_busy) {
         return vec!["There is nothing to change.".to_owned()];
     }
-    let (config, servers) = (request.config.display(), counted(plan.own.servers.len(), "server"));
+    let (config, servers) = (request.config.display(), counted(plan.target.servers.len(), "server"));
     if done {
         return vec![
             format!("{config} has {servers}, for every client that starts toolcrib."),

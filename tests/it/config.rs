@@ -185,3 +185,39 @@ fn toolcrib_does_not_start_itself_with_its_own_config() {
     );
     assert_has(servers(&sandbox, CONFIG)["me"]["error"].as_str().unwrap(), "toolcrib itself");
 }
+
+#[test]
+fn an_env_file_gives_each_value_as_it_was_written() {
+    let sandbox = Sandbox::new();
+    let variables = [
+        ("DOLLAR", "pa$HOME${HOME}", "pa$HOME${HOME}"),
+        ("HASH", "a#b c=d\t# why", "a#b c=d"),
+        ("JSON", r#""{\"a\": 1}" # "why""#, r#"{"a": 1}"#),
+        ("FOLDER", r#""C:\tmp\""#, r"C:\tmp\"),
+        ("BASE64", r#""YQ==""#, "YQ=="),
+        ("TICKS", "`it's\r\n\"so\"`", "it's\n\"so\""),
+        ("EMPTY", " # why", ""),
+    ];
+    let lines = variables.map(|(name, written, _)| format!("export\t{name}={written}\r\n"));
+    sandbox.write("box.env", format!("\u{FEFF}{}", lines.concat()));
+    let seen = environment(sandbox.write(CONFIG, reporter(&sandbox).toml() + "env_file = 'box.env'"), CONFIG);
+    for (name, _, value) in variables {
+        assert_eq!(seen[name], value, "{name}");
+    }
+}
+
+#[test]
+fn a_clients_blocks_and_questions_hold_when_its_file_is_the_config() {
+    let sandbox = Sandbox::new();
+    let blocked = sandbox.upstream("blocked", json!({"tools": []}));
+    let entries = json!({"box": reporter(&sandbox).entry(), "blocked": blocked.entry()});
+    let settings =
+        json!({"deniedMcpServers": [{"serverName": "blocked"}], "permissions": {"ask": ["mcp__box__env"]}});
+    sandbox
+        .write("code/.mcp.json", json!({"mcpServers": entries}).to_string())
+        .write("code/.claude/settings.local.json", settings.to_string());
+    assert_eq!(servers(&sandbox, "code/.mcp.json")["blocked"]["state"], "disabled");
+    let reply = Session::start(&sandbox, &["--config", "code/.mcp.json"]).relay("box__env", json!({}));
+    assert_has(reply.to_string(), "confirm list");
+    assert_eq!(blocked.starts(), 0);
+}

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Client;
-use super::variables::Rewriter;
+use super::client::Client;
+use super::variables::VariableRewriter;
+use super::wildcard::literal;
 use crate::config::OAuth;
 use crate::config::expand::is_variable_name;
 use crate::config::file::{Entry, Seconds};
@@ -17,7 +18,11 @@ const NOTHING_TO_LAUNCH: &str =
     "it has no command or URL, as when it is built into its client; use it from there";
 
 /// An error says why it cannot be launched.
-pub fn translate(raw: &Value, rewriter: &mut Rewriter) -> Result<Entry, String> {
+pub fn translate(raw: &Value, rewriter: &mut VariableRewriter) -> Result<Entry, String> {
+    let environment = first(raw, &["environment_id", "experimental_environment"]);
+    if environment.is_some_and(|(_, environment)| environment != "local") || raw["remote"] == true {
+        return Err("its client starts it on another machine; use it from there".to_owned());
+    }
     let mut entry =
         match (first(raw, &["command", "cmd"]), first(raw, &["httpUrl", "serverUrl", "url", "uri"])) {
             (Some((_, command)), _) if *command != "" => local(raw, command, rewriter)?,
@@ -25,9 +30,8 @@ pub fn translate(raw: &Value, rewriter: &mut Rewriter) -> Result<Entry, String> 
             _ => return Err(NOTHING_TO_LAUNCH.to_owned()),
         };
     (entry.start_timeout, entry.call_timeout) = timeouts(raw, rewriter.client);
-    let names = |keys| {
-        list(raw, keys).map(|names| names.iter().map(|name| globset::escape(name)).collect::<Vec<_>>())
-    };
+    let names =
+        |keys| list(raw, keys).map(|names| names.iter().map(|name| literal(name)).collect::<Vec<_>>());
     entry.deny = names(&["disabledTools", "disabled_tools", "excludeTools"])?;
     if first(raw, &["enabled_tools", "includeTools"]).is_some() {
         entry.allow = Some(names(&["enabled_tools", "includeTools"])?);
@@ -38,7 +42,25 @@ pub fn translate(raw: &Value, rewriter: &mut Rewriter) -> Result<Entry, String> 
     Ok(entry)
 }
 
-fn local(raw: &Value, command: &Value, rewriter: &mut Rewriter) -> Result<Entry, String> {
+/// The globs of the tools that an entry lets run unasked. Entries are pasted between clients, so a key counts
+/// only in a client that obeys it.
+pub fn approved_tools(raw: &Value, client: Client) -> Vec<String> {
+    match client {
+        Client::GeminiCli if raw["trust"] == true => vec!["*".to_owned()],
+        Client::Cline | Client::Windsurf => {
+            let names = list(raw, &["autoApprove", "alwaysAllow"]).unwrap_or_default();
+            names.iter().map(|name| literal(name)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// `None` if it is too short to be meant.
+pub fn timeout(seconds: f64) -> Option<Seconds> {
+    (seconds >= 0.001).then(|| Seconds(Duration::from_secs_f64(seconds.min(Seconds::MAX))))
+}
+
+fn local(raw: &Value, command: &Value, rewriter: &mut VariableRewriter) -> Result<Entry, String> {
     let (mut line, holder) = match command {
         Value::Array(_) => (list(raw, &["command"])?, raw),
         // Zed's older shape.
@@ -78,14 +100,24 @@ fn passed_to_container(line: &[String]) -> impl Iterator<Item = &str> {
     names.filter(|name| is_variable_name(name))
 }
 
-fn remote(raw: &Value, key: &str, url: &Value, rewriter: &mut Rewriter) -> Result<Entry, String> {
+fn remote(raw: &Value, key: &str, url: &Value, rewriter: &mut VariableRewriter) -> Result<Entry, String> {
     let kind = first(raw, &["type", "transport", "transportType"]).and_then(|(_, kind)| kind.as_str());
-    let implies_old = key == "url" && matches!(rewriter.client, Client::GeminiCli | Client::Cline);
+    let implies_old = key == "url" && rewriter.client == Client::Cline;
     if kind.map_or(implies_old, |kind| kind.eq_ignore_ascii_case("sse")) {
         return Err(OLD_TRANSPORT.to_owned());
     }
-    if raw["headersHelper"].is_string() {
+    if first(raw, &["headersHelper", "http_headers_helper"]).is_some() {
         return Err("its client runs a program to get its headers; use an environment variable".to_owned());
+    }
+    if raw["authProviderType"].as_str().is_some_and(|provider| provider != "dynamic_discovery")
+        || raw["auth"] == "chatgpt"
+    {
+        return Err("its client signs in to it with an account of its own; use it from there".to_owned());
+    }
+    if first(&raw["requestOptions"], &["caBundlePath", "clientCertificate", "proxy"]).is_some() {
+        return Err(
+            "its client reaches it with a certificate or a proxy of its own; use it from there".to_owned()
+        );
     }
     let mut headers = table(raw, &["headers", "http_headers"], rewriter)?;
     headers.extend(table(&raw["requestOptions"], &["headers"], rewriter)?);
@@ -99,7 +131,7 @@ fn remote(raw: &Value, key: &str, url: &Value, rewriter: &mut Rewriter) -> Resul
     Ok(Entry { url, headers, oauth: oauth(raw, rewriter)?, ..Entry::default() })
 }
 
-fn oauth(raw: &Value, rewriter: &mut Rewriter) -> Result<Option<OAuth>, String> {
+fn oauth(raw: &Value, rewriter: &mut VariableRewriter) -> Result<Option<OAuth>, String> {
     // Codex has `scopes` beside the URL.
     let settings = first(raw, &["oauth", "auth"]).map_or(raw, |(_, settings)| settings);
     let mut text = |keys| Some(rewriter.text(first(settings, keys)?.1.as_str()?, &[]));
@@ -117,20 +149,16 @@ fn oauth(raw: &Value, rewriter: &mut Rewriter) -> Result<Option<OAuth>, String> 
 
 /// For the start, and for a call.
 fn timeouts(raw: &Value, client: Client) -> (Option<Seconds>, Option<Seconds>) {
-    let read = |key: &str, a_second: f64| {
-        let seconds =
-            raw[key].as_f64().map(|number| number / a_second).filter(|seconds| *seconds >= 0.001)?;
-        Some(Seconds(Duration::from_secs_f64(seconds.min(Seconds::MAX))))
-    };
+    let read = |key: &str, a_second: f64| timeout(raw[key].as_f64()? / a_second);
     match client {
         Client::Codex => (
             read("startup_timeout_sec", 1.0).or(read("startup_timeout_ms", 1e3)),
             read("tool_timeout_sec", 1.0),
         ),
-        Client::Opencode => (read("timeout", 1e3), None),
+        Client::GeminiCli | Client::Opencode => (read("timeout", 1e3), read("timeout", 1e3)),
         Client::Continue => (read("connectionTimeout", 1e3), None),
-        Client::GeminiCli => (None, read("timeout", 1e3)),
-        Client::Cline | Client::Goose | Client::Zed => (None, read("timeout", 1.0)),
+        Client::Goose => (read("timeout", 1.0), read("timeout", 1.0)),
+        Client::Cline | Client::Zed => (None, read("timeout", 1.0)),
         // Entries are pasted between clients, and nobody means a call to take under a second.
         _ if raw["timeout"].as_f64() < Some(1e3) => (None, read("timeout", 1.0)),
         _ => (None, read("timeout", 1e3)),
@@ -159,7 +187,7 @@ fn list(raw: &Value, keys: &[&'static str]) -> Result<Vec<String>, String> {
 fn table(
     raw: &Value,
     keys: &[&'static str],
-    rewriter: &mut Rewriter,
+    rewriter: &mut VariableRewriter,
 ) -> Result<BTreeMap<String, String>, String> {
     let Some((key, value)) = first(raw, keys) else { return Ok(BTreeMap::new()) };
     let fields = value.as_object().ok_or(format!("`{key}` must map names to values"))?;

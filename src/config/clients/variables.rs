@@ -4,13 +4,13 @@ use std::path::Path;
 
 use toolcrib_catalog::text::quoted;
 
-use super::Client;
+use super::client::Client;
 use crate::config::expand::{closing_brace, is_variable_name, located};
 
 /// How far to look for a closing brace, so that a run of opening ones does not take quadratic time.
 const MAX_REFERENCE: usize = 4096;
 
-pub struct Rewriter<'a> {
+pub struct VariableRewriter<'a> {
     pub client: Client,
     pub workspace: &'a Path,
     /// Whether anything so far depended on the workspace.
@@ -19,7 +19,7 @@ pub struct Rewriter<'a> {
     pub unanswered: Option<String>,
 }
 
-impl Rewriter<'_> {
+impl VariableRewriter<'_> {
     /// `own` names variables that the server gets and expands by itself, as `mcp-remote` does in its arguments.
     pub fn text(&mut self, mut text: &str, own: &[&str]) -> String {
         let (mut out, mut literal) = (String::new(), String::new());

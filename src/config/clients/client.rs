@@ -1,26 +1,23 @@
 //! The clients: where each keeps its file, and how to tell whose a file is.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use clap::ValueEnum;
 use serde_json::Value;
 
-use crate::config::itself::same_file;
-use crate::paths;
+use crate::paths::{self, same_file};
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Client {
     ClaudeDesktop,
     ClaudeCode,
     Cursor,
-    #[value(name = "vscode", alias = "vs-code")]
     #[serde(rename = "vscode")]
     VsCode,
     Codex,
     Windsurf,
     Zed,
-    #[value(alias = "gemini")]
     GeminiCli,
     Cline,
     Opencode,
@@ -40,7 +37,26 @@ pub const PROJECT_FILES: [&str; 8] = [
     "opencode.jsonc",
 ];
 
+/// Claude Code's default, about 28 hours. It also stands for a client whose limit is not known: that client's
+/// own timer still runs while it waits for toolcrib.
+const LONGEST_CALL: Duration = Duration::from_secs(100_000);
+
 impl Client {
+    pub const ALL: [Self; 12] = [
+        Self::ClaudeDesktop,
+        Self::ClaudeCode,
+        Self::Cursor,
+        Self::VsCode,
+        Self::Codex,
+        Self::Windsurf,
+        Self::Zed,
+        Self::GeminiCli,
+        Self::Cline,
+        Self::Opencode,
+        Self::Goose,
+        Self::Continue,
+    ];
+
     pub fn title(self) -> &'static str {
         match self {
             Self::ClaudeDesktop => "Claude Desktop",
@@ -59,8 +75,41 @@ impl Client {
     }
 
     /// Its name on the command line.
-    pub fn slug(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    pub fn slug(self) -> &'static str {
+        match self {
+            Self::ClaudeDesktop => "claude-desktop",
+            Self::ClaudeCode => "claude-code",
+            Self::Cursor => "cursor",
+            Self::VsCode => "vscode",
+            Self::Codex => "codex",
+            Self::Windsurf => "windsurf",
+            Self::Zed => "zed",
+            Self::GeminiCli => "gemini-cli",
+            Self::Cline => "cline",
+            Self::Opencode => "opencode",
+            Self::Goose => "goose",
+            Self::Continue => "continue",
+        }
+    }
+
+    /// How long it waits for a server to start, if that is longer than toolcrib does.
+    pub fn default_start_timeout(self) -> Option<Duration> {
+        matches!(self, Self::GeminiCli | Self::Goose).then(|| self.default_call_timeout())
+    }
+
+    /// How long it waits for a call, unless it is told otherwise.
+    pub fn default_call_timeout(self) -> Duration {
+        match self {
+            Self::Cline | Self::Opencode | Self::Zed => Duration::from_secs(60),
+            Self::Codex | Self::Goose => Duration::from_secs(300),
+            Self::GeminiCli => Duration::from_secs(600),
+            Self::ClaudeCode
+            | Self::ClaudeDesktop
+            | Self::Continue
+            | Self::Cursor
+            | Self::VsCode
+            | Self::Windsurf => LONGEST_CALL,
+        }
     }
 
     /// The keys that lead to the servers in `document`.
@@ -80,42 +129,52 @@ impl Client {
     /// Where its user-level files would be.
     pub fn user_files(self) -> Vec<PathBuf> {
         let home = paths::home();
-        let xdg = paths::from_env("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config"));
-        let apps = directories::BaseDirs::new().map_or(xdg.clone(), |dirs| dirs.config_dir().to_owned());
+        let (xdg, apps) = (xdg_folder(), applications_folder());
+        let moved = |variable: &str, usual: PathBuf| paths::from_env(variable).unwrap_or(usual);
         let cline = "settings/cline_mcp_settings.json";
         match self {
-            Self::ClaudeDesktop => vec![apps.join("Claude/claude_desktop_config.json")],
+            Self::ClaudeDesktop => vec![claude_desktop_file(&apps)],
             Self::ClaudeCode => {
-                vec![paths::from_env("CLAUDE_CONFIG_DIR").unwrap_or(home).join(".claude.json")]
+                vec![moved("CLAUDE_CONFIG_DIR", home).join(".claude.json")]
             }
             Self::Cursor => vec![home.join(".cursor/mcp.json")],
             Self::VsCode => vec![apps.join("Code/User/mcp.json"), apps.join("Code - Insiders/User/mcp.json")],
             Self::Codex => {
-                vec![paths::from_env("CODEX_HOME").unwrap_or(home.join(".codex")).join("config.toml")]
+                vec![moved("CODEX_HOME", home.join(".codex")).join("config.toml")]
             }
             Self::Windsurf => vec![home.join(".codeium/windsurf/mcp_config.json")],
             Self::Zed if cfg!(windows) => vec![apps.join("Zed/settings.json")],
             Self::Zed => vec![xdg.join("zed/settings.json")],
-            Self::GeminiCli => vec![home.join(".gemini/settings.json")],
+            Self::GeminiCli => vec![moved("GEMINI_CLI_HOME", home).join(".gemini/settings.json")],
             Self::Cline => vec![
                 apps.join("Code/User/globalStorage/saoudrizwan.claude-dev").join(cline),
-                home.join(".cline/data").join(cline),
+                moved("CLINE_DATA_DIR", moved("CLINE_DIR", home.join(".cline")).join("data")).join(cline),
             ],
-            Self::Opencode => vec![xdg.join("opencode/opencode.json"), xdg.join("opencode/opencode.jsonc")],
-            Self::Goose if cfg!(windows) => vec![apps.join("Block/goose/config/config.yaml")],
-            Self::Goose => vec![xdg.join("goose/config.yaml")],
-            Self::Continue => vec![home.join(".continue/config.yaml")],
+            Self::Opencode => {
+                let folders = [Some(xdg.join("opencode")), paths::from_env("OPENCODE_CONFIG_DIR")];
+                let files = folders
+                    .iter()
+                    .flatten()
+                    .flat_map(|folder| ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name)));
+                files.chain(paths::from_env("OPENCODE_CONFIG")).collect()
+            }
+            Self::Goose => {
+                let usual = if cfg!(windows) { apps.join("Block/goose/config") } else { xdg.join("goose") };
+                let folder = paths::from_env("GOOSE_PATH_ROOT").map_or(usual, |root| root.join("config"));
+                vec![folder.join("config.yaml")]
+            }
+            Self::Continue => vec![moved("CONTINUE_GLOBAL_DIR", home.join(".continue")).join("config.yaml")],
         }
     }
 
     /// The client whose user-level file this is.
-    pub fn owning(path: &Path) -> Option<Self> {
+    pub fn of_user_file(path: &Path) -> Option<Self> {
         let owns = |client: &Self| client.user_files().iter().any(|file| same_file(file, path));
-        Self::value_variants().iter().copied().find(owns)
+        Self::ALL.into_iter().find(owns)
     }
 
     /// The client that a document's shape belongs to.
-    pub fn shaping(document: &Value, path: &Path) -> Option<Self> {
+    pub fn of_shape(document: &Value, path: &Path) -> Option<Self> {
         let has = |key: &str| document[key].is_object();
         Some(match &document["mcpServers"] {
             Value::Array(_) => Self::Continue,
@@ -154,4 +213,23 @@ impl Client {
             _ => Self::ClaudeCode,
         }
     }
+}
+
+fn xdg_folder() -> PathBuf {
+    paths::from_env("XDG_CONFIG_HOME").unwrap_or_else(|| paths::home().join(".config"))
+}
+
+/// Where desktop applications keep their settings.
+pub fn applications_folder() -> PathBuf {
+    directories::BaseDirs::new().map_or_else(xdg_folder, |dirs| dirs.config_dir().to_owned())
+}
+
+/// The packaged build for Windows may have a file of its own, and then ignores the usual one.
+fn claude_desktop_file(applications: &Path) -> PathBuf {
+    let file = "Claude/claude_desktop_config.json";
+    let packages = paths::from_env("LOCALAPPDATA").and_then(|local| local.join("Packages").read_dir().ok());
+    let packages = packages.into_iter().flatten().flatten();
+    let own = packages.filter(|package| package.file_name().to_string_lossy().starts_with("Claude_"));
+    let mut files = own.map(|package| package.path().join("LocalCache/Roaming").join(file));
+    files.find(|file| file.is_file()).unwrap_or_else(|| applications.join(file))
 }

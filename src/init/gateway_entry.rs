@@ -8,18 +8,21 @@ use anyhow::Context;
 use serde_json::{Value, json};
 use toolcrib_catalog::RESERVED_SERVER;
 
-use super::own::OwnFile;
-use crate::config::clients::{Client, ClientFile, Imported};
+use super::target_config::TargetConfig;
+use crate::config::clients::{Client, ClientFile, ClientServer};
 use crate::config::expand::{Piece, pieces};
 use crate::config::file::{Entry, File};
-use crate::config::itself;
+use crate::config::self_launch;
+use crate::paths;
 
 /// Every client hands these on.
 const ALWAYS_SET: [&str; 2] = ["HOME", "PATH"];
-/// What Codex waits for a call, unless it is told otherwise.
+/// What older versions of Codex wait for a call.
 const CODEX_TIMEOUT: Duration = Duration::from_secs(60);
+/// A client waits this much longer than toolcrib, so that toolcrib is the one to say what timed out.
+const TIMEOUT_MARGIN: Duration = Duration::from_secs(60);
 
-pub struct Pointer {
+pub struct GatewayEntry {
     pub name: String,
     /// Whether the client has it already.
     pub exists: bool,
@@ -27,15 +30,17 @@ pub struct Pointer {
     pub fields: Value,
     /// Variables that the config needs, and that this client has no way to hand on.
     pub unreachable: Vec<String>,
+    /// Whether the client's settings would keep it from starting this entry.
+    pub is_blocked: bool,
 }
 
-impl Pointer {
-    pub fn new(file: &ClientFile, own: &OwnFile) -> anyhow::Result<Self> {
-        let serves_own = |server: &&Imported| {
+impl GatewayEntry {
+    pub fn new(file: &ClientFile, target: &TargetConfig) -> anyhow::Result<Self> {
+        let serves_target = |server: &&ClientServer| {
             let command = server.entry.command.as_deref().unwrap_or_default();
-            server.project.is_none() && itself::rereads(command, &server.entry.args, own.path())
+            server.project.is_none() && self_launch::rereads(command, &server.entry.args, target.path())
         };
-        let existing = file.gateways.iter().find(serves_own);
+        let existing = file.gateways.iter().find(serves_target);
         let is_taken = |name: &String| {
             file.servers
                 .iter()
@@ -47,8 +52,16 @@ impl Pointer {
         let name = existing.map(|server| server.name.clone()).or_else(|| names.find(|name| !is_taken(name)));
 
         let program = program()?;
-        let (program, config) = (unicode(&program)?, unicode(own.path())?);
-        let mut fields = start(file.client, program, &["serve", "--config", config]);
+        let (program, config) = (unicode(&program)?, unicode(target.path())?);
+        let args = ["serve", "--config", config];
+        let new = Entry {
+            command: Some(program.to_owned()),
+            args: args.map(str::to_owned).into(),
+            ..Entry::default()
+        };
+        let name = name.unwrap_or_default();
+        let as_listed = existing.cloned().unwrap_or_else(|| file.as_if_listed(&name, &new));
+        let mut fields = start(file.client, program, &args);
         if let Some(existing) = existing {
             let command = Path::new(existing.entry.command.as_deref().unwrap_or_default());
             fields = if command.is_absolute() && !command.exists() {
@@ -57,19 +70,23 @@ impl Pointer {
                 json!({})
             };
         }
-        let enabled = || own.servers.values().filter(|entry| entry.is_enabled());
-        let mut needed = variables(enabled().flat_map(texts).chain(other_texts(&own.before)).collect());
+        let enabled = || target.servers.values().filter(|entry| entry.is_enabled());
+        let mut needed = variables(enabled().flat_map(texts).chain(other_texts(&target.before)).collect());
         needed.retain(|name| !ALWAYS_SET.contains(&name.as_str()));
         needed.retain(|name| existing.is_none_or(|server| !server.entry.env.contains_key(name)));
         let unreachable = hand_on(file.client, needed.into_iter().collect(), &mut fields);
 
-        let timeouts = enabled().filter_map(|entry| entry.call_timeout.or(own.before.defaults.call_timeout));
-        if let (Client::Codex, Some(longest)) = (file.client, timeouts.map(|seconds| seconds.0).max())
-            && longest > CODEX_TIMEOUT
-        {
-            fields["tool_timeout_sec"] = json!((longest + CODEX_TIMEOUT).as_secs());
+        let timeouts =
+            enabled().filter_map(|entry| entry.call_timeout.or(target.before.defaults.call_timeout));
+        if let Some(longest) = timeouts.map(|seconds| seconds.0).max() {
+            let waits = as_listed.entry.call_timeout.map_or(Duration::ZERO, |seconds| seconds.0);
+            if longest > waits
+                || (file.client == Client::Codex && existing.is_none() && longest > CODEX_TIMEOUT)
+            {
+                set_timeout(file.client, longest + TIMEOUT_MARGIN, &mut fields);
+            }
         }
-        Ok(Self { name: name.unwrap_or_default(), exists: existing.is_some(), fields, unreachable })
+        Ok(Self { name, exists: existing.is_some(), fields, unreachable, is_blocked: as_listed.is_blocked })
     }
 
     /// To paste under the client's servers. JSON is also YAML.
@@ -95,7 +112,7 @@ fn program() -> anyhow::Result<PathBuf> {
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let on_path = std::env::split_paths(&folders).map(|folder| folder.join(&name));
     let mut known = on_path.chain(std::env::args_os().next().map(PathBuf::from));
-    Ok(known.find(|path| path.is_absolute() && itself::same_file(path, &this)).unwrap_or(this))
+    Ok(known.find(|path| path.is_absolute() && paths::same_file(path, &this)).unwrap_or(this))
 }
 
 fn unicode(path: &Path) -> anyhow::Result<&str> {
@@ -110,6 +127,21 @@ fn start(client: Client, program: &str, args: &[&str]) -> Value {
         Client::Opencode => json!({"type": "local", "command": ([&[program], args].concat())}),
         Client::Goose => json!({"type": "stdio", "cmd": program, "args": args, "enabled": true}),
         _ => json!({"command": program, "args": args}),
+    }
+}
+
+fn set_timeout(client: Client, timeout: Duration, fields: &mut Value) {
+    let seconds = timeout.as_secs();
+    match client {
+        Client::Codex => fields["tool_timeout_sec"] = json!(seconds),
+        // Cline rejects more than an hour.
+        Client::Cline => fields["timeout"] = json!(seconds.min(3600)),
+        Client::Goose | Client::Zed => fields["timeout"] = json!(seconds),
+        // A timer in JavaScript fires at once if it is set for longer.
+        Client::ClaudeCode | Client::GeminiCli | Client::Opencode => {
+            fields["timeout"] = json!((seconds * 1000).min(i32::MAX.unsigned_abs().into()));
+        }
+        Client::ClaudeDesktop | Client::Continue | Client::Cursor | Client::VsCode | Client::Windsurf => {}
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, bail};
 
 use crate::{paths, sources};
 
-pub struct Saved {
+pub struct TextFile {
     pub path: PathBuf,
     pub bytes: Vec<u8>,
     /// With `\n` for every line ending.
@@ -15,7 +15,7 @@ pub struct Saved {
     crlf: bool,
 }
 
-impl Saved {
+impl TextFile {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let text = sources::read_file(path, |text| Ok(text.to_owned()))?;
         let crlf = 2 * text.matches("\r\n").count() > text.matches('\n').count();
@@ -48,11 +48,11 @@ impl Saved {
     }
 
     pub fn replace(&self, text: &str) -> anyhow::Result<()> {
-        self.overwrite(&self.encode(text), Access::AsItWas)
+        self.overwrite(&self.encode(text), FileMode::AsItWas)
     }
 
     /// Unless someone else has written to it since it was read.
-    pub fn overwrite(&self, bytes: &[u8], access: Access) -> anyhow::Result<()> {
+    pub fn overwrite(&self, bytes: &[u8], access: FileMode) -> anyhow::Result<()> {
         if std::fs::read(&self.path).unwrap_or_default() != self.bytes {
             bail!("{} changed just now; close its client and run this again", self.path.display());
         }
@@ -61,21 +61,21 @@ impl Saved {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Access {
+pub enum FileMode {
     AsItWas,
     /// Mode 0600.
     Private,
 }
 
 /// Replaces a file in one step. A link stays a link.
-pub fn write(path: &Path, bytes: &[u8], access: Access) -> anyhow::Result<()> {
+pub fn write(path: &Path, bytes: &[u8], access: FileMode) -> anyhow::Result<()> {
     let target = paths::resolved(path);
     let replace = || -> io::Result<()> {
         let folder = target.parent().unwrap_or(&target);
         paths::create_private(folder)?;
         let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
         temporary.write_all(bytes)?;
-        if let (Access::AsItWas, Ok(old)) = (access, target.metadata()) {
+        if let (FileMode::AsItWas, Ok(old)) = (access, target.metadata()) {
             temporary.as_file().set_permissions(old.permissions())?;
         }
         temporary.as_file().sync_all()?;

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::paths::same_file;
+
 /// If this command line runs toolcrib, directly or through a wrapper such as `sh -c`, `cmd /c` or `env`:
 /// the words after its name.
 pub fn arguments<'a>(command: &'a str, args: &'a [String]) -> Option<Vec<&'a str>> {
@@ -30,8 +32,4 @@ fn is_toolcrib(program: &str) -> bool {
     let stem = file.split(['.', '@', ':']).next().unwrap_or_default();
     stem.eq_ignore_ascii_case("toolcrib")
         || std::env::current_exe().is_ok_and(|this| same_file(Path::new(program), &this))
-}
-
-pub fn same_file(a: &Path, b: &Path) -> bool {
-    a == b || matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }

@@ -2,32 +2,45 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::anyhow;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::edit;
-use super::saved::{Access, Saved};
-use crate::config::clients::free_name;
-use crate::config::file::{Entry, File, VERSION};
+use super::policy_lists::PolicyLists;
+use super::text_file::{FileMode, TextFile};
+use super::toml_table::toml_table;
+use crate::config::clients::{ClientServer, common_globs, free_name, is_inherited};
+use crate::config::file::{Defaults, Entry, File, Seconds, VERSION};
 use crate::config::syntax;
 
-pub struct OwnFile {
-    saved: Saved,
+/// How long toolcrib waits where its file sets no timeout.
+const DEFAULT_TIMEOUT: Seconds = Seconds(Duration::from_secs(60));
+
+/// The `toolcrib.toml` that servers move to.
+pub struct TargetConfig {
+    original: TextFile,
     pub before: File,
     pub servers: BTreeMap<String, Entry>,
+    pub policy: PolicyLists,
 }
 
-impl OwnFile {
+impl TargetConfig {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let saved = Saved::read_or_empty(path)?;
-        let before =
-            File::parse(&saved.text).map_err(|cause| anyhow!("cannot read {}: {cause}", path.display()))?;
-        Ok(Self { saved, servers: before.servers.clone(), before })
+        let original = TextFile::read_or_empty(path)?;
+        let before = File::parse(&original.text)
+            .map_err(|cause| anyhow!("cannot read {}: {cause}", path.display()))?;
+        let policy =
+            PolicyLists::read(&syntax::toml(&original.text).map_err(|cause| anyhow!(cause))?.into_mut());
+        Ok(Self { original, servers: before.servers.clone(), before, policy })
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.servers != self.before.servers || self.policy.is_changed()
     }
 
     pub fn path(&self) -> &Path {
-        &self.saved.path
+        &self.original.path
     }
 
     /// Returns the server's name here, and whether it was here already. `siblings` are the names that others
@@ -35,10 +48,10 @@ impl OwnFile {
     /// stay with its client.
     pub fn add(
         &mut self,
-        name: &str,
-        entry: &Entry,
+        server: &ClientServer,
         siblings: &BTreeSet<String>,
     ) -> Result<(String, bool), String> {
+        let ClientServer { name, entry, approvals, .. } = server;
         let same =
             self.servers.iter_mut().filter(|(key, old)| !siblings.contains(*key) && is_same(old, entry));
         if let Some((name, old)) = same.min_by_key(|(key, _)| *key != name) {
@@ -47,23 +60,26 @@ impl OwnFile {
                     "toolcrib.toml has it switched off, as {name}; switch it on there to move it"
                 ));
             }
-            merge(old, entry);
+            merge(old, entry, &self.before.defaults);
+            self.policy.merge(name, approvals);
             return Ok((name.clone(), true));
         }
         let name = free_name(name, |name| self.servers.contains_key(name));
         self.servers.insert(name.clone(), entry.clone());
+        self.policy.add(&name, approvals);
         Ok((name, false))
     }
 
     pub fn save(&self) -> anyhow::Result<()> {
-        if self.servers == self.before.servers {
+        if !self.is_changed() {
             return Ok(());
         }
         let fresh = format!("version = {VERSION}\n");
-        let text = if self.saved.text.trim().is_empty() { &fresh } else { &self.saved.text };
+        let text = if self.original.text.trim().is_empty() { &fresh } else { &self.original.text };
         let mut document = syntax::toml(text).map_err(|cause| anyhow!(cause))?.into_mut();
-        self.apply(edit::toml_table(&mut document, "servers")?)?;
-        self.saved.overwrite(&self.saved.encode(&document.to_string()), Access::Private)
+        self.apply(toml_table(&mut document, "servers")?)?;
+        self.policy.write(&mut document)?;
+        self.original.overwrite(&self.original.encode(&document.to_string()), FileMode::Private)
     }
 
     /// Touches only the keys that changed.
@@ -94,39 +110,34 @@ fn as_table(entry: &Entry) -> anyhow::Result<Table> {
 
 /// Whether two entries reach the same server in the same way.
 pub fn is_same(a: &Entry, b: &Entry) -> bool {
-    (&a.command, &a.args, &a.env, &a.env_file, &a.cwd) == (&b.command, &b.args, &b.env, &b.env_file, &b.cwd)
+    (&a.command, &a.args, &a.env_file, &a.cwd) == (&b.command, &b.args, &b.env_file, &b.cwd)
         && (&a.url, &a.headers, &a.oauth) == (&b.url, &b.headers, &b.oauth)
+        && written_env(a).eq(written_env(b))
 }
 
-/// A server that either client uses is on, and a tool that either forbids is forbidden.
-fn merge(old: &mut Entry, new: &Entry) {
-    if new.is_enabled() && !old.is_enabled() {
-        old.enabled = Some(true);
-    }
+fn written_env(entry: &Entry) -> impl Iterator<Item = (&String, &String)> {
+    entry.env.iter().filter(|(name, value)| !is_inherited(name, value))
+}
+
+/// A tool that either client forbids is forbidden, and the longer timeout holds.
+fn merge(old: &mut Entry, new: &Entry, defaults: &Defaults) {
+    old.env.extend(new.env.clone());
     for pattern in &new.deny {
         if !old.deny.contains(pattern) {
             old.deny.push(pattern.clone());
         }
     }
     old.allow = match (old.allow.take(), &new.allow) {
-        (Some(old), Some(new)) => Some(common(&old, new)),
+        (Some(old), Some(new)) => Some(common_globs(&old, new)),
         (old, new) => old.or(new.clone()),
     };
-    for (old, new) in [(&mut old.start_timeout, new.start_timeout), (&mut old.call_timeout, new.call_timeout)]
-    {
-        if new > *old {
-            *old = new;
-        }
-    }
+    lengthen(&mut old.start_timeout, new.start_timeout, defaults.start_timeout);
+    lengthen(&mut old.call_timeout, new.call_timeout, defaults.call_timeout);
 }
 
-/// The patterns of each list that the other allows too.
-fn common(a: &[String], b: &[String]) -> Vec<String> {
-    let allows = |list: &[String], name: &String| {
-        let matches =
-            |glob: &String| globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(name));
-        list.contains(name) || list.iter().any(matches)
-    };
-    let from_b = b.iter().filter(|name| !a.contains(name) && allows(a, name));
-    a.iter().filter(|name| allows(b, name)).chain(from_b).cloned().collect()
+fn lengthen(old: &mut Option<Seconds>, new: Option<Seconds>, default: Option<Seconds>) {
+    let new = new.unwrap_or(DEFAULT_TIMEOUT);
+    if new > old.or(default).unwrap_or(DEFAULT_TIMEOUT) {
+        *old = Some(new);
+    }
 }
