@@ -59,7 +59,7 @@ impl Service {
     pub fn start(setup: Setup, model: model::Choice) -> anyhow::Result<Arc<Self>> {
         let watcher = Watcher::new();
         let gateway = Arc::new(Gateway::start(setup.load()?, false));
-        let (unlisted, Offer { catalog, withheld, warnings }) = (unlisted(&gateway), gateway.offer());
+        let (unlisted, Offer { catalog, withheld, warnings, .. }) = (unlisted(&gateway), gateway.offer());
         tracing::info!("serving {}", sources::size(&catalog));
         let index = LiveIndex::start(catalog, gateway.loaded.tuning.clone(), model)?;
         let service = Arc::new(Self {
@@ -205,7 +205,8 @@ impl Service {
             let service = self.clone();
             let rebuild = move || {
                 let gateway = service.gateway();
-                let (unlisted, Offer { catalog, withheld, warnings }) = (unlisted(&gateway), gateway.offer());
+                let (unlisted, Offer { catalog, withheld, warnings, .. }) =
+                    (unlisted(&gateway), gateway.offer());
                 if let Err(error) = service.index.replace(catalog, &gateway.loaded.tuning) {
                     tracing::warn!("keeping the last good catalog: {error:#}");
                 }

@@ -14,6 +14,7 @@ pub mod signature;
 pub mod text;
 pub mod tokens;
 mod tool;
+pub mod verbs;
 
 pub use catalog::{Catalog, UnknownName};
 pub use globs::Globs;

@@ -53,6 +53,14 @@ pub struct Hints {
     pub destructive: Option<bool>,
 }
 
+impl Hints {
+    /// Whether they warn of destruction. `readOnlyHint: false` alone does, since MCP's default for
+    /// `destructiveHint` is true.
+    pub fn warn(self) -> bool {
+        self.destructive.unwrap_or(self.read_only == Some(false))
+    }
+}
+
 /// Why a definition is not a usable tool.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
@@ -161,6 +169,17 @@ impl Tool {
     pub fn is_deferred(&self) -> bool {
         self.definition.contains("\"defer_loading\"")
             && Definition::of(&self.definition()).field("defer_loading") == true
+    }
+
+    /// Whether its server wants a person to approve each call.
+    pub fn requires_user_interaction(&self) -> bool {
+        self.definition.contains("requiresUserInteraction\"")
+            && Definition::of(&self.definition()).requires_user_interaction()
+    }
+
+    /// Whether a model may find and call it. An MCP App can have tools that are only for its own buttons.
+    pub fn is_for_model(&self) -> bool {
+        !self.definition.contains("\"visibility\"") || Definition::of(&self.definition()).is_for_model()
     }
 
     /// Its arguments as plain JSON Schema, whatever the dialect: always an object, parsed anew on each call.

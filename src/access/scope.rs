@@ -21,6 +21,10 @@ impl Scope {
         *self == Self::default()
     }
 
+    pub fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+
     /// Says whether a tool is in it.
     pub fn filter(&self) -> impl Fn(&Tool) -> bool {
         // The patterns were checked with the config. A bad one would match nothing.

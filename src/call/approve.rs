@@ -1,7 +1,8 @@
 //! A person's consent to one call.
 //!
 //! It comes through the client's elicitation or from `toolcrib approve`, covers one caller's exact
-//! arguments, is used up by one call, and expires. Nothing that a model can send gives it.
+//! arguments, is used up by one call, and expires, unless the person chose [`super::always`]. Nothing that a
+//! model can send gives it.
 
 use std::time::Duration;
 
@@ -10,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use toolcrib_catalog::text;
 
+use super::always::{self, AlwaysAllowed};
 use super::{Action, Refusal};
+use crate::gateway::CallDecision;
 use crate::secrets::Place;
 use crate::store::Store;
 
@@ -27,14 +30,24 @@ pub enum Person {
     #[default]
     Absent,
     /// While the call waits.
-    Present(Box<dyn Fn(String) -> BoxFuture<'static, Reply> + Send + Sync>),
+    Present(Box<dyn Fn(Question) -> BoxFuture<'static, Reply> + Send + Sync>),
     /// Between two tries of the call. The second has the first one's ticket, and the reply.
     Between(Option<(String, Reply)>),
+}
+
+/// What a dialog shows.
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub text: String,
+    /// The label of the choice to allow such calls always, if there is one.
+    pub always: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reply {
     Yes,
+    /// Yes, and to such calls from now on.
+    Always,
     No,
     /// The dialog was dismissed, or never shown.
     Nothing,
@@ -50,6 +63,9 @@ pub struct Request {
     pub caller: String,
     /// What the person is shown.
     pub question: String,
+    /// What [`Reply::Always`] would allow.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub always: Vec<AlwaysAllowed>,
 }
 
 impl Request {
@@ -69,14 +85,27 @@ impl Request {
     }
 
     /// Leaves the answer for the next try of the call. False if it has expired or been answered meanwhile.
-    pub async fn answer(&self, store: &Store, approved: bool) -> anyhow::Result<bool> {
-        let answered = Self { approved: Some(approved), ..self.clone() };
-        store.swap(&format!("{PREFIX}{}", self.digest), Some(self), Some(&answered), LIFE).await
+    pub async fn answer(&self, store: &Store, reply: Reply) -> anyhow::Result<bool> {
+        let key = format!("{PREFIX}{}", self.digest);
+        if reply != Reply::Always {
+            let answered = Self { approved: Some(reply == Reply::Yes), ..self.clone() };
+            return store.swap(&key, Some(self), Some(&answered), LIFE).await;
+        }
+        let was_waiting = store.swap(&key, Some(self), None, LIFE).await?;
+        if was_waiting {
+            AlwaysAllowed::give(store, &self.always).await?;
+        }
+        Ok(was_waiting)
     }
 }
 
 /// Returns only if a person has approved this action, and uses that approval up.
-pub(super) async fn obtain(store: &Store, action: &Action<'_>, reason: &str) -> Result<(), Refusal> {
+pub(super) async fn obtain(
+    store: &Store,
+    action: &Action<'_>,
+    decided: &CallDecision,
+) -> Result<(), Refusal> {
+    let reason = &decided.reason;
     let (id, digest) = (action.tool.id(), action.digest(store));
     let key = format!("{PREFIX}{digest}");
     let declined =
@@ -87,15 +116,21 @@ pub(super) async fn obtain(store: &Store, action: &Action<'_>, reason: &str) -> 
     {
         return if approved { Ok(()) } else { Err(declined()) };
     }
-    let question = question(action, reason);
+    let always = AlwaysAllowed::needed_by(store, action, &decided.concerns);
+    if AlwaysAllowed::are_given(store, &always).await.map_err(Refusal::store)? {
+        return Ok(());
+    }
+    let question = Question { text: question(action, reason), always: always::offer(&always) };
     // Whoever holds a token could answer the question themselves.
     let person = if action.call.caller.is_user { &action.call.person } else { &Person::Absent };
-    match ask(store, person, &question, &digest).await? {
+    let subject = format!("{digest}/{}", action.tool.fingerprint());
+    match ask(store, person, &question, &subject).await? {
         Reply::Yes => Ok(()),
+        Reply::Always => AlwaysAllowed::give(store, &always).await.map_err(Refusal::store),
         Reply::No => Err(declined()),
         Reply::Nothing => {
             let (owner, caller) = (store.owner().to_owned(), action.call.caller.name.clone());
-            let request = Request { digest, approved: None, owner, caller, question };
+            let request = Request { digest, approved: None, owner, caller, question: question.text, always };
             store.swap(&key, None, Some(&request), LIFE).await.map_err(Refusal::store)?;
             let whose = if action.call.caller.is_user { "the user's" } else { "the operator's" };
             let message = format!(
@@ -109,17 +144,17 @@ pub(super) async fn obtain(store: &Store, action: &Action<'_>, reason: &str) -> 
     }
 }
 
-async fn ask(store: &Store, person: &Person, question: &str, digest: &str) -> Result<Reply, Refusal> {
-    let key = |ticket: &str| format!("ticket/{digest}/{}", blake3::hash(ticket.as_bytes()));
+async fn ask(store: &Store, person: &Person, question: &Question, subject: &str) -> Result<Reply, Refusal> {
+    let key = |ticket: &str| format!("ticket/{subject}/{}", blake3::hash(ticket.as_bytes()));
     match person {
-        _ if question.len() > MAX_QUESTION_BYTES => Ok(Reply::Nothing),
+        _ if question.text.len() > MAX_QUESTION_BYTES => Ok(Reply::Nothing),
         Person::Absent => Ok(Reply::Nothing),
         Person::Present(ask) => {
-            Ok(tokio::time::timeout(LIFE, ask(question.to_owned())).await.unwrap_or(Reply::Nothing))
+            Ok(tokio::time::timeout(LIFE, ask(question.clone())).await.unwrap_or(Reply::Nothing))
         }
         Person::Between(answer) => {
-            // A ticket is stored under the action's digest and removed when used, so that a reply can
-            // be neither replayed nor moved to other arguments.
+            // A ticket is stored under its subject and removed when used, so that a reply can be neither
+            // replayed nor moved to other arguments or another definition.
             if let Some((ticket, reply)) = answer
                 && store.swap(&key(ticket), Some(&()), None, LIFE).await.map_err(Refusal::store)?
             {
@@ -127,7 +162,7 @@ async fn ask(store: &Store, person: &Person, question: &str, digest: &str) -> Re
             }
             let ticket = super::random_token();
             store.swap(&key(&ticket), None, Some(&()), LIFE).await.map_err(Refusal::store)?;
-            Err(Refusal::Ask { question: question.to_owned(), ticket })
+            Err(Refusal::Ask { question: question.clone(), ticket })
         }
     }
 }

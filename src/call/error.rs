@@ -2,7 +2,8 @@
 
 use toolcrib_index::usage::Outcome;
 
-use super::Answer;
+use super::CallOutput;
+use super::approve::Question;
 
 /// Each text is a prompt: it says what was wrong, whether anything ran, and what would work.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -20,8 +21,8 @@ pub enum Refusal {
     #[error("{message}")]
     Unapproved { message: String, code: String },
     /// The client has to put `question` to a person, and repeat the call with the answer and `ticket`.
-    #[error("{question}")]
-    Ask { question: String, ticket: String },
+    #[error("{}", question.text)]
+    Ask { question: Question, ticket: String },
     /// The tool is only a definition in a file.
     #[error("{0}")]
     NoServer(String),
@@ -43,9 +44,9 @@ impl Refusal {
 }
 
 /// How a call ended, for the usage log. One that asks a person has not: the client repeats it.
-pub(super) fn outcome(result: &Result<Answer, Refusal>) -> Option<Outcome> {
+pub(super) fn outcome(result: &Result<CallOutput, Refusal>) -> Option<Outcome> {
     Some(match result {
-        Ok(answer) if answer.result.is_error == Some(true) => Outcome::ToolError,
+        Ok(output) if output.result.is_error == Some(true) => Outcome::ToolError,
         Ok(_) => Outcome::Ok,
         Err(Refusal::Unknown(_)) => Outcome::UnknownTool,
         Err(Refusal::Denied(_)) => Outcome::Denied,

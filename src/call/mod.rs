@@ -7,13 +7,15 @@
 //! [`Pipeline::run`] is that line, and each stage is a file here. Normalising and validating need no
 //! server, and live in `toolcrib_audit::arguments`.
 
+pub mod always;
 pub mod approve;
+mod dry_run;
 mod error;
 mod exported;
+mod masks;
 mod once;
 mod page;
 mod redact;
-mod rehearsal;
 mod resolve;
 mod send;
 mod untrusted;
@@ -30,15 +32,15 @@ use toolcrib_catalog::Tool;
 use toolcrib_catalog::export::Dialect;
 use toolcrib_catalog::signature::{Signature, one_liner};
 
+pub use dry_run::DryRun;
 pub use error::Refusal;
-pub use rehearsal::Rehearsal;
 pub use resolve::look_up;
 
 use self::redact::Redacted;
 use crate::access::Caller;
 use crate::config::Decision;
 use crate::gateway::connection::Progress;
-use crate::secrets::Place;
+use crate::secrets::{MASK, Place};
 use crate::service::Service;
 use crate::store::Store;
 use crate::usage::Recorder;
@@ -52,6 +54,7 @@ pub struct Pipeline {
     pub store: Store,
     /// The calls that go on without their clients, for a drain to wait for.
     pub keyed_calls: TaskTracker,
+    pub masks: masks::Masks,
     checkers: validate::Checkers,
 }
 
@@ -77,10 +80,10 @@ pub struct Call {
 }
 
 /// What a call gave.
-pub struct Answer {
+pub struct CallOutput {
     pub result: CallToolResult,
     /// For a dry run, what the result says, as data.
-    pub rehearsal: Option<Rehearsal>,
+    pub dry_run: Option<DryRun>,
 }
 
 /// A call whose tool is known and whose arguments are valid.
@@ -97,6 +100,7 @@ impl Pipeline {
         Self {
             checkers: validate::Checkers::default(),
             keyed_calls: TaskTracker::new(),
+            masks: masks::Masks::new(store.clone()),
             service,
             usage,
             store,
@@ -110,7 +114,7 @@ impl Pipeline {
 
     /// Runs a call, at most once. Dropping the future cancels it, unless it has a key and came over HTTP: a client
     /// that lost its connection is expected back for the result. Such a call keeps its request's place.
-    pub async fn run(self: &Arc<Self>, call: Call) -> Result<Answer, Refusal> {
+    pub async fn run(self: &Arc<Self>, call: Call) -> Result<CallOutput, Refusal> {
         let Some(place) = call.caller.place.upgrade().filter(|_| call.idempotency_key.is_some()) else {
             return Box::pin(self.recorded(call)).await;
         };
@@ -124,10 +128,13 @@ impl Pipeline {
         task.await.map_err(broke)?
     }
 
-    async fn recorded(&self, call: Call) -> Result<Answer, Refusal> {
+    async fn recorded(&self, call: Call) -> Result<CallOutput, Refusal> {
         let call = Call { arguments: unquoted(call.arguments), ..call };
         let is_use = !call.dry_run && call.id != page::NEXT_PAGE;
         let result = self.stages(&call).await;
+        if result.as_ref().is_err_and(|refusal| gives_mask(&call, &refusal.to_string())) {
+            self.masks.note_given(&call.caller).await;
+        }
         if let Some(outcome) = error::outcome(&result).filter(|_| is_use) {
             let view = self.service.view(&call.caller.scope).await.ok();
             let id = view.as_ref().and_then(|view| view.tool(&call.id)).map_or(&*call.id, Tool::id);
@@ -136,23 +143,28 @@ impl Pipeline {
         result
     }
 
-    async fn stages(&self, call: &Call) -> Result<Answer, Refusal> {
+    async fn stages(&self, call: &Call) -> Result<CallOutput, Refusal> {
         if call.id == page::NEXT_PAGE && !call.dry_run {
             let result = page::next(&self.store, &*resolve::view(&self.service, call).await?, call).await?;
-            return Ok(Answer { result, rehearsal: None });
+            return Ok(CallOutput { result, dry_run: None });
         }
         let (tool, route) = resolve::resolve(&self.service, call).await?;
         let gateway = self.service.gateway();
-        let (decision, reason) = gateway.policy.decide(&tool);
         // The index lags an edit of the config by a moment; the policy does not.
-        if decision == Decision::Deny {
+        if let (Decision::Deny, reason) = gateway.policy.decide(&tool) {
             return Err(resolve::denied(tool.id(), &reason));
         }
+        self.masks.check(&call.caller, tool.id(), &call.arguments).await?;
         let checker = self.checkers.of(&tool);
         let (arguments, mut notes) = validate::arguments(&checker, &tool, exported::arguments(&tool, call)?)?;
         let action = Action { call, tool, arguments };
+        let decided = gateway.policy.decide_call(&action.tool, &action.arguments);
+        resolve::permit(&action, &decided)?;
         let Some(route) = route else {
-            return Ok(rehearsal::answer(action, decision, reason, &notes));
+            if gives_mask(call, &call.arguments.to_string()) {
+                self.masks.note_given(&call.caller).await;
+            }
+            return Ok(dry_run::output(&self.store, action, decided, &notes).await);
         };
 
         let key = once::Key::of(&self.store, &action)?;
@@ -167,12 +179,11 @@ impl Pipeline {
                 break redact(first.result, first.notes);
             }
             route.check(&action.tool)?;
-            if decision == Decision::Confirm {
-                approve::obtain(&self.store, &action, &reason).await?;
+            if decided.decision == Decision::Confirm {
+                approve::obtain(&self.store, &action, &decided).await?;
                 // A person may take minutes, in which the tool may be denied.
-                if let (Decision::Deny, reason) = self.service.gateway().policy.decide(&action.tool) {
-                    return Err(resolve::denied(action.tool.id(), &reason));
-                }
+                let now = self.service.gateway().policy.decide_call(&action.tool, &action.arguments);
+                resolve::permit(&action, &now)?;
             }
             let send = async {
                 let result = route.send(&action).await?;
@@ -184,11 +195,17 @@ impl Pipeline {
                 break result;
             }
         };
+        // This is the whole result, so it covers the later pages too. A server's error may arrive masked.
+        let error = (redacted.result.is_error == Some(true)).then(|| json!(redacted.result).to_string());
+        let mut remarks = notes.iter().chain(&redacted.notes).chain(&error);
+        if redacted.has_mask() || remarks.any(|remark| gives_mask(call, remark)) {
+            self.masks.note_given(&call.caller).await;
+        }
         notes.extend(redacted.notes);
         let budget = gateway.loaded.config.results.max_tokens(&action.tool);
         let mut result = page::first(&self.store, &action, redacted.result, budget, route.untrusted).await;
         result.content.extend(notes.iter().map(|text| note(&Place::Prose.redact(text))));
-        Ok(Answer { result, rehearsal: None })
+        Ok(CallOutput { result, dry_run: None })
     }
 }
 
@@ -196,9 +213,7 @@ impl Call {
     /// Names a record of this caller's, whatever the key order of `what`. Configs on one machine share a store,
     /// and each may have a token of the same name.
     fn owned(&self, store: &Store, what: Value) -> String {
-        let mut name = json!([store.owner(), self.caller.name, what]);
-        name.sort_all_objects();
-        blake3::hash(name.to_string().as_bytes()).to_hex().to_string()
+        record_name(store.owner(), &self.caller.name, what)
     }
 }
 
@@ -207,6 +222,18 @@ impl Action<'_> {
     fn digest(&self, store: &Store) -> String {
         self.call.owned(store, json!([self.tool.id(), self.arguments]))
     }
+}
+
+fn record_name(owner: &str, caller: &str, what: Value) -> String {
+    let mut name = json!([owner, caller, what]);
+    name.sort_all_objects();
+    blake3::hash(name.to_string().as_bytes()).to_hex().to_string()
+}
+
+/// Whether an error or a note about a call will show a mask, other than by quoting the call.
+fn gives_mask(call: &Call, text: &str) -> bool {
+    let shown = Place::Prose.redact(text);
+    shown.contains(MASK) && (shown != text || !masks::holds_mask(&call.arguments))
 }
 
 /// toolcrib's own words in a result. A block of their own keeps the tool's text intact.

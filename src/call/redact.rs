@@ -21,7 +21,7 @@ impl Redacted {
         if mask(&mut json, Place::Result(settings)) {
             // A model that edits what it has read would otherwise save the mask over the secret.
             notes.push(format!(
-                "{MASK} in this result stands for a secret. Do not write it back: that would replace the real value."
+                "{MASK} in this result stands for a secret. Do not write it back: a call that holds it is refused."
             ));
             notes.dedup();
         }
@@ -31,6 +31,11 @@ impl Redacted {
             )])
         });
         Self { result, notes }
+    }
+
+    /// Whether a secret was masked in it, now or before it was stored. A note then says so.
+    pub(super) fn has_mask(&self) -> bool {
+        self.notes.iter().any(|note| note.starts_with(MASK))
     }
 }
 

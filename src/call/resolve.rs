@@ -6,8 +6,10 @@ use std::time::Duration;
 use toolcrib_catalog::{Tool, text};
 
 use super::send::Route;
-use super::{Call, Refusal};
+use super::{Action, Call, Refusal};
 use crate::access::View;
+use crate::config::Decision;
+use crate::gateway::CallDecision;
 use crate::service::Service;
 
 /// How long after toolcrib's start a call waits for the list of a server that has none yet.
@@ -90,6 +92,23 @@ fn not_on_offer(service: &Service, view: &View, id: &str) -> Refusal {
         );
     }
     Refusal::Unknown(message)
+}
+
+/// Refuses a call that policy denies, or that may only read and would destroy something.
+pub(super) fn permit(action: &Action, decided: &CallDecision) -> Result<(), Refusal> {
+    let Action { call, tool, .. } = action;
+    if decided.decision == Decision::Deny {
+        return Err(denied(tool.id(), &decided.reason));
+    }
+    let remedy = match (call.caller.scope.is_read_only(), call.read_only) {
+        (true, _) if decided.has_destructive_arguments => "This token may only read.",
+        (_, true) if decided.has_destructive_arguments => "Use call_tool.",
+        _ => return Ok(()),
+    };
+    Err(Refusal::Denied(format!(
+        "{} was not run: these arguments change or remove data. {remedy}",
+        tool.id()
+    )))
 }
 
 pub(super) fn denied(id: &str, why: &str) -> Refusal {

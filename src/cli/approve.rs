@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use anyhow::bail;
 use toolcrib_catalog::text;
 
-use crate::call::approve::{LIFE, Request};
+use crate::call::always::{self, AlwaysAllowed};
+use crate::call::approve::{LIFE, Reply, Request};
 use crate::config::{self, Config};
+use crate::report::{Cell, Document};
 use crate::store::Store;
 use crate::{runtime, terminal};
 
@@ -15,6 +17,14 @@ use crate::{runtime, terminal};
 pub struct Args {
     /// The code that the agent was given [default: go through every waiting call]
     code: Option<String>,
+
+    /// Show what is always allowed
+    #[arg(long, conflicts_with_all = ["code", "revoke"])]
+    list: bool,
+
+    /// Ask again about this tool, for every caller
+    #[arg(long, value_name = "ID", conflicts_with = "code")]
+    revoke: Option<String>,
 
     /// Only the calls to this config's servers [default: all in your toolcrib.toml's `store`, or on this machine]
     #[arg(long, value_name = "FILE")]
@@ -33,9 +43,53 @@ impl Args {
         };
         Store::of(&config)
     }
+
+    fn covers(&self, store: &Store, owner: &str) -> bool {
+        self.config.is_none() || owner == store.owner()
+    }
+
+    fn always_allowed(&self, store: &Store) -> anyhow::Result<Vec<AlwaysAllowed>> {
+        let mut allowed = AlwaysAllowed::list(store)?;
+        allowed.retain(|allowed| self.covers(store, &allowed.owner));
+        Ok(allowed)
+    }
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
+    match &args.revoke {
+        Some(id) => revoke(args, id),
+        None if args.list => list(args),
+        None => answer_waiting(args),
+    }
+}
+
+fn list(args: &Args) -> anyhow::Result<()> {
+    let allowed = args.always_allowed(&args.store()?)?;
+    if allowed.is_empty() {
+        return Ok(terminal::print("Nothing is always allowed.")?);
+    }
+    let row = |AlwaysAllowed { id, concern, owner, caller, .. }: &AlwaysAllowed| {
+        Vec::from([id, &concern.to_string(), &who(caller, owner), owner].map(|cell| Cell::foreign(cell)))
+    };
+    let mut doc = Document::default();
+    doc.table(&["tool", "allowed", "caller", "config"], allowed.iter().map(row));
+    Ok(terminal::print(&doc.to_text())?)
+}
+
+fn revoke(args: &Args, id: &str) -> anyhow::Result<()> {
+    let store = args.store()?;
+    let mut allowed = args.always_allowed(&store)?;
+    allowed.retain(|allowed| allowed.id == id);
+    if allowed.is_empty() {
+        bail!("{} is not always allowed; `toolcrib approve --list` shows what is", text::quoted(id));
+    }
+    for allowed in allowed {
+        runtime::block_on(allowed.revoke(&store))?;
+    }
+    Ok(terminal::print(&format!("{} needs approval again.", text::escaped(id)))?)
+}
+
+fn answer_waiting(args: &Args) -> anyhow::Result<()> {
     // An agent's shell usually has no terminal. This stops a slip, not an agent that means to get round it.
     if !std::io::stdin().is_terminal() {
         bail!("only a person can approve a call; run this yourself, in a terminal");
@@ -43,7 +97,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let store = args.store()?;
     let minutes = LIFE.as_secs() / 60;
     let mut requests = Request::pending(&store)?;
-    requests.retain(|request| args.config.is_none() || request.owner == store.owner());
+    requests.retain(|request| args.covers(&store, &request.owner));
     if let Some(code) = &args.code {
         requests.retain(|request| request.code().eq_ignore_ascii_case(code.trim()));
         if requests.is_empty() {
@@ -58,25 +112,41 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         terminal::print("No call is waiting for approval.")?;
     }
     for request in requests {
-        let token = format!("the token {}", text::quoted(&request.caller));
-        let caller = if request.caller == request.owner { "the user" } else { &token };
-        terminal::print(&format!(
-            "{}, from {} of {}\n{}\nApprove? [y/N]",
-            request.code(),
-            caller,
-            text::escaped(&request.owner),
-            request.question
-        ))?;
-        let mut answer = String::new();
-        std::io::stdin().read_line(&mut answer)?;
-        let approved = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
-        terminal::print(&match runtime::block_on(request.answer(&store, approved))? {
-            true if approved => {
+        let reply = ask(&request)?;
+        terminal::print(&match (runtime::block_on(request.answer(&store, reply))?, reply) {
+            (false, _) => "That request has expired. Have the agent try again.".to_owned(),
+            (true, Reply::Yes) => {
                 format!("Approved. The agent can make this call once, within {minutes} minutes.")
             }
-            true => "Not approved.".to_owned(),
-            false => "That request has expired. Have the agent try again.".to_owned(),
+            (true, Reply::Always) => {
+                "Approved until the tool's definition changes, or `toolcrib approve --revoke` ends it."
+                    .to_owned()
+            }
+            (true, Reply::No | Reply::Nothing) => "Not approved.".to_owned(),
         })?;
     }
     Ok(())
+}
+
+fn ask(request: &Request) -> anyhow::Result<Reply> {
+    let always = always::offer(&request.always);
+    let choices = always.as_ref().map_or("[y/N]".to_owned(), |label| format!("[y/N/a] (a: {label})"));
+    terminal::print(&format!(
+        "{}, from {} of {}\n{}\nApprove? {choices}",
+        request.code(),
+        who(&request.caller, &request.owner),
+        text::escaped(&request.owner),
+        request.question
+    ))?;
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Reply::Yes,
+        "a" | "always" if always.is_some() => Reply::Always,
+        _ => Reply::No,
+    })
+}
+
+fn who(caller: &str, owner: &str) -> String {
+    if caller == owner { "the user".to_owned() } else { format!("the token {}", text::quoted(caller)) }
 }

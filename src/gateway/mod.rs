@@ -5,8 +5,8 @@
 pub mod connection;
 mod last_fault;
 mod lists;
+mod lock_check;
 pub mod oauth;
-mod pins;
 mod policy;
 mod remedy;
 mod strays;
@@ -20,7 +20,7 @@ use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 use toolcrib_catalog::{About, Catalog, Tool};
 
-pub use policy::Policy;
+pub use policy::{CallDecision, Concern, Policy};
 pub use upstream::{State, Upstream};
 
 use crate::config::Decision;
@@ -39,6 +39,9 @@ pub struct Gateway {
 /// The tools on offer.
 pub struct Offer {
     pub catalog: Catalog,
+    /// The tools that are not for a model, but that policy and the lock would let a server's MCP App call.
+    #[allow(dead_code, reason = "nothing relays an app's calls yet")]
+    pub app_tools: Vec<Tool>,
     /// The tools that exist but may be neither found nor called, by id, and why.
     pub withheld: HashMap<String, String>,
     pub warnings: Vec<String>,
@@ -125,6 +128,9 @@ impl Gateway {
             !denied
         });
         self.hold_to_lock(&mut tools, &mut withheld, &mut warnings);
+        let (tools, app_tools): (Vec<_>, Vec<_>) = tools.into_iter().partition(Tool::is_for_model);
+        let why = "its server offers it only to its own app, where the user can use it";
+        withheld.extend(app_tools.iter().map(|tool| (tool.id().to_owned(), why.to_owned())));
         let mut catalog = Catalog::new(tools, &mut warnings);
         if let Some(plan) = &self.loaded.plan {
             catalog = plan.apply(catalog, &mut warnings);
@@ -133,7 +139,7 @@ impl Gateway {
             warnings.extend(self.loaded.stray_examples(&catalog));
         }
         warnings.extend(strays.ids(&catalog, |id| withheld.contains_key(id)));
-        Offer { catalog, withheld, warnings }
+        Offer { catalog, app_tools, withheld, warnings }
     }
 
     /// Every tool that the files and the servers have.

@@ -66,7 +66,7 @@ pub fn request(name: &str, mut arguments: JsonObject) -> Result<Call, Refusal> {
     };
     let inner = arguments.remove("arguments").unwrap_or_default();
     let mut option = |name: &str| arguments.remove(name).filter(|value| !value.is_null() && *value != "");
-    // Taking a doubtful value as false would run what was meant as a rehearsal.
+    // Taking a doubtful value as false would run what was meant as a dry run.
     let dry_run =
         match option("dry_run").map(|value| value.to_string().trim_matches('"').to_lowercase().parse()) {
             None => false,

@@ -9,9 +9,10 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use serde_json::{Value, json};
 
-use crate::call::approve::{Person, Reply};
+use crate::call::approve::{Person, Question, Reply};
 
 const FIELD: &str = "approve";
+const ALWAYS: &str = "always";
 
 /// How this request's client can reach a person.
 pub fn person(request: &CallToolRequestParams, context: &RequestContext<RoleServer>) -> Person {
@@ -37,19 +38,24 @@ pub fn person(request: &CallToolRequestParams, context: &RequestContext<RoleServ
 }
 
 /// The 2026-07-28 way to ask: a result that the client answers by repeating the call.
-pub fn input_required(question: String, ticket: String) -> InputRequiredResult {
+pub fn input_required(question: Question, ticket: String) -> InputRequiredResult {
     let request = InputRequest::Elicitation(ElicitRequest::new(form(question)));
     InputRequiredResult::new(Some([(FIELD.to_owned(), request)].into()), Some(ticket))
 }
 
 /// It has a box to tick, because some clients accept an empty form without showing it.
-fn form(message: String) -> ElicitRequestParams {
-    let requested_schema = ElicitationSchema::builder().required_bool(FIELD).build_unchecked();
-    ElicitRequestParams::FormElicitationParams { meta: None, message, requested_schema }
+fn form(question: Question) -> ElicitRequestParams {
+    let mut fields = ElicitationSchema::builder().required_bool(FIELD);
+    if let Some(label) = question.always {
+        fields = fields.optional_bool_with(ALWAYS, |field| field.title(label).with_default(false));
+    }
+    let requested_schema = fields.build_unchecked();
+    ElicitRequestParams::FormElicitationParams { meta: None, message: question.text, requested_schema }
 }
 
 fn reply(answer: &Value) -> Reply {
     match (answer["action"].as_str(), answer["content"][FIELD].as_bool()) {
+        (Some("accept"), Some(true)) if answer["content"][ALWAYS] == true => Reply::Always,
         (Some("accept"), Some(true)) => Reply::Yes,
         (Some("accept"), Some(false)) | (Some("decline"), _) => Reply::No,
         _ => Reply::Nothing,

@@ -92,6 +92,16 @@ async def test_a_terminal_approves_those_arguments_once(connect, config, deleted
     assert deleted.read_text() == "a"
 
 
+async def test_a_terminal_allows_a_tool_always(connect, config, deleted, env):
+    async with connect("--config", config, "--lexical") as client:
+        code = re.search(r"toolcrib approve (\w+)", text_of(await delete(client, "a")))[1]
+        assert "Always allow this tool" in answer_at_a_terminal(env, b"a\n", code)
+        assert [text_of(await delete(client, key)) for key in "ab"] == ["deleted a", "deleted b"]
+        answer_at_a_terminal(env, b"", "--revoke", "db__delete", "--config", config)
+        assert (await delete(client, "a")).is_error
+    assert deleted.read_text() == "ab"
+
+
 async def test_only_the_operator_approves_a_tokens_call(start_http, version, config, deleted, env):
     ann, bob = ({"authorization": f"Bearer {add_token(config, name, env=env)}"} for name in ("ann", "bob"))
     server = start_http("--config", config, "--lexical")

@@ -11,11 +11,9 @@ mod run;
 mod subject;
 #[cfg(test)]
 mod tests;
-mod verbs;
 
 use rule::{Check, Fault};
 pub use rule::{Rule, Severity};
 pub use rules::RULES;
 pub use run::{Finding, run};
 use subject::Subject;
-pub use verbs::looks_destructive;

@@ -9,7 +9,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use toolcrib_catalog::Tool;
+use toolcrib_catalog::{Hints, Tool};
 
 pub use diff::Difference;
 pub use file::visible;
@@ -83,9 +83,9 @@ impl Lock {
         };
     }
 
-    /// Whether the tool declared itself destructive when it was pinned.
-    pub fn warned_of(&self, tool: &Tool) -> bool {
-        self.pinned(&key(tool)).iter().any(|pin| pin.hints().destructive == Some(true))
+    /// The tool's hints as they were pinned, if they warned of destruction.
+    pub fn warning(&self, tool: &Tool) -> Option<Hints> {
+        self.pinned(&key(tool)).iter().map(Tool::hints).find(|hints| hints.warn())
     }
 
     fn pinned(&self, key: &Key) -> &[Tool] {

@@ -69,9 +69,21 @@ impl<'a> Definition<'a> {
         let annotations = &self.body["annotations"];
         let hint = |key: &str| {
             let others = HINT_SPELLINGS.iter().filter(|(_, own)| *own == key).map(|(other, _)| *other);
-            std::iter::once(key).chain(others).find_map(|key| annotations[key].as_bool())
+            std::iter::once(key).chain(others).find_map(|key| flag(&annotations[key]))
         };
         Hints { read_only: hint("readOnlyHint"), destructive: hint("destructiveHint") }
+    }
+
+    pub fn requires_user_interaction(self) -> bool {
+        flag(&self.field("_meta")["anthropic/requiresUserInteraction"]) == Some(true)
+    }
+
+    pub fn is_for_model(self) -> bool {
+        match &self.field("_meta")["ui"]["visibility"] {
+            Value::Array(audiences) => audiences.iter().any(|audience| audience == "model"),
+            Value::String(audience) => audience == "model",
+            _ => true,
+        }
     }
 
     /// Whether this is a model's use of a tool, which has a name and `arguments` too.
@@ -198,5 +210,14 @@ impl<'a> Definition<'a> {
             plain::rewrite(&mut schema);
         }
         schema
+    }
+}
+
+/// A boolean, also one that a server wrote in quotes or as a number.
+fn flag(value: &Value) -> Option<bool> {
+    match value {
+        Value::String(text) => text.trim().to_ascii_lowercase().parse().ok(),
+        Value::Number(number) => number.as_u64().filter(|&bit| bit <= 1).map(|bit| bit == 1),
+        other => other.as_bool(),
     }
 }

@@ -9,7 +9,7 @@ use toolcrib_audit::arguments::unquoted;
 use toolcrib_catalog::export::Dialect;
 
 use super::{Code, Context, Error};
-use crate::call::{Answer, Call, Refusal, Rehearsal};
+use crate::call::{Call, CallOutput, DryRun, Refusal};
 use crate::mcp::Surface;
 
 pub(super) const ERRORS: &[Code] = &[
@@ -53,7 +53,7 @@ pub(super) struct ToolResult {
     is_error: bool,
     /// Only for a dry run.
     #[serde(skip_serializing_if = "Option::is_none")]
-    dry_run: Option<Rehearsal>,
+    dry_run: Option<DryRun>,
 }
 
 pub(super) async fn post(context: Context, Json(params): Json<Params>) -> Result<ToolResult, Error> {
@@ -68,9 +68,9 @@ pub(super) async fn post(context: Context, Json(params): Json<Params>) -> Result
         idempotency_key: idempotency_key.filter(|key| !key.is_empty()).or(named.idempotency_key),
         ..named
     };
-    let Answer { result, rehearsal } = context.pipeline.run(call).await?;
+    let CallOutput { result, dry_run } = context.pipeline.run(call).await?;
     let CallToolResult { content, structured_content, is_error, .. } = result;
-    Ok(ToolResult { content, structured_content, is_error: is_error == Some(true), dry_run: rehearsal })
+    Ok(ToolResult { content, structured_content, is_error: is_error == Some(true), dry_run })
 }
 
 /// The call that a model means, so that a client can pass on any tool use as it came.

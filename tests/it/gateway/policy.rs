@@ -143,16 +143,16 @@ fn a_tool_cannot_name_or_annotate_itself_out_of_confirmation() {
     let sandbox = Sandbox::new();
     let tools = json!([
         {"name": "scratch__wipe", "annotations": {"destructiveHint": true}},
-        {"name": "both", "annotations": {"destructiveHint": true, "readOnlyHint": true}},
+        {"name": "purge", "annotations": {"destructiveHint": true, "readOnlyHint": true}},
         {"name": "scratch__secret"},
     ]);
     let hub = sandbox.upstream("hub", json!({"tools": tools}));
     let mut session =
         sandbox.gateway(&(hub.toml() + "[policy]\nallow = ['scratch__*']\ndeny = ['scratch__secret']"));
-    for id in ["hub__scratch__wipe", "hub__both"] {
+    for id in ["hub__scratch__wipe", "hub__purge"] {
         assert_has(error_text(&session.relay(id, json!({}))), "toolcrib approve");
     }
-    assert_has(error_text(&read(&mut session, "hub__both")), "Use call_tool");
+    assert_has(error_text(&read(&mut session, "hub__purge")), "Use call_tool");
     assert_has(error_text(&session.relay("hub__scratch__secret", json!({}))), "denies");
     assert!(hub.calls().is_empty());
 }

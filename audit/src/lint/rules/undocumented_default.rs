@@ -3,10 +3,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use toolcrib_catalog::text;
+use toolcrib_catalog::verbs::edits;
 
 use crate::lint::prose::pattern;
 use crate::lint::subject::Parameter;
-use crate::lint::verbs::edits;
 use crate::lint::{Check, Fault, Rule, Severity, Subject};
 
 pub static RULE: Rule = Rule {

@@ -1,4 +1,5 @@
-use crate::lint::verbs::destructive_verb;
+use toolcrib_catalog::verbs::destructive_verb;
+
 use crate::lint::{Check, Fault, Rule, Severity, Subject};
 
 pub static RULE: Rule = Rule {

@@ -1,10 +1,10 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use toolcrib_catalog::verbs::lists;
 
 use crate::lint::prose::pattern;
 use crate::lint::subject::Parameter;
-use crate::lint::verbs::lists;
 use crate::lint::{Check, Fault, Rule, Severity, Subject};
 
 pub static RULE: Rule = Rule {

@@ -1,6 +1,6 @@
 //! What the verb in a tool's name says that it does.
 
-use toolcrib_catalog::{Tool, text};
+use crate::{Tool, text};
 
 const DESTROYS: &[&str] = &[
     "clear",
@@ -39,12 +39,12 @@ const KEEPS: &[&str] = &["add", "create", "drag", "restore", "undo"];
 const EDITS: &[&str] = &["edit", "modify", "patch", "set", "update"];
 
 /// Whether the words of a name say that the tool changes something that exists.
-pub(super) fn edits(words: &[String]) -> bool {
+pub fn edits(words: &[String]) -> bool {
     words.iter().any(|word| EDITS.contains(&word.as_str()))
 }
 
 /// Whether `list` is the verb among the words of a name, as it is not in `create_list`.
-pub(super) fn lists(words: &[String]) -> bool {
+pub fn lists(words: &[String]) -> bool {
     let Some(at) = words.iter().position(|word| word == "list") else { return false };
     let acts = |word: &String| [DESTROYS, KEEPS, EDITS].iter().any(|verbs| verbs.contains(&word.as_str()));
     let follows_verb = words[..at].iter().any(|word| acts(word) || READS.contains(&word.as_str()));
@@ -59,27 +59,44 @@ pub fn looks_destructive(tool: &Tool) -> bool {
 }
 
 /// The verb that makes a tool look destructive.
-pub(super) fn destructive_verb(tool: &Tool) -> Option<&'static str> {
+pub fn destructive_verb(tool: &Tool) -> Option<&'static str> {
     let words = text::words(tool.name());
-    let among = |verbs: &[&'static str], word: &str| verbs.iter().copied().find(|&verb| verb == word);
+    let verb = destructive_among(&words);
+    if verb.is_some() || words.iter().any(|word| is_harmless(word)) {
+        return verb;
+    }
+    let mut opening = tool.description().split_whitespace().map(str::to_lowercase);
+    let first = opening.find(|word| !word.ends_with("ly"))?;
+    let first = first.trim_matches(|c: char| !c.is_alphabetic());
+    as_destructive(first).or_else(|| as_destructive(first.strip_suffix('s')?))
+}
+
+/// The destructive verb of any name, such as that of an action.
+pub fn destructive_verb_in(name: &str) -> Option<&'static str> {
+    destructive_among(&text::words(name))
+}
+
+fn destructive_among(words: &[String]) -> Option<&'static str> {
     let mut harmless = false;
     for (at, word) in words.iter().enumerate() {
         // `list_trash` only reads; `find_and_delete` and `dns_list_delete` do not.
         let joined = at > 0 && matches!(words[at - 1].as_str(), "and" | "or" | "then");
         let closes = at + 1 == words.len() && matches!(word.as_str(), "delete" | "remove" | "destroy");
         let gesture = word == "drop" && words.iter().any(|word| word == "drag");
-        match among(DESTROYS, word) {
+        match as_destructive(word) {
             Some(verb) if !gesture && (!harmless || joined || closes) => return Some(verb),
-            _ => harmless |= among(READS, word).or(among(KEEPS, word)).is_some(),
+            _ => harmless |= is_harmless(word),
         }
     }
-    if harmless {
-        return None;
-    }
-    let mut opening = tool.description().split_whitespace().map(str::to_lowercase);
-    let first = opening.find(|word| !word.ends_with("ly"))?;
-    let first = first.trim_matches(|c: char| !c.is_alphabetic());
-    among(DESTROYS, first).or_else(|| among(DESTROYS, first.strip_suffix('s')?))
+    None
+}
+
+fn as_destructive(word: &str) -> Option<&'static str> {
+    DESTROYS.iter().copied().find(|&verb| verb == word)
+}
+
+fn is_harmless(word: &str) -> bool {
+    READS.contains(&word) || KEEPS.contains(&word)
 }
 
 #[cfg(test)]

@@ -3,12 +3,20 @@
 //! An agent can often edit files, the config among them. So every config that this process has read
 //! stays in force, and the strictest wins: an edit tightens policy at once, and only a restart loosens it.
 
+mod arguments;
+mod call;
+mod sql;
+
 use std::sync::Arc;
 
-use toolcrib_audit::lint::looks_destructive;
+use toolcrib_catalog::verbs::looks_destructive;
 use toolcrib_catalog::{Hints, Tool, text};
 
+pub use call::{CallDecision, Concern};
+
 use crate::config::{Access, Config, Decision, Rules, Server};
+
+const READ_ONLY: Hints = Hints { read_only: Some(true), destructive: None };
 
 #[derive(Clone, Default)]
 pub struct Policy {
@@ -25,7 +33,7 @@ impl Policy {
         &self.configs
     }
 
-    /// What may happen to a call of a tool that has its [`Self::hints`], and why.
+    /// What may happen to any call of a tool that has its [`Self::hints`], and why.
     pub fn decide(&self, tool: &Tool) -> (Decision, String) {
         let (decision, reason) = self.strictest(tool);
         if self.configs.len() > 1 && self.latest().strictest(tool).0 < decision {
@@ -72,7 +80,13 @@ impl Policy {
             return (Decision::Deny, "its server's settings hide it".to_owned());
         }
         let decisions = self.configs.iter().map(|config| decide(&config.policy, tool));
-        decisions.max_by_key(|(decision, _)| *decision).unwrap_or_else(|| decide(&Rules::default(), tool))
+        let strictest = decisions.max_by_key(|(decision, _)| *decision);
+        match strictest.unwrap_or_else(|| decide(&Rules::default(), tool)) {
+            (Decision::Allow, _) if tool.requires_user_interaction() => {
+                (Decision::Confirm, "its server wants a person to approve each call".to_owned())
+            }
+            decided => decided,
+        }
     }
 
     /// Whether the user marked the tool's server as untrusted.
@@ -84,17 +98,18 @@ impl Policy {
     pub(super) fn hints(&self, tool: &Tool) -> Hints {
         if self.access(tool).map(|access| access.read_only.matches(tool)).reduce(|a, b| a && b) == Some(true)
         {
-            Hints { read_only: Some(true), destructive: None }
-        } else if self.distrusts(tool)
-            || tool.hints() == (Hints { read_only: Some(true), destructive: Some(true) })
-        {
-            // Only a warning is believed of an untrusted tool, or of one that also claims to be read-only.
-            Hints {
-                read_only: None,
-                destructive: tool.hints().destructive.filter(|&destructive| destructive),
-            }
+            return READ_ONLY;
+        }
+        let hints = tool.hints();
+        let claims_both = hints == Hints { read_only: Some(true), destructive: Some(true) };
+        if self.distrusts(tool) || (claims_both && looks_destructive(tool)) {
+            // Only a warning is believed.
+            Hints { read_only: None, destructive: hints.warn().then_some(true) }
+        } else if claims_both {
+            // Some SDKs fill in the default of `destructiveHint`, which MCP ignores beside `readOnlyHint`.
+            READ_ONLY
         } else {
-            tool.hints()
+            hints
         }
     }
 
@@ -125,6 +140,9 @@ fn decide(rules: &Rules, tool: &Tool) -> (Decision, String) {
         Hints { destructive: Some(true), .. } => (rules.destructive, "it declares itself destructive"),
         Hints { destructive: None, .. } if looks_destructive(tool) => {
             (rules.destructive, "it looks destructive")
+        }
+        hints if hints.warn() => {
+            (rules.destructive, "it says that it writes, and not that it destroys nothing")
         }
         _ => (rules.other, "it is neither read-only nor known to be destructive"),
     };

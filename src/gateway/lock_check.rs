@@ -10,12 +10,13 @@ use toolcrib_catalog::{Hints, Tool, text};
 use super::{Gateway, remedy};
 
 impl Gateway {
-    /// Keeps a pinned warning in force while the server leaves it out, since that raises no alarm.
+    /// Keeps a pinned warning in force until the user accepts a definition without it. A server that leaves it
+    /// out raises no alarm, and one that takes it back is still served unless the lock is strict.
     pub(super) fn restore_warning(&self, tool: &mut Tool) {
-        let hints = tool.hints();
-        if hints.destructive.is_none() && matches!(&self.loaded.lock, Ok(Some(lock)) if lock.warned_of(tool))
-        {
-            tool.set_hints(Hints { destructive: Some(true), ..hints });
+        let Ok(Some(lock)) = &self.loaded.lock else { return };
+        if let Some(pinned) = lock.warning(tool).filter(|&pinned| pinned != tool.hints()) {
+            let read_only = tool.hints().read_only.filter(|&now| Some(now) == pinned.read_only);
+            tool.set_hints(Hints { read_only, destructive: Some(true) });
         }
     }
 

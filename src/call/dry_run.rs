@@ -5,13 +5,16 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Action, Answer};
+use super::always::AlwaysAllowed;
+use super::{Action, CallOutput};
 use crate::config::Decision;
+use crate::gateway::CallDecision;
 use crate::secrets::Place;
+use crate::store::Store;
 
 /// What would be sent, and what policy says to it.
 #[derive(Serialize, JsonSchema)]
-pub struct Rehearsal {
+pub struct DryRun {
     /// The tool's id.
     id: String,
     /// As they would be sent, after any repairs.
@@ -22,7 +25,17 @@ pub struct Rehearsal {
     reason: String,
 }
 
-pub(super) fn answer(action: Action, decision: Decision, reason: String, notes: &[String]) -> Answer {
+pub(super) async fn output(
+    store: &Store,
+    action: Action<'_>,
+    decided: CallDecision,
+    notes: &[String],
+) -> CallOutput {
+    let CallDecision { mut decision, mut reason, concerns, .. } = decided;
+    let needed = AlwaysAllowed::needed_by(store, &action, &concerns);
+    if decision == Decision::Confirm && AlwaysAllowed::are_given(store, &needed).await.unwrap_or(false) {
+        (decision, reason) = (Decision::Allow, "a person chose to allow it always".to_owned());
+    }
     let (id, mut arguments) = (action.tool.id().to_owned(), Value::from(action.arguments));
     Place::Prose.redact_json(&mut arguments);
     let lines = [
@@ -31,6 +44,6 @@ pub(super) fn answer(action: Action, decision: Decision, reason: String, notes: 
         format!("Policy: {decision}, because {reason}."),
     ];
     let text = ContentBlock::text(Place::Prose.redact(&[&lines, notes].concat().join("\n")));
-    let rehearsal = Some(Rehearsal { id, arguments, decision, reason });
-    Answer { result: CallToolResult::success(vec![text]), rehearsal }
+    let dry_run = Some(DryRun { id, arguments, decision, reason });
+    CallOutput { result: CallToolResult::success(vec![text]), dry_run }
 }
