@@ -102,11 +102,15 @@ pub(super) fn terms(prose: &str) -> Vec<String> {
     content_words(&with_signs_spelled(&prose.to_lowercase())).iter().map(|word| singular(word)).collect()
 }
 
-/// The words that a sentence capitalises after its first: mostly products. Acronyms are mostly not.
+/// The words that a sentence capitalises after its first: mostly products. Acronyms are mostly not, and what
+/// follows "as" is a format.
 pub(super) fn proper_nouns(sentence: &str) -> Vec<String> {
     let sentence = with_signs_spelled(sentence);
-    let words = sentence.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).skip(1);
+    let words: Vec<_> =
+        sentence.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     words
+        .windows(2)
+        .filter_map(|pair| (pair[0] != "as").then_some(pair[1]))
         .filter(|word| word.starts_with(char::is_uppercase))
         .filter(|word| word.trim_end_matches('s').contains(char::is_lowercase))
         .flat_map(terms)

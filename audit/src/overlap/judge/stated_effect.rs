@@ -20,7 +20,7 @@ const EFFECTS: [(&str, &str); 8] = [
         "can be undone",
         r"trash|recycle bin|soft.delet|reversibl|recoverabl|restorabl|temporar|archiv(?:es|ing)\b|can (?:\w+ ){0,2}(?:undo|restor|recover|revers)",
     ),
-    ("is only a trial", r"dry.run|simulat|only (?:a )?preview|sandbox|test mode|as a draft"),
+    ("is only a trial", r"dry.run|simulat|only (?:a )?preview|in (?:a|the) sandbox\b|test mode|as a draft"),
     ("overwrites", r"overwrit|replac\w+ (?:\w+ )?existing"),
     ("appends", r"append"),
     ("reaches what is inside", r"recursive|cascad"),

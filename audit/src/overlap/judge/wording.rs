@@ -17,8 +17,8 @@ use crate::overlap::words::{among, singular};
 const MAX_TOKENS: usize = 1024;
 /// A clause or two.
 const FEW: usize = 8;
-/// Words that only point at an argument.
-const POINTERS: &str = "given specified specific provided particular existing";
+/// Words that only point at the tool or at an argument.
+const POINTERS: &str = "tool given specified specific provided particular existing optional single";
 const NEGATIONS: &str = "not no never without cannot except excluding";
 /// Signs that mean something, unlike other punctuation.
 const SIGNS: &str = "$€£¥%<>";
@@ -63,11 +63,13 @@ impl<'a> Wording<'a> {
 
     /// Whether `token` carries a meaning that this tool's definition and its server's name do not have.
     fn lacks(&self, token: &String) -> bool {
+        let action = self.judged.job.action;
         is_meaningful(token)
             && !self.tokens.contains(token)
             && !self.judged.profile.mentions.has(token)
             && !self.judged.server.words.contains(token)
-            && token != self.judged.job.action
+            && token != action
+            && !(verbs::reads(token) && verbs::reads(action))
     }
 
     /// Those of another description's `tokens` that it lacks.
@@ -123,7 +125,9 @@ fn qualifier(a: &Wording, b: &Wording) -> Option<String> {
         ours.find(|&token| token == expected)?;
     }
     let matched = &a.opening()[..a.opening().len() - ours.len()];
-    let word = b.lacking(matched).into_iter().find(|token| verbs::action(token).is_none())?;
+    // A further verb or parameter makes a tool do more, which does no harm.
+    let adds = |token: &str| verbs::action(token).is_some() || a.judged.profile.parameter(token).is_some();
+    let word = b.lacking(matched).into_iter().find(|token| !adds(token))?;
     Some(format!("only {} says {}", a.judged.id(), text::quoted(word)))
 }
 
