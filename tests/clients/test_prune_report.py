@@ -51,11 +51,11 @@ async def test_a_pair_opens_side_by_side_with_its_differences_marked(report):
     page, _ = await report(EXAMPLE_CATALOG)
     await page.get_by_role("searchbox").fill("legacy__list_issues forge__list_issues")
     await table(page, "Pairs").locator(".opens").click()
-    dropped, kept = await page.locator(".side").all()
-    await expect(dropped.locator("h3")).to_contain_text("forge-legacy drop")
-    await expect(dropped.locator("h3 mark")).to_have_count(0)
-    assert any(mark.startswith("page:") for mark in await dropped.locator("li mark").all_text_contents())
-    assert (await dropped.bounding_box())["y"] == (await kept.bounding_box())["y"]
+    legacy, kept = await page.locator(".side").all()
+    await expect(legacy.locator("h3")).to_contain_text("forge-legacy")
+    await expect(legacy.locator("h3 mark")).to_have_count(0)
+    assert any(mark.startswith("page:") for mark in await legacy.locator("li mark").all_text_contents())
+    assert (await legacy.bounding_box())["y"] == (await kept.bounding_box())["y"]
     await page.set_viewport_size({"width": 360, "height": 740})
     assert await page.evaluate("document.documentElement.scrollWidth") <= 360
     assert (await table(page, "Pairs").locator(".opens td").first.bounding_box())["width"] > 180
