@@ -1,38 +1,29 @@
 //! The `toolcrib` command. `ARCHITECTURE.md` maps its modules.
 
-mod access;
-mod cache;
-mod call;
 mod cli;
-mod config;
-mod gateway;
+mod eval;
 mod http;
 mod init;
-mod live;
+mod listing;
+mod login;
 mod mcp;
-mod metrics;
-mod model;
-mod paths;
 mod report;
 mod runtime;
-mod secrets;
-mod service;
-mod setup;
-mod sources;
-mod store;
 mod terminal;
-mod usage;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
+/// Children inherit it, and some close every possible descriptor when they start.
+const OPEN_FILES: u64 = 65_536;
+
 fn main() -> ExitCode {
     let cli = cli::Cli::parse();
     terminal::start_logging(cli.logs_json());
-    // ring builds in seconds with only a C compiler; the price is no post-quantum key exchange.
-    #[expect(deprecated)]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    toolcrib_gateway::tls::install_provider();
+    // Each child takes several descriptors, and macOS starts a program with 256.
+    let _ = rlimit::increase_nofile_limit(OPEN_FILES);
     match cli.run() {
         Ok(code) => code,
         Err(error) if terminal::is_broken_pipe(&error) => ExitCode::SUCCESS,

@@ -95,7 +95,7 @@ impl Visit for Fields {
 
 /// Messages quote other people's text, so secrets and control characters go here, once.
 fn safe_lines(message: &str) -> Vec<String> {
-    crate::secrets::redact(message).lines().map(text::escaped).collect()
+    toolcrib_gateway::secrets::redact(message).lines().map(text::escaped).collect()
 }
 
 /// Writes a result and a final newline to stdout.

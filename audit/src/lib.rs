@@ -1,10 +1,7 @@
 //! What a catalog costs, which definitions a model will misuse, and which tools overlap.
 
-pub mod arguments;
 mod baseline;
-pub mod calls;
 pub mod lint;
-pub mod lock;
 pub mod overlap;
 pub mod prune;
 mod report;

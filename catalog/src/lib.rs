@@ -7,6 +7,7 @@ mod catalog;
 mod dialect;
 pub mod export;
 mod globs;
+pub mod numbers;
 mod plan;
 mod read;
 pub mod schema;

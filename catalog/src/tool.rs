@@ -1,5 +1,6 @@
 //! One tool: its identity, and its definition as it arrived.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::dialect::Definition;
-use crate::text;
+use crate::{numbers, text};
 
 /// The server name of toolcrib's own tools.
 pub const RESERVED_SERVER: &str = "toolcrib";
@@ -92,6 +93,10 @@ impl Tool {
         }
         if deeper_than(definition, MAX_DEPTH) {
             return Err(BadTool::TooDeep);
+        }
+        let mut definition = Cow::Borrowed(definition);
+        if numbers::any(&definition, numbers::is_float) {
+            numbers::respell(definition.to_mut());
         }
         let json = definition.to_string();
         if json.len() > MAX_DEFINITION_BYTES {

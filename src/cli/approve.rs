@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use anyhow::bail;
 use toolcrib_catalog::text;
 
-use crate::call::always::{self, AlwaysAllowed};
-use crate::call::approve::{LIFE, Reply, Request};
-use crate::config::{self, Config};
 use crate::report::{Cell, Document};
-use crate::store::Store;
 use crate::{runtime, terminal};
+use toolcrib_gateway::call::{APPROVAL_LIFE, ApprovalReply, PendingApproval};
+use toolcrib_gateway::call::{AlwaysAllowed, always_offer};
+use toolcrib_gateway::config::{self, Config};
+use toolcrib_gateway::store::Store;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,7 +41,7 @@ impl Args {
                 .unwrap_or_default(),
             (None, _) => Config::default(),
         };
-        Store::of(&config)
+        config.open_store()
     }
 
     fn covers(&self, store: &Store, owner: &str) -> bool {
@@ -95,8 +95,8 @@ fn answer_waiting(args: &Args) -> anyhow::Result<()> {
         bail!("only a person can approve a call; run this yourself, in a terminal");
     }
     let store = args.store()?;
-    let minutes = LIFE.as_secs() / 60;
-    let mut requests = Request::pending(&store)?;
+    let minutes = APPROVAL_LIFE.as_secs() / 60;
+    let mut requests = PendingApproval::pending(&store)?;
     requests.retain(|request| args.covers(&store, &request.owner));
     if let Some(code) = &args.code {
         requests.retain(|request| request.code().eq_ignore_ascii_case(code.trim()));
@@ -115,21 +115,21 @@ fn answer_waiting(args: &Args) -> anyhow::Result<()> {
         let reply = ask(&request)?;
         terminal::print(&match (runtime::block_on(request.answer(&store, reply))?, reply) {
             (false, _) => "That request has expired. Have the agent try again.".to_owned(),
-            (true, Reply::Yes) => {
+            (true, ApprovalReply::Yes) => {
                 format!("Approved. The agent can make this call once, within {minutes} minutes.")
             }
-            (true, Reply::Always) => {
+            (true, ApprovalReply::Always) => {
                 "Approved until the tool's definition changes, or `toolcrib approve --revoke` ends it."
                     .to_owned()
             }
-            (true, Reply::No | Reply::Nothing) => "Not approved.".to_owned(),
+            (true, ApprovalReply::No | ApprovalReply::Nothing) => "Not approved.".to_owned(),
         })?;
     }
     Ok(())
 }
 
-fn ask(request: &Request) -> anyhow::Result<Reply> {
-    let always = always::offer(&request.always);
+fn ask(request: &PendingApproval) -> anyhow::Result<ApprovalReply> {
+    let always = always_offer(&request.always);
     let choices = always.as_ref().map_or("[y/N]".to_owned(), |label| format!("[y/N/a] (a: {label})"));
     terminal::print(&format!(
         "{}, from {} of {}\n{}\nApprove? {choices}",
@@ -141,9 +141,9 @@ fn ask(request: &Request) -> anyhow::Result<Reply> {
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer)?;
     Ok(match answer.trim().to_lowercase().as_str() {
-        "y" | "yes" => Reply::Yes,
-        "a" | "always" if always.is_some() => Reply::Always,
-        _ => Reply::No,
+        "y" | "yes" => ApprovalReply::Yes,
+        "a" | "always" if always.is_some() => ApprovalReply::Always,
+        _ => ApprovalReply::No,
     })
 }
 

@@ -14,10 +14,10 @@ use toolcrib_catalog::{Catalog, Globs};
 
 use super::ReportFormat;
 use super::input::Input;
-use crate::config::Config;
-use crate::store::Store;
-use crate::usage::log;
-use crate::{mcp, report, sources, terminal};
+use crate::{mcp, report, terminal};
+use toolcrib_gateway::config::Config;
+use toolcrib_gateway::files;
+use toolcrib_gateway::usage::log;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -121,7 +121,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     }
     std::thread::spawn(toolcrib_catalog::tokens::preload);
     let baseline =
-        args.gates.baseline.as_deref().map(|path| sources::read_file(path, Baseline::parse)).transpose()?;
+        args.gates.baseline.as_deref().map(|path| files::read_file(path, Baseline::parse)).transpose()?;
     let models = args.tax.models(baseline.as_ref())?;
     let catalog = if args.gates.any() { args.input.whole_catalog() } else { args.input.catalog() }?;
     let session = SessionAssumptions::new(args.tax.steps, args.tax.searches, args.tax.context);
@@ -157,12 +157,12 @@ fn usage(
     tax: &CatalogTax,
     models: &[ChatModel],
 ) -> anyhow::Result<Option<UsageReport>> {
-    let config = input.setup()?.config.as_deref().map(Config::load).transpose()?;
+    let config = input.inputs()?.config.as_deref().map(Config::load).transpose()?;
     let (Some(config), Some(model)) = (config.filter(Config::logs_usage), models.first()) else {
         return Ok(None);
     };
     let always: Vec<_> = config.always.iter().filter_map(|(_, id)| Some(catalog.get(id)?.id())).collect();
-    Ok(UsageReport::new(&log::read(&Store::of(&config)?, &config)?, tax, model, &always))
+    Ok(UsageReport::new(&log::read(&config.open_store()?, config.usage)?, tax, model, &always))
 }
 
 impl TaxArgs {

@@ -3,15 +3,16 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use crate::eval::recorded_calls::{Recording, Score};
 use serde_json::{Value, json};
-use toolcrib_audit::calls::{Recording, Score};
 use toolcrib_catalog::text;
 use toolcrib_index::Index;
 use toolcrib_index::eval::{self, Comparison, Labelled, Outcome, Share, Summary, Wanted};
 
 use super::Format;
 use super::input::{Input, Ranking};
-use crate::{paths, report, sources, terminal};
+use crate::{report, terminal};
+use toolcrib_gateway::{files, paths};
 
 const MISSES_SHOWN: usize = 20;
 
@@ -44,11 +45,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let mut queries = sources::read_file(&args.queries, eval::parse_queries)?;
+    let mut queries = files::read_file(&args.queries, eval::parse_queries)?;
     let parse_outcomes = |text: &str| eval::parse_lines::<Outcome>(text, "what --per-query writes");
-    let earlier = args.against.as_deref().map(|path| sources::read_file(path, parse_outcomes)).transpose()?;
+    let earlier = args.against.as_deref().map(|path| files::read_file(path, parse_outcomes)).transpose()?;
     let recordings =
-        args.calls.as_deref().map(|path| sources::read_file(path, Recording::parse)).transpose()?;
+        args.calls.as_deref().map(|path| files::read_file(path, Recording::parse)).transpose()?;
     if let Some(path) = &args.per_query {
         let others = args.calls.iter().chain(&args.ranking.examples).chain([&args.queries]);
         args.input.refuse_to_overwrite(path, &Vec::from_iter(others.map(PathBuf::as_path)))?;
@@ -71,7 +72,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         return terminal::print_json(&report);
     }
     let mode = if index.is_hybrid() { "words and meaning" } else { "words alone" };
-    let mut out = format!("{} queries over {}, by {mode}\n\n", queries.len(), sources::size(index.catalog()));
+    let mut out = format!("{} queries over {}, by {mode}\n\n", queries.len(), files::size(index.catalog()));
     write_figures(&mut out, &summary)?;
     write_misses(&mut out, &summary)?;
     if let Some(comparison) = comparison {

@@ -4,10 +4,9 @@ use serde_json::json;
 use toolcrib_catalog::text;
 
 use super::input::ConfigArg;
-use crate::config::Config;
-use crate::store::Store;
-use crate::usage::learn::{self, Lesson};
-use crate::{model, terminal};
+use crate::terminal;
+use toolcrib_gateway::config::Config;
+use toolcrib_gateway::search::{self, LearnedExample};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,18 +20,18 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let config = Config::load(&args.config.path()?)?;
-    let store = Store::of(&config)?;
+    let store = config.open_store()?;
     if args.clear {
-        learn::clear(&store)?;
+        search::clear_learned(&store)?;
         // Their vectors say something of them too. Those of other examples are computed again.
-        let _ = std::fs::remove_dir_all(model::examples_cache());
+        let _ = std::fs::remove_dir_all(search::examples_cache());
         return Ok(terminal::print(&format!("Forgot the learned examples of {}.", config.path.display()))?);
     }
-    let lessons = learn::lessons(&store)?;
-    if lessons.is_empty() {
+    let learned = search::learned_examples(&store)?;
+    if learned.is_empty() {
         tracing::info!("nothing has been learned for {}", config.path.display());
     }
-    for Lesson { caller, example } in lessons {
+    for LearnedExample { caller, example } in learned {
         let mut line = json!({"query": example.query, "relevant": [example.id]});
         if caller != store.owner() {
             line["caller"] = caller.into();

@@ -11,7 +11,8 @@ use toolcrib_catalog::export::{self, Dialect, Export, Loss, Names};
 use toolcrib_catalog::{Catalog, Tool, text};
 
 use super::input::Input;
-use crate::{paths, terminal};
+use crate::terminal;
+use toolcrib_gateway::paths;
 
 const NAMES_SHOWN: usize = 8;
 

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use crate::config::clients::Client;
 use crate::init::{self, InitRequest};
-use crate::{config, terminal};
+use crate::terminal;
+use toolcrib_gateway::config;
+use toolcrib_gateway::config::clients::Client;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,14 +28,10 @@ pub struct Args {
     write: bool,
 
     /// Give the clients their servers back, keeping later edits to their files
-    #[arg(long, conflicts_with_all = ["tools_only", "no_check"])]
+    #[arg(long, conflicts_with = "no_check")]
     undo: bool,
 
-    /// Also move servers that offer prompts or resources, of which only the tools are relayed
-    #[arg(long)]
-    tools_only: bool,
-
-    /// Move servers without starting them first to see that they work and what they offer
+    /// Move servers without starting them first to see that they work
     #[arg(long)]
     no_check: bool,
 }
@@ -63,7 +60,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         clients: args.clients,
         names_config: args.config.is_some(),
         config: std::path::absolute(args.config.unwrap_or_else(config::user_path))?,
-        tools_only: args.tools_only,
         check: !args.no_check,
     };
     let report = match (args.undo, args.write) {

@@ -7,12 +7,12 @@ use anyhow::{Context, bail};
 use toolcrib_catalog::{Catalog, Source};
 use toolcrib_index::{Example, Index};
 
-use crate::config::Config;
-use crate::gateway::Gateway;
-use crate::setup::{Loaded, Setup};
-use crate::store::Store;
-use crate::usage::learn;
-use crate::{cache, config, model, paths, sources};
+use super::embedding::EmbeddingArgs;
+use crate::listing::list_once;
+use toolcrib_gateway::config::Config;
+use toolcrib_gateway::registry::{Inputs, LoadedInputs};
+use toolcrib_gateway::search;
+use toolcrib_gateway::{config, files, paths, snapshots};
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -43,7 +43,7 @@ pub struct Ranking {
     pub examples: Option<PathBuf>,
 
     #[command(flatten)]
-    pub model: model::Choice,
+    pub model: EmbeddingArgs,
 }
 
 impl ConfigArg {
@@ -66,29 +66,29 @@ impl Input {
     }
 
     /// Sources alone never bring in the user's config, so that the result is reproducible.
-    pub fn setup(&self) -> anyhow::Result<Setup> {
+    pub fn inputs(&self) -> anyhow::Result<Inputs> {
         let config = (self.sources.is_empty() || self.config.config.is_some()).then(|| self.config.path());
         let config = config.transpose().context("no file or folder of tool definitions was given")?;
-        Ok(Setup { sources: self.sources(), config, plan: self.plan.clone(), examples: None })
+        Ok(Inputs { sources: self.sources(), config, plan: self.plan.clone(), examples: None })
     }
 
-    pub fn setup_for(&self, ranking: &Ranking) -> anyhow::Result<Setup> {
-        Ok(Setup { examples: ranking.examples.clone(), ..self.setup()? })
+    pub fn inputs_for(&self, ranking: &Ranking) -> anyhow::Result<Inputs> {
+        Ok(Inputs { examples: ranking.examples.clone(), ..self.inputs()? })
     }
 
     /// The tools on offer, with the servers' lists fetched anew.
     pub fn catalog(&self) -> anyhow::Result<Catalog> {
-        catalog(self.setup()?.load()?, Lists::Fresh)
+        catalog(self.inputs()?.load()?, Lists::Fresh)
     }
 
     /// The same for a gate, which must not pass because a server is down.
     pub fn whole_catalog(&self) -> anyhow::Result<Catalog> {
-        catalog(self.setup()?.load()?, Lists::Whole)
+        catalog(self.inputs()?.load()?, Lists::Whole)
     }
 
     /// Either of those before any plan, and the config.
     pub fn unpruned(&self, whole: bool) -> anyhow::Result<(Catalog, Arc<Config>)> {
-        let loaded = self.setup()?.load_without_plan()?;
+        let loaded = self.inputs()?.load_without_plan()?;
         let config = loaded.config.clone();
         Ok((catalog(loaded, if whole { Lists::Whole } else { Lists::Fresh })?, config))
     }
@@ -96,13 +96,13 @@ impl Input {
     /// Fails if `output` is one of the files that the command reads: those given, those that its config names, or `others`.
     /// Fails too if it is in a source's folder, where the next run would read it.
     pub fn refuse_to_overwrite(&self, output: &Path, others: &[&Path]) -> anyhow::Result<()> {
-        let (target, setup) = (paths::resolved(output), self.setup()?);
-        let config = setup.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
-        let mut inputs = setup.paths(&config).into_iter().chain(others.iter().map(PathBuf::from));
-        if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
+        let (target, inputs) = (paths::resolved(output), self.inputs()?);
+        let config = inputs.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
+        let mut read = inputs.paths(&config).into_iter().chain(others.iter().map(PathBuf::from));
+        if read.any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
             bail!("{} is an input of this command; write to another path", output.display());
         }
-        let mut sources = setup.sources.iter().chain(&config.sources);
+        let mut sources = inputs.sources.iter().chain(&config.sources);
         if let Some(source) = sources.find(|source| target.starts_with(paths::resolved(&source.path))) {
             bail!(
                 "{} is inside the source {}; write to another folder",
@@ -116,21 +116,22 @@ impl Input {
     /// The whole index, waiting for the model and the vectors. Cached lists will do.
     pub fn index(&self, ranking: &Ranking) -> anyhow::Result<Index> {
         std::thread::spawn(toolcrib_catalog::tokens::preload);
-        let loaded = self.setup_for(ranking)?.load()?;
+        let loaded = self.inputs_for(ranking)?.load()?;
         let (tuning, learned) = (loaded.tuning.clone(), learned(&loaded.config));
-        let mut index = cache::index(catalog(loaded, Lists::Cached)?)?;
-        if let Some(model) = ranking.model.load()?
-            && let Some(vectors) = model::embed(index.catalog(), &model, || true)?
+        let mut index = snapshots::index(catalog(loaded, Lists::Cached)?)?;
+        let choice = ranking.model.choice();
+        if let Some(model) = choice.load()?
+            && let Some(vectors) = choice.embed(index.catalog(), &model, || true)?
         {
             index = index.with_vectors(model, vectors);
         }
-        model::tune(&index, tuning, &learned)
+        search::tune(&index, tuning, &learned)
     }
 }
 
 /// What `serve` learned with this config. Search goes on without it if the store is down.
 fn learned(config: &Config) -> Vec<Example> {
-    let examples = config.learns(true).then(|| learn::read(&Store::of(config)?));
+    let examples = config.learns(true).then(|| search::learned_from_user(&config.open_store()?));
     let warn = |error: &_| tracing::warn!("ranking without the learned examples: {error:#}");
     examples.and_then(|examples| examples.inspect_err(warn).ok()).unwrap_or_default()
 }
@@ -144,17 +145,17 @@ enum Lists {
     Whole,
 }
 
-fn catalog(mut loaded: Loaded, lists: Lists) -> anyhow::Result<Catalog> {
-    if loaded.config.path.as_os_str().is_empty() {
+fn catalog(mut loaded: LoadedInputs, lists: Lists) -> anyhow::Result<Catalog> {
+    if !loaded.config.has_file() {
         let mut warnings = Vec::new();
         let files = std::mem::take(&mut loaded.files);
         let catalog = loaded.plan.iter().fold(files, |catalog, plan| plan.apply(catalog, &mut warnings));
-        warnings.extend(loaded.stray_examples(&catalog));
-        sources::warn(&warnings);
+        warnings.extend(loaded.unmatched_examples(&catalog));
+        files::warn(&warnings);
         return Ok(catalog);
     }
-    let gateway = Gateway::survey(loaded, lists != Lists::Cached)?;
-    let (catalog, missing) = (gateway.offer().logged(), gateway.missing());
+    let registry = list_once(loaded, lists != Lists::Cached)?;
+    let (catalog, missing) = (registry.offer().logged(), registry.missing());
     match missing.join(", ") {
         missing if missing.is_empty() => {}
         missing if catalog.tools().is_empty() => bail!("no server could be listed: {missing}"),

@@ -7,16 +7,16 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, bail};
 use serde_json::{Value, json};
-use toolcrib_audit::lock::{Difference, Drift, Kind, Lock, visible};
 use toolcrib_catalog::text::{self, counted};
 use toolcrib_catalog::{Globs, Tool};
+use toolcrib_gateway::registry::lock::{Difference, Drift, Kind, Lock, visible};
 
 use super::Format;
 use super::input::Input;
-use crate::gateway::Gateway;
-use crate::secrets::Place;
-use crate::setup::read_lock;
-use crate::{paths, sources};
+use crate::listing::list_once;
+use toolcrib_gateway::registry::read_lock;
+use toolcrib_gateway::secrets::Place;
+use toolcrib_gateway::{files, paths};
 
 #[derive(clap::Args)]
 #[command(mut_arg("plan", |plan| plan.hide(true)))]
@@ -46,9 +46,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let setup = args.input.setup()?;
-    let loaded = setup.load_without_plan()?;
-    let path = args.file.clone().or(setup.config.map(|_| loaded.config.lock_path()));
+    let inputs = args.input.inputs()?;
+    let loaded = inputs.load_without_plan()?;
+    let path = args.file.clone().or(inputs.config.map(|_| loaded.config.lock_path()));
     let path =
         path.context("with no config to put the lock beside, give --file, such as --file toolcrib.lock")?;
     let mut ignore = loaded.config.lock.ignore.clone();
@@ -56,13 +56,13 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     // Before any server starts, so that a damaged lock is reported at once.
     read_lock(&path).map_err(|cause| anyhow!(cause))?;
 
-    let gateway = Gateway::survey(loaded, true)?;
+    let registry = list_once(loaded, true)?;
     let mut warnings = Vec::new();
-    let tools = gateway.tools(&mut warnings);
-    sources::warn(&warnings);
-    let down = gateway.upstreams.values().filter(|upstream| upstream.state().fault.is_some());
-    let down: Vec<_> = down.map(|upstream| upstream.name.clone()).collect();
-    let unknown: BTreeSet<_> = down.iter().chain(&gateway.loaded.config.disabled).cloned().collect();
+    let tools = registry.tools(&mut warnings);
+    files::warn(&warnings);
+    let down = registry.upstreams.values().filter(|upstream| upstream.state().fault.is_some());
+    let down: Vec<_> = down.map(|upstream| upstream.name().to_owned()).collect();
+    let unknown: BTreeSet<_> = down.iter().chain(&registry.loaded.config.disabled).cloned().collect();
 
     // Again, because listing takes seconds in which someone else may have accepted a tool.
     let existing = read_lock(&path).map_err(|cause| anyhow!(cause))?;

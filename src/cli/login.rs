@@ -8,9 +8,11 @@ use reqwest::Url;
 use toolcrib_catalog::text::{by_likeness, quoted, some_of};
 
 use super::input::ConfigArg;
-use crate::config::{Config, OAuth, Transport};
-use crate::gateway::oauth::{self, Flow, Store};
-use crate::{secrets, terminal};
+use crate::login::LoginFlow;
+use crate::terminal;
+use toolcrib_gateway::config::{Config, Endpoint, OAuth};
+use toolcrib_gateway::secrets;
+use toolcrib_gateway::upstream::oauth::{self, LoginStore};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,7 +35,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let config = Config::load(&args.config.path()?)?;
     secrets::add(&config.secrets);
     let name = quoted(&args.server);
-    let Transport::Http { url, headers, oauth } = transport(&config, &args.server)? else {
+    let Endpoint::Http { url, headers, oauth } = endpoint(&config, &args.server)? else {
         bail!(
             "{name} is a command, and takes its credentials from `env`; only a server with a `url` has a login"
         );
@@ -41,7 +43,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let url = Url::parse(url).with_context(|| format!("the `url` of {name} is not valid"))?;
     let runtime = tokio::runtime::Runtime::new()?;
     if args.logout {
-        let removed = runtime.block_on(Store::of(&url).forget()).context("cannot delete the login")?;
+        let removed = runtime.block_on(LoginStore::of(&url).forget()).context("cannot delete the login")?;
         let outcome = if removed { "Logged out of" } else { "There was no login for" };
         return Ok(terminal::print(&format!("{outcome} {name}."))?);
     }
@@ -55,10 +57,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     Ok(terminal::print(&format!("Logged in to {name}."))?)
 }
 
-fn transport<'a>(config: &'a Config, server: &str) -> anyhow::Result<&'a Transport> {
+fn endpoint<'a>(config: &'a Config, server: &str) -> anyhow::Result<&'a Endpoint> {
     let (name, file) = (quoted(server), config.path.display());
-    match config.servers.get(server).map(|server| &server.launch.transport) {
-        Some(Ok(transport)) => Ok(transport),
+    match config.servers.get(server).map(|server| &server.launch.endpoint) {
+        Some(Ok(endpoint)) => Ok(endpoint),
         Some(Err(why)) => bail!("{name} cannot be used: {why}"),
         None if config.disabled.iter().any(|off| off == server) => bail!("{name} is switched off in {file}"),
         None if config.servers.is_empty() => bail!("{file} has no servers"),
@@ -70,7 +72,7 @@ fn transport<'a>(config: &'a Config, server: &str) -> anyhow::Result<&'a Transpo
 }
 
 async fn log_in(url: &Url, settings: &OAuth, browser: bool) -> anyhow::Result<()> {
-    let flow = Flow::begin(url, settings).await?;
+    let flow = LoginFlow::begin(url, settings).await?;
     terminal::print(&format!("Log in on this page:\n{}", flow.page))?;
     if browser {
         open(&flow.page);

@@ -3,6 +3,7 @@
 mod approve;
 mod audit;
 mod completions;
+mod embedding;
 mod eval;
 mod examples;
 mod export;

@@ -15,7 +15,8 @@ use toolcrib_index::{Index, Vectors};
 
 use super::ReportFormat;
 use super::input::Input;
-use crate::{model, paths, report, sources, terminal};
+use crate::{report, terminal};
+use toolcrib_gateway::{files, paths};
 
 const PLAN_HELP: &str = "Write the decisions to this TOML file for review; those already in it stand";
 
@@ -62,7 +63,7 @@ pub struct Args {
     all: bool,
 
     #[command(flatten)]
-    embedding: model::Choice,
+    embedding: super::embedding::EmbeddingArgs,
 }
 
 type Meaning = (Arc<toolcrib_index::Model>, Vectors);
@@ -72,7 +73,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let out = args.out.as_deref().map(|path| args.output_file(path)).transpose()?;
     let plan = args.plan()?;
     let queries =
-        args.queries.as_deref().map(|path| sources::read_file(path, eval::parse_queries)).transpose()?;
+        args.queries.as_deref().map(|path| files::read_file(path, eval::parse_queries)).transpose()?;
     let tax = ChatModel::named(&args.tax_model)?;
     if let Some(stand_in) = &tax.stand_in {
         tracing::warn!("the model {} is not known; using the rule of {stand_in}", text::quoted(&tax.name));
@@ -80,13 +81,14 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let (catalog, config) = args.input.unpruned(args.check)?;
     // The config's plan counts, but only --plan writes one.
     let plan = match &config.plan {
-        Some(path) if args.input.plan.is_none() => sources::read_file(path, Plan::parse)?,
+        Some(path) if args.input.plan.is_none() => files::read_file(path, Plan::parse)?,
         _ => plan,
     };
     let options =
         Options { distinct_servers: config.named_servers().collect(), ..args.options(&catalog, plan)? };
-    let meaning = match args.embedding.load()? {
-        Some(model) => model::embed(&catalog, &model, || true)?.map(|vectors| (model, vectors)),
+    let choice = args.embedding.choice();
+    let meaning = match choice.load()? {
+        Some(model) => choice.embed(&catalog, &model, || true)?.map(|vectors| (model, vectors)),
         None => None,
     };
 
@@ -99,7 +101,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let mut warnings = Vec::new();
     let mut pruning = prune::run(&catalog, vectors, &tax, &options, &progress, &mut warnings);
     drop(bar);
-    sources::warn(&warnings);
+    files::warn(&warnings);
 
     if let Some(queries) = queries {
         pruning.recall = Some(recall(&catalog, &pruning, meaning, queries)?);
@@ -112,7 +114,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if let Some(path) = out {
         let pruned = pruning.apply(catalog.clone());
         paths::write(&path, &prune::catalog_json(&pruned)?)?;
-        tracing::info!("wrote {} with {}", path.display(), sources::size(&pruned));
+        tracing::info!("wrote {} with {}", path.display(), files::size(&pruned));
     }
 
     let failure = unplanned(&pruning).filter(|_| args.check);
@@ -148,7 +150,7 @@ impl Args {
             Some(path) if path == "-" && !self.check => {
                 bail!("stdout carries the report; give --plan a file")
             }
-            Some(path) if self.check || !is_new(path) => sources::read_file(path, Plan::parse),
+            Some(path) if self.check || !is_new(path) => files::read_file(path, Plan::parse),
             _ => Ok(Plan::default()),
         }
     }

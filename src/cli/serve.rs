@@ -1,19 +1,17 @@
 //! `toolcrib serve`
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 
 use anyhow::bail;
 use tokio_util::sync::CancellationToken;
 use toolcrib_catalog::Source;
+use toolcrib_gateway::upstream::Clients;
+use toolcrib_gateway::{Gateway, GatewayFiles};
 use toolcrib_index::Style;
 
 use super::Format;
 use super::input::{Input, Ranking};
-use crate::call::Pipeline;
-use crate::mcp::Handler;
-use crate::service::Service;
-use crate::store::Store;
+use crate::mcp::{Handler, StdioClient};
 use crate::{http, runtime};
 
 #[derive(clap::Args)]
@@ -44,46 +42,57 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let setup = args.input.setup_for(&args.ranking)?;
-    if args.http.is_none() && setup.sources.iter().any(Source::is_stdin) {
+    let inputs = args.input.inputs_for(&args.ranking)?;
+    if args.http.is_none() && inputs.sources.iter().any(Source::is_stdin) {
         bail!("stdin carries the protocol, so it cannot be a source; give a file, or use --http");
     }
     // Through a wrapper script, a config can name toolcrib without looking like it, and start it without end.
-    if setup.config.is_some() && std::env::var_os("TOOLCRIB_UPSTREAM").is_some() {
+    if inputs.config.is_some() && std::env::var_os("TOOLCRIB_UPSTREAM").is_some() {
         bail!("toolcrib was started by toolcrib; remove it from the servers of its own config");
     }
     std::thread::spawn(toolcrib_catalog::tokens::preload);
+    let files = GatewayFiles::read(inputs)?;
     runtime::block_on(async {
-        let interrupted = runtime::interrupted()?;
-        let service = Service::start(setup, args.ranking.model)?;
-        let style = if args.definitions { Style::Definitions } else { Style::Signatures };
-        let store = Store::of(&service.gateway().loaded.config)?;
-        store.watch();
-        let pipeline = Arc::new(Pipeline::new(service.clone(), store, args.http.is_none()));
-        let handler = Handler { pipeline: pipeline.clone(), style };
-        let draining = CancellationToken::new();
-        let stopped = async {
-            interrupted.await;
-            if args.http.is_some() {
-                let again = runtime::interrupted()?;
-                draining.cancel();
-                again.await;
-            }
-            Ok(())
-        };
-        let serving = async {
-            match args.http {
-                Some(address) => {
-                    http::serve(address, args.allowed, args.limits, handler, draining.clone()).await
-                }
-                None => handler.serve_stdio().await,
-            }
-        };
-        let served = tokio::select! {
-            served = serving => served,
-            stopped = stopped => stopped,
-        };
-        tokio::join!(pipeline.usage.flush(), async { service.gateway().shut_down().await });
-        served
+        match args.http {
+            Some(address) => serve_http(args, files, address).await,
+            None => serve_stdio(&args, files).await,
+        }
     })
+}
+
+async fn serve_stdio(args: &Args, files: GatewayFiles) -> anyhow::Result<()> {
+    let (interrupted, client) = (runtime::interrupted()?, StdioClient::greet().await);
+    let gateway = Gateway::start(files, Clients::One(client.link.clone()), args.ranking.model.choice())?;
+    tokio::select! {
+        () = client.serve(Handler::new(gateway.clone(), args.style())) => {}
+        () = interrupted => {}
+    }
+    gateway.shut_down().await;
+    Ok(())
+}
+
+/// The first signal starts a drain, and a second ends it.
+async fn serve_http(args: Args, files: GatewayFiles, address: SocketAddr) -> anyhow::Result<()> {
+    let (interrupted, draining) = (runtime::interrupted()?, CancellationToken::new());
+    let gateway = Gateway::start(files, Clients::Many, args.ranking.model.choice())?;
+    let stopped = async {
+        interrupted.await;
+        let again = runtime::interrupted()?;
+        draining.cancel();
+        again.await;
+        Ok(())
+    };
+    let handler = Handler::new(gateway.clone(), args.style());
+    let served = tokio::select! {
+        served = http::serve(address, args.allowed, args.limits, handler, draining.clone()) => served,
+        stopped = stopped => stopped,
+    };
+    gateway.shut_down().await;
+    served
+}
+
+impl Args {
+    fn style(&self) -> Style {
+        if self.definitions { Style::Definitions } else { Style::Signatures }
+    }
 }

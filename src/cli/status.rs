@@ -8,11 +8,11 @@ use toolcrib_catalog::text::{counted, thousands};
 
 use super::Format;
 use super::input::ConfigArg;
-use crate::gateway::Gateway;
+use crate::listing::list_once;
 use crate::report::status::{self, ServerStatus};
 use crate::report::{Cell, Document};
-use crate::setup::Setup;
 use crate::terminal;
+use toolcrib_gateway::registry::Inputs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,12 +31,12 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<()> {
     std::thread::spawn(toolcrib_catalog::tokens::preload);
     let model = ChatModel::named(&args.model)?;
-    let gateway =
-        Gateway::survey(Setup { config: Some(args.config.path()?), ..Setup::default() }.load()?, true)?;
-    let catalog = gateway.offer().logged();
+    let registry =
+        list_once(Inputs { config: Some(args.config.path()?), ..Inputs::default() }.load()?, true)?;
+    let catalog = registry.offer().logged();
     let parts = model.parts(catalog.tools());
-    let config = &gateway.loaded.config;
-    let mut servers = status::of_servers(&gateway, &catalog, &parts);
+    let config = &registry.loaded.config;
+    let mut servers = status::of_servers(&registry, &catalog, &parts);
     servers.retain(|server| server.state != "file");
     match args.format {
         Format::Json => terminal::print_json(

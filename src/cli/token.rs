@@ -9,12 +9,13 @@ use toml_edit::{Array, DocumentMut, Item, Table, TableLike, value};
 use toolcrib_catalog::text::{self, quoted};
 
 use super::Format;
-use crate::config::Config;
-use crate::config::file::{File, VERSION};
-use crate::config::tokens::{self, Token, Tokens};
 use crate::init::TextFile;
 use crate::report::{Cell, Document};
-use crate::{access, config, paths, sources, terminal};
+use crate::{http, terminal};
+use toolcrib_gateway::config::Config;
+use toolcrib_gateway::config::file::{File, VERSION};
+use toolcrib_gateway::config::tokens::{self, Token, Tokens};
+use toolcrib_gateway::{config, files, paths};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,7 +73,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let _turn = paths::lock_state("tokens.lock").context("cannot lock the state folder")?;
     let file = if is_new { TextFile::read_or_empty(&path)? } else { TextFile::read(&path)? };
     let unreadable = |cause| anyhow!("cannot read {}: {cause}", path.display());
-    if !config::is_own(&path, &file.text).map_err(unreadable)? {
+    if !config::is_toolcribs(&path, &file.text).map_err(unreadable)? {
         bail!(
             "tokens go in a toolcrib.toml, and {} is a client's file; `toolcrib init` makes one",
             path.display()
@@ -91,9 +92,9 @@ fn add(file: &TextFile, config: &File, new: &Add) -> anyhow::Result<()> {
     if config.tokens.as_ref().is_some_and(|tokens| tokens.contains_key(&new.name)) {
         bail!("there is already a token {name}; remove it first, or choose another name");
     }
-    let secret = access::new_secret();
+    let secret = http::new_secret();
     let mut entry = Table::new();
-    entry["hash"] = value(access::hash(&secret));
+    entry["hash"] = value(http::hash(&secret));
     for (key, limit) in [("servers", &new.servers), ("tools", &new.tools)] {
         entry.extend((!limit.is_empty()).then(|| (key, value(Array::from_iter(limit)))));
     }
@@ -112,7 +113,7 @@ fn add(file: &TextFile, config: &File, new: &Add) -> anyhow::Result<()> {
 fn warn_of_unknown(wanted: &[String], config: &File, path: &Path) {
     let mut known: Vec<_> = config.servers.keys().cloned().collect();
     if !config.sources.is_empty() {
-        let Ok(files) = Config::load(path).and_then(|config| sources::load(&config.sources)) else { return };
+        let Ok(files) = Config::load(path).and_then(|config| files::load(&config.sources)) else { return };
         known.extend(files.servers().map(|(name, _)| name.to_owned()));
     }
     for server in wanted.iter().filter(|server| !known.is_empty() && !known.contains(server)) {

@@ -3,10 +3,10 @@
 use toolcrib_catalog::text;
 
 use super::input::ConfigArg;
-use crate::config::Config;
-use crate::store::Store;
 use crate::terminal;
-use crate::usage::{learn, log};
+use toolcrib_gateway::config::Config;
+use toolcrib_gateway::search;
+use toolcrib_gateway::usage::log;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,18 +20,18 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let config = Config::load(&args.config.path()?)?;
-    let store = Store::of(&config)?;
+    let store = config.open_store()?;
     if args.clear {
         log::clear(&store)?;
         terminal::print(&format!("Deleted the usage log of {}.", config.path.display()))?;
-        if !learn::lessons(&store)?.is_empty() {
+        if !search::learned_examples(&store)?.is_empty() {
             terminal::print(
                 "The queries that were learned are kept; `toolcrib examples --clear` deletes them.",
             )?;
         }
         return Ok(());
     }
-    let events = log::read(&store, &config)?;
+    let events = log::read(&store, config.usage)?;
     if events.is_empty() {
         tracing::info!("nothing is logged for {}", config.path.display());
     }

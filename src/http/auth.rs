@@ -12,38 +12,36 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
-use super::api::{Code, Error};
+use super::api::{ApiError, ErrorCode};
 use super::guard::Allowed;
+use super::keyring::Keyring;
 use super::sign_in::SignIn;
-use crate::access::{Caller, Keyring, UserToken};
-use crate::call::Pipeline;
-use crate::service::Service;
-use crate::store::Store;
+use super::user_token::UserToken;
 use crate::terminal;
+use toolcrib_gateway::Gateway;
+use toolcrib_gateway::access::Caller;
 
 const RATE_WINDOW: Duration = Duration::from_secs(60);
 /// Anyone may send it, since it only makes a call less likely to run.
 const RESENT: &str = "toolcrib-resent";
 
 #[derive(Clone)]
-pub(super) struct Gate {
+pub(super) struct Authenticator {
     keyring: Arc<Keyring>,
-    store: Store,
-    service: Arc<Service>,
+    gateway: Gateway,
     /// Whether live servers need the user's token when the config has none.
     guards_servers: bool,
     sign_in: Arc<OnceLock<SignIn>>,
 }
 
-impl Gate {
+impl Authenticator {
     /// Whoever a proxy lets in need not be the user, so their word approves nothing.
-    pub(super) fn new(pipeline: &Pipeline, allowed: &Allowed) -> Self {
+    pub(super) fn new(gateway: &Gateway, allowed: &Allowed) -> Self {
         let guards_servers = !allowed.no_auth && !allowed.proxy_authenticates;
         let anyone =
-            Caller { is_user: !allowed.proxy_authenticates, is_anonymous: guards_servers, ..pipeline.user() };
-        let (service, store) = (pipeline.service.clone(), pipeline.store.clone());
-        let keyring = Keyring::follow(&service.gateway().loaded.config, anyone);
-        Self { keyring, store, service, guards_servers, sign_in: Arc::default() }
+            Caller { is_user: !allowed.proxy_authenticates, is_anonymous: guards_servers, ..gateway.user() };
+        let keyring = Keyring::follow(&gateway.registry().loaded.config, anyone);
+        Self { keyring, gateway: gateway.clone(), guards_servers, sign_in: Arc::default() }
     }
 
     /// Whether the config has tokens, which other machines need.
@@ -64,7 +62,7 @@ impl Gate {
 
     /// Does both at the edit that adds the first live server.
     pub(super) async fn follow_edits(self, address: SocketAddr) {
-        let mut changes = self.service.gateway().changes.subscribe();
+        let mut changes = self.gateway.changes();
         changes.mark_changed();
         while self.guards_servers && self.keyring.is_open() && changes.changed().await.is_ok() {
             tokio::task::block_in_place(|| match self.close_if_live() {
@@ -81,10 +79,10 @@ impl Gate {
     }
 
     fn needs_closing(&self) -> bool {
-        self.guards_servers && self.keyring.is_open() && !self.service.gateway().upstreams.is_empty()
+        self.guards_servers && self.keyring.is_open() && !self.gateway.registry().upstreams.is_empty()
     }
 
-    fn refusal(&self, secret: Option<&str>) -> Error {
+    fn refusal(&self, secret: Option<&str>) -> ApiError {
         let fault = match secret {
             Some(_) => "This token is not known, or has been removed.",
             None => "This server needs `Authorization: Bearer TOKEN`.",
@@ -94,33 +92,33 @@ impl Gate {
         } else {
             "The token is in the file `http-token`, whose path toolcrib printed when it started."
         };
-        Error::new(Code::Unauthorized, format!("{fault} {remedy}"))
+        ApiError::new(ErrorCode::Unauthorized, format!("{fault} {remedy}"))
     }
 
-    async fn count(&self, caller: &Caller) -> Result<(), Error> {
+    async fn count(&self, caller: &Caller) -> Result<(), ApiError> {
         let Some(rate) = caller.rate else { return Ok(()) };
-        let (hits, left) = self.store.count(&format!("rate/{}", caller.name), RATE_WINDOW).await;
+        let (hits, left) = self.gateway.store().count(&format!("rate/{}", caller.name), RATE_WINDOW).await;
         if hits <= u64::from(rate.get()) {
             return Ok(());
         }
         let seconds = left.as_secs_f64().ceil().max(1.0);
         let message =
             format!("Nothing was done: this token's limit is {rate} a minute. Try again in {seconds} s.");
-        Err(Error::new(Code::RateLimited, message).retry_after(left))
+        Err(ApiError::new(ErrorCode::RateLimited, message).retry_after(left))
     }
 }
 
 /// Lets a request in, with its [`Caller`] among its extensions.
 pub(super) async fn admit(
-    State(gate): State<Gate>,
+    State(authenticator): State<Authenticator>,
     mut request: Request,
     next: Next,
-) -> Result<Response, Error> {
+) -> Result<Response, ApiError> {
     let secret = bearer(request.headers());
     // The keyring is closed a moment after the edit that adds a server.
-    let caller = if gate.needs_closing() { None } else { gate.keyring.caller(secret) };
-    let caller = caller.ok_or_else(|| gate.refusal(secret))?;
-    gate.count(&caller).await?;
+    let caller = if authenticator.needs_closing() { None } else { authenticator.keyring.caller(secret) };
+    let caller = caller.ok_or_else(|| authenticator.refusal(secret))?;
+    authenticator.count(&caller).await?;
     // Nothing further in needs the secret, so nothing there can log it.
     request.headers_mut().remove(AUTHORIZATION);
     let is_resending = request.headers().contains_key(RESENT);
@@ -129,10 +127,15 @@ pub(super) async fn admit(
 }
 
 /// Trades the code of a sign-in link, sent in a token's place, for the user's token.
-pub(super) async fn sign_in(State(gate): State<Gate>, headers: HeaderMap) -> Result<Response, Error> {
-    let token = gate.sign_in.get().zip(bearer(&headers)).and_then(|(sign_in, code)| sign_in.redeem(code));
-    let token = token
-        .ok_or_else(|| Error::new(Code::Unauthorized, "This link has been used, or is of an earlier run."))?;
+pub(super) async fn sign_in(
+    State(authenticator): State<Authenticator>,
+    headers: HeaderMap,
+) -> Result<Response, ApiError> {
+    let token =
+        authenticator.sign_in.get().zip(bearer(&headers)).and_then(|(sign_in, code)| sign_in.redeem(code));
+    let token = token.ok_or_else(|| {
+        ApiError::new(ErrorCode::Unauthorized, "This link has been used, or is of an earlier run.")
+    })?;
     Ok(([(CACHE_CONTROL, "no-store")], Json(json!({"token": token}))).into_response())
 }
 

@@ -8,10 +8,10 @@ use axum::http::header::{
 use axum::response::Html;
 use axum::routing::{get, post};
 
-use super::auth::{self, Gate};
+use super::auth::{self, Authenticator};
 use crate::report::Console;
 
-pub(super) fn routes(gate: Gate) -> Router {
+pub(super) fn routes(authenticator: Authenticator) -> Router {
     let Console { html, policy } = Console::render();
     let headers = [
         (X_FRAME_OPTIONS, "DENY"),
@@ -22,5 +22,7 @@ pub(super) fn routes(gate: Gate) -> Router {
         (CACHE_CONTROL, "no-cache"),
     ];
     let page = ([(CONTENT_SECURITY_POLICY, policy)], headers, Html(Bytes::from(html)));
-    Router::new().route("/", get(async move || page)).route("/sign-in", post(auth::sign_in).with_state(gate))
+    Router::new()
+        .route("/", get(async move || page))
+        .route("/sign-in", post(auth::sign_in).with_state(authenticator))
 }

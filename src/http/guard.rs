@@ -15,7 +15,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use toolcrib_catalog::text;
 
-use super::api::{Code, Error};
+use super::api::{ApiError, ErrorCode};
 
 /// What is allowed beside loopback.
 #[derive(Clone, Debug, clap::Args)]
@@ -52,8 +52,11 @@ pub(super) async fn check(State(allowed): State<Arc<Allowed>>, request: Request,
     let headers = request.headers();
     let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
     let refuse = |name, value, advice| {
-        Error::new(Code::Forbidden, format!("The {name} {} is not allowed. {advice}", text::quoted(value)))
-            .into_response()
+        ApiError::new(
+            ErrorCode::Forbidden,
+            format!("The {name} {} is not allowed. {advice}", text::quoted(value)),
+        )
+        .into_response()
     };
     let host = header(HOST).unwrap_or_default();
     if !allowed.host(host) {

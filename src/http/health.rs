@@ -1,7 +1,5 @@
 //! `/healthz`, `/readyz` and `/metrics`. They answer even when the server is full.
 
-use std::sync::Arc;
-
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
@@ -11,18 +9,18 @@ use axum::{Extension, Json, Router};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::api::Error;
-use super::limits::Room;
-use crate::access::Caller;
-use crate::call::Pipeline;
-use crate::metrics;
+use super::api::ApiError;
+use super::limits::Capacity;
+use super::metrics;
+use toolcrib_gateway::Gateway;
+use toolcrib_gateway::access::Caller;
 
 pub(super) const ROUTES: [&str; 3] = ["/healthz", "/readyz", "/metrics"];
 
 #[derive(Clone)]
 pub(super) struct Health {
-    pub pipeline: Arc<Pipeline>,
-    pub room: Room,
+    pub gateway: Gateway,
+    pub capacity: Capacity,
     pub draining: CancellationToken,
 }
 
@@ -45,8 +43,8 @@ async fn ready(State(health): State<Health>) -> impl IntoResponse {
     } else {
         (StatusCode::OK, "ready")
     };
-    let ranking = if health.pipeline.service.index().is_hybrid() { "hybrid" } else { "lexical" };
-    let store = health.pipeline.store.is_up().map_or("local", |is_up| if is_up { "up" } else { "down" });
+    let ranking = if health.gateway.ranks_by_meaning() { "hybrid" } else { "lexical" };
+    let store = health.gateway.store().is_up().map_or("local", |is_up| if is_up { "up" } else { "down" });
     (code, Json(json!({"status": status, "ranking": ranking, "store": store})))
 }
 
@@ -54,17 +52,26 @@ async fn ready(State(health): State<Health>) -> impl IntoResponse {
 async fn scrape(
     State(health): State<Health>,
     Extension(caller): Extension<Caller>,
-) -> Result<impl IntoResponse, Error> {
-    let Pipeline { service, store, .. } = &*health.pipeline;
-    let (view, gateway) = (service.view(&caller.scope).await?, service.gateway());
-    let servers = gateway.upstreams.values().filter(|upstream| view.shows(&upstream.name));
+) -> Result<impl IntoResponse, ApiError> {
+    let (view, registry) = (health.gateway.view(&caller).await?, health.gateway.registry());
+    let servers = registry.upstreams.values().filter(|upstream| view.shows(upstream.name()));
     let failing = servers.filter(|upstream| upstream.state().fault.is_some()).count();
     let mut gauges = vec![
-        ("http_requests_in_flight", "Requests that count towards --max-requests", health.room.in_flight()),
+        (
+            "http_requests_in_flight",
+            "Requests that count towards --max-requests",
+            health.capacity.in_flight(),
+        ),
         ("tools", "Tools on offer", view.catalog().tools().len()),
         ("servers_failing", "Live servers that are down or need a login", failing),
         ("ranking_by_meaning", "Whether the model and the vectors are ready", view.index.is_hybrid().into()),
     ];
-    gauges.extend(store.is_up().map(|is_up| ("store_up", "Whether the shared store answers", is_up.into())));
+    gauges.extend(
+        health
+            .gateway
+            .store()
+            .is_up()
+            .map(|is_up| ("store_up", "Whether the shared store answers", is_up.into())),
+    );
     Ok(([(CONTENT_TYPE, metrics::MEDIA_TYPE)], metrics::text(&gauges)))
 }

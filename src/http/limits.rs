@@ -4,16 +4,17 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
 use futures::StreamExt;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use tokio::sync::Semaphore;
 use toolcrib_catalog::text::thousands;
 
-use super::api::{Code, Error};
-use crate::config::file::Seconds;
+use super::api::{ApiError, ErrorCode};
+use toolcrib_gateway::config::file::Seconds;
 
 #[derive(Clone, Copy, clap::Args)]
 #[command(next_help_heading = "HTTP limits")]
@@ -54,12 +55,12 @@ fn some_seconds(text: &str) -> Result<Duration, &'static str> {
 
 /// The limits, and a place for each request in flight.
 #[derive(Clone)]
-pub(super) struct Room {
+pub(super) struct Capacity {
     limits: Limits,
     places: Arc<Semaphore>,
 }
 
-impl Room {
+impl Capacity {
     pub fn new(limits: Limits) -> Self {
         Self { limits, places: Arc::new(Semaphore::new(limits.max_requests.get() as usize)) }
     }
@@ -69,22 +70,30 @@ impl Room {
     }
 }
 
+/// Marks a reply that only waits for news, and so is no request in flight.
+#[derive(Clone)]
+pub(super) struct OpenEnded;
+
 /// Gives a request a place and reads its whole body, so that no handler waits for a client.
-pub(super) async fn admit(State(room): State<Room>, request: Request, next: Next) -> Result<Response, Error> {
+pub(super) async fn admit(
+    State(capacity): State<Capacity>,
+    request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
     let (mut head, body) = request.into_parts();
-    let most = room.limits.max_body.get() as usize;
+    let most = capacity.limits.max_body.get() as usize;
     if body.size_hint().lower() > most as u64 {
         return Err(too_large(most));
     }
-    let place = Arc::new(room.places.try_acquire_owned().map_err(|_| busy("requests in flight"))?);
-    if let Some(caller) = head.extensions.get_mut::<crate::access::Caller>() {
+    let place = Arc::new(capacity.places.try_acquire_owned().map_err(|_| busy("requests in flight"))?);
+    if let Some(caller) = head.extensions.get_mut::<toolcrib_gateway::access::Caller>() {
         caller.place = Arc::downgrade(&place);
     }
-    let too_slow = |_| Error::new(Code::TooSlow, "The body came too slowly. Send it all at once.");
+    let too_slow = |_| ApiError::new(ErrorCode::TooSlow, "The body came too slowly. Send it all at once.");
     let body =
-        tokio::time::timeout(room.limits.client_timeout, read(body, most)).await.map_err(too_slow)??;
+        tokio::time::timeout(capacity.limits.client_timeout, read(body, most)).await.map_err(too_slow)??;
     let response = next.run(Request::from_parts(head, body.into())).await;
-    if response.body().size_hint().exact().is_some() {
+    if response.body().size_hint().exact().is_some() || response.extensions().get::<OpenEnded>().is_some() {
         return Ok(response);
     }
     // A call that reports progress goes on while its reply streams.
@@ -94,24 +103,20 @@ pub(super) async fn admit(State(room): State<Room>, request: Request, next: Next
     Ok(response.map(|body| Body::from_stream(body.into_data_stream().inspect(hold_place))))
 }
 
-async fn read(body: Body, most: usize) -> Result<Vec<u8>, Error> {
-    let (mut chunks, mut whole) = (body.into_data_stream(), Vec::new());
-    while let Some(chunk) = chunks.next().await {
-        let chunk = chunk.map_err(|_| Error::new(Code::BadRequest, "The body broke off. Send it again."))?;
-        if whole.len() + chunk.len() > most {
-            return Err(too_large(most));
-        }
-        whole.extend_from_slice(&chunk);
+async fn read(body: Body, most: usize) -> Result<Bytes, ApiError> {
+    match Limited::new(body, most).collect().await {
+        Ok(whole) => Ok(whole.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => Err(too_large(most)),
+        Err(_) => Err(ApiError::new(ErrorCode::BadRequest, "The body broke off. Send it again.")),
     }
-    Ok(whole)
 }
 
-fn too_large(most: usize) -> Error {
+fn too_large(most: usize) -> ApiError {
     let message = format!("The body is over {} bytes. Send less, or raise --max-body.", thousands(most));
-    Error::new(Code::TooLarge, message)
+    ApiError::new(ErrorCode::TooLarge, message)
 }
 
-pub(super) fn busy(with: &str) -> Error {
+pub(super) fn busy(with: &str) -> ApiError {
     let message = format!("Nothing was done: the server has too many {with}. Try again in a second.");
-    Error::new(Code::Unavailable, message).retry_after(Duration::from_secs(1))
+    ApiError::new(ErrorCode::Unavailable, message).retry_after(Duration::from_secs(1))
 }

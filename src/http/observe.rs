@@ -6,7 +6,8 @@ use axum::extract::{MatchedPath, Request};
 use axum::middleware::Next;
 use axum::response::Response;
 
-use crate::{metrics, terminal};
+use super::metrics;
+use crate::terminal;
 
 /// Nothing that the client wrote is kept: a route is its pattern, without the ids in it or the query.
 pub(super) async fn request(request: Request, next: Next) -> Response {

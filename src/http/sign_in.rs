@@ -8,8 +8,9 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use crate::access::{UserToken, hash};
-use crate::paths;
+use super::keyring::hash;
+use super::user_token::UserToken;
+use toolcrib_gateway::paths;
 
 pub(super) struct SignIn {
     token: UserToken,
@@ -68,7 +69,7 @@ impl SignIn {
 
     /// A link, and the hash of its code. A fragment is sent to no server and no proxy.
     fn new_link(&self) -> (String, String) {
-        let code = uuid::Uuid::new_v4().simple().to_string();
+        let code = toolcrib_gateway::random::token();
         (format!("http://{}/#code={code}", self.address), hash(&code))
     }
 

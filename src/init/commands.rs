@@ -8,7 +8,7 @@ use super::journal::Journal;
 use super::plan::Plan;
 use super::report;
 use super::request::InitRequest;
-use crate::paths::{self, same_file};
+use toolcrib_gateway::paths::{self, same_file};
 
 /// What [`write`] would do. Starts nothing and writes nothing.
 pub fn preview(request: &InitRequest) -> anyhow::Result<String> {
@@ -20,7 +20,7 @@ pub fn write(request: &InitRequest) -> anyhow::Result<String> {
     if request.check {
         let findings = Findings::gather(&plan)?;
         // Starting servers takes a while, and a running client may have saved its file since.
-        plan = Plan::new(request, Some(&|entry| findings.objection(entry, request.tools_only)))?;
+        plan = Plan::new(request, Some(&|entry| findings.objection(entry)))?;
     }
     let edits = plan
         .clients

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use serde::Serialize;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table};
 
 use super::gateway_entry::GatewayEntry;
 use super::text_file::TextFile;
 use super::toml_table::{NOT_A_TABLE, toml_table};
-use crate::config::syntax::{self, Syntax};
+use toolcrib_gateway::config::syntax::{self, Syntax};
 
 pub fn cannot_edit(path: &Path) -> String {
     format!("cannot edit {}", path.display())
@@ -121,14 +122,17 @@ fn add_gateway_toml(
         table.decor_mut().set_prefix(above);
     }
     let entry = item.as_table_like_mut().context(NOT_A_TABLE)?;
-    for (key, value) in toml_edit::ser::to_document(&gateway.fields)?.iter() {
+    for (key, value) in gateway.fields.as_object().into_iter().flatten() {
+        // A JSON number keeps its digits, and so is no number to another format's serializer.
+        let value = match value.as_i64() {
+            Some(number) => toml_edit::value(number),
+            None => toml_edit::value(value.serialize(toml_edit::ser::ValueSerializer::new())?),
+        };
         match (entry.get_mut(key), value.as_array()) {
             (Some(Item::Value(toml_edit::Value::Array(old))), Some(more)) => old.extend(more.iter().cloned()),
-            (Some(old), _) if old.is_integer() && old.as_integer() < value.as_integer() => {
-                *old = value.clone()
-            }
+            (Some(old), _) if old.is_integer() && old.as_integer() < value.as_integer() => *old = value,
             (Some(_), _) if key != "command" => {}
-            _ => drop(entry.insert(key, value.clone())),
+            _ => drop(entry.insert(key, value)),
         }
     }
     Ok(document.to_string())

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 use toolcrib_catalog::RESERVED_SERVER;
 
 use super::target_config::TargetConfig;
-use crate::config::clients::{Client, ClientFile, ClientServer};
-use crate::config::expand::{Piece, pieces};
-use crate::config::file::{Entry, File};
-use crate::config::self_launch;
-use crate::paths;
+use toolcrib_gateway::config::clients::{Client, ClientFile, ClientServer};
+use toolcrib_gateway::config::expand::{Piece, pieces};
+use toolcrib_gateway::config::file::{Entry, File};
+use toolcrib_gateway::config::self_launch;
+use toolcrib_gateway::paths;
 
 /// Every client hands these on.
 const ALWAYS_SET: [&str; 2] = ["HOME", "PATH"];

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::policy_lists::PolicyRule;
-use crate::config::clients::Client;
-use crate::paths::{self, same_file};
-use crate::sources;
+use toolcrib_gateway::config::clients::Client;
+use toolcrib_gateway::files;
+use toolcrib_gateway::paths::{self, same_file};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct History {
@@ -61,7 +61,7 @@ impl History {
         let parse = |text: &str| {
             serde_json::from_str(text).map_err(|error| format!("{error}; delete it to start afresh"))
         };
-        if path.exists() { sources::read_file(&path, parse) } else { Ok(Self::default()) }
+        if path.exists() { files::read_file(&path, parse) } else { Ok(Self::default()) }
     }
 
     pub fn rules_in(&self, config: &Path) -> Vec<PolicyRule> {

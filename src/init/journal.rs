@@ -11,10 +11,10 @@ use super::history::{AddedRule, AddedServer, Change, FileEdit, History, folder};
 use super::plan::Plan;
 use super::target_config::TargetConfig;
 use super::text_file::{self, FileMode, TextFile};
-use crate::config::Decision;
-use crate::config::clients::Client;
-use crate::config::file::Entry;
-use crate::paths;
+use toolcrib_gateway::config::Decision;
+use toolcrib_gateway::config::clients::Client;
+use toolcrib_gateway::config::file::Entry;
+use toolcrib_gateway::paths;
 
 pub struct Journal {
     folder: PathBuf,

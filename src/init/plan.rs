@@ -7,11 +7,11 @@ use super::gateway_entry::GatewayEntry;
 use super::history::History;
 use super::request::{FoundFile, InitRequest};
 use super::target_config::{TargetConfig, is_same};
-use crate::config::Launch;
-use crate::config::clients::{Client, ClientFile, ClientServer};
-use crate::config::expand::Expander;
-use crate::config::file::Entry;
-use crate::config::secrets::Secrets;
+use toolcrib_gateway::config::Launch;
+use toolcrib_gateway::config::clients::{Client, ClientFile, ClientServer};
+use toolcrib_gateway::config::expand::Expander;
+use toolcrib_gateway::config::file::Entry;
+use toolcrib_gateway::config::secrets::Secrets;
 
 pub struct Plan {
     pub target: TargetConfig,
@@ -68,7 +68,7 @@ impl Plan {
         let outcomes = outcomes.collect::<anyhow::Result<Vec<_>>>()?;
         target.policy.drop_ambiguous(&Vec::from_iter(target.servers.keys()));
         // A server that fails may print its own secrets.
-        crate::secrets::add(&planner.expander.secrets.into_list());
+        toolcrib_gateway::secrets::add(&planner.expander.secrets.into_list());
 
         let mut clients = Vec::new();
         for (found, outcomes) in found.into_iter().zip(outcomes) {
@@ -125,7 +125,7 @@ impl Planner<'_> {
         if !self.request.check || !server.entry.is_enabled() {
             return Ok(launch);
         }
-        let objection = launch.transport.as_ref().err().cloned();
+        let objection = launch.endpoint.as_ref().err().cloned();
         objection.or_else(|| self.objection?(&server.entry)).map_or(Ok(launch), Err)
     }
 

@@ -7,8 +7,8 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use toml_edit::{Array, DocumentMut, Item};
 
-use crate::config::Decision;
-use crate::config::clients::{Approvals, common_globs, could_name_another_server, policy_glob};
+use toolcrib_gateway::config::Decision;
+use toolcrib_gateway::config::clients::{Approvals, common_globs, could_name_another_server, policy_glob};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct PolicyRule {

@@ -6,8 +6,8 @@ use toolcrib_catalog::text::{counted, escaped};
 
 use super::plan::{ClientPlan, Outcome, Plan};
 use super::request::InitRequest;
-use crate::config::clients::{Client, ClientServer, PROJECT_FILES};
-use crate::secrets;
+use toolcrib_gateway::config::clients::{Client, ClientServer, PROJECT_FILES};
+use toolcrib_gateway::secrets;
 
 const INHERITANCE: [&str; 2] = [
     "Behind toolcrib, a server inherits only basic variables and those in its `env`. If it needs a key from your shell,",
@@ -142,8 +142,7 @@ fn conclusion(plan: &Plan, request: &InitRequest, done: bool) -> Vec<String> {
         "Nothing was changed. To do this, add --write.".to_owned(),
     ];
     if request.check {
-        let others = if request.tools_only { "" } else { " or that offer prompts or resources" };
-        lines.push(format!("That starts each server once, and leaves those that fail{others}."));
+        lines.push("That starts each server once, and leaves those that fail.".to_owned());
     }
     lines
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::anyhow;
 
 use super::text_file::TextFile;
-use crate::config::clients::{Client, ClientFile};
-use crate::config::syntax;
-use crate::paths::same_file;
+use toolcrib_gateway::config::clients::{Client, ClientFile};
+use toolcrib_gateway::config::syntax;
+use toolcrib_gateway::paths::same_file;
 
 /// What the user asked for. Paths are absolute.
 pub struct InitRequest {
@@ -18,7 +18,6 @@ pub struct InitRequest {
     pub config: PathBuf,
     /// Whether the user named `config`. If not, it is the one that every client and project shares.
     pub names_config: bool,
-    pub tools_only: bool,
     pub check: bool,
 }
 

@@ -10,9 +10,9 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 use super::policy_lists::PolicyLists;
 use super::text_file::{FileMode, TextFile};
 use super::toml_table::toml_table;
-use crate::config::clients::{ClientServer, common_globs, free_name, is_inherited};
-use crate::config::file::{Defaults, Entry, File, Seconds, VERSION};
-use crate::config::syntax;
+use toolcrib_gateway::config::clients::{ClientServer, common_globs, free_name, is_inherited};
+use toolcrib_gateway::config::file::{Defaults, Entry, File, Seconds, VERSION};
+use toolcrib_gateway::config::syntax;
 
 /// How long toolcrib waits where its file sets no timeout.
 const DEFAULT_TIMEOUT: Seconds = Seconds(Duration::from_secs(60));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
-use crate::{paths, sources};
+use toolcrib_gateway::{files, paths};
 
 pub struct TextFile {
     pub path: PathBuf,
@@ -17,7 +17,7 @@ pub struct TextFile {
 
 impl TextFile {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let text = sources::read_file(path, |text| Ok(text.to_owned()))?;
+        let text = files::read_file(path, |text| Ok(text.to_owned()))?;
         let crlf = 2 * text.matches("\r\n").count() > text.matches('\n').count();
         Ok(Self {
             path: path.to_owned(),

@@ -1,25 +1,15 @@
-//! `call_read_tool` and `call_tool`, and the tools that the user chose to list always.
+//! `call_read_tool` and `call_tool`, and the definitions of the tools that are listed directly.
 
-use std::sync::Arc;
-
-use rmcp::RoleServer;
-use rmcp::model::{
-    CallToolResult, ContentBlock, JsonObject, ProgressNotificationParam, Tool, ToolAnnotations, object,
-};
-use rmcp::service::RequestContext;
-use serde_json::{Value, json};
-use tokio::sync::mpsc;
-use toolcrib_audit::arguments::option_like;
-use toolcrib_catalog::text;
-
-use crate::call::{Call, Pipeline, Refusal};
-use crate::secrets::{self, Place};
+use serde_json::{Map, Value, json};
+use toolcrib_catalog::{Tool, text};
+use toolcrib_gateway::call::arguments::option_like;
+use toolcrib_gateway::{Call, Refusal};
 
 pub const READ: &str = "call_read_tool";
 pub const ANY: &str = "call_tool";
 
 /// Two tools, so that a host can approve reading once and still ask about the rest.
-pub fn definitions() -> [Tool; 2] {
+pub fn definitions() -> [Value; 2] {
     let schema = json!({
         "type": "object",
         "properties": {
@@ -38,26 +28,56 @@ pub fn definitions() -> [Tool; 2] {
     let read = "Call a tool that find_tools marked [read-only]. Prefer this to call_tool for those.";
     let any = "Call any tool that find_tools returned. It may change or delete things.";
     [
-        Tool::new(READ, read, object(schema)).with_annotations(ToolAnnotations::new().read_only(true)),
-        Tool::new(ANY, any, object(with_actions))
-            .with_annotations(ToolAnnotations::new().read_only(false).destructive(true)),
+        json!({"name": READ, "description": read, "inputSchema": schema, "annotations": {"readOnlyHint": true}}),
+        json!({"name": ANY, "description": any, "inputSchema": with_actions, "annotations": {"readOnlyHint": false, "destructiveHint": true}}),
     ]
 }
 
-/// A catalog's tool under its listed name. It has no output schema, since its result may come in pages.
-pub fn listed_always(name: &str, tool: &toolcrib_catalog::Tool) -> Tool {
-    let mut annotations: ToolAnnotations =
-        serde_json::from_value(tool.to_mcp()["annotations"].take()).unwrap_or_default();
-    (annotations.read_only_hint, annotations.destructive_hint) =
-        (tool.hints().read_only, tool.hints().destructive);
-    let mut schema = object(tool.schema());
-    // Clients drop the whole list if one root is of another type.
-    schema.insert("type".into(), "object".into());
-    Tool::new(name.to_owned(), tool.description().to_owned(), schema).with_annotations(annotations)
+/// A catalog's tool under its listed name, with nothing for which a strict client would drop the whole list. It
+/// has no output schema, since its result may come in pages.
+pub fn direct_definition(name: &str, tool: &Tool) -> Value {
+    let (original, hints) = (tool.to_mcp(), tool.hints());
+    let claims = &original["annotations"];
+    let annotations = [
+        ("title", json!(claims["title"].as_str())),
+        ("readOnlyHint", json!(hints.read_only)),
+        ("destructiveHint", json!(hints.destructive)),
+        ("idempotentHint", json!(claims["idempotentHint"].as_bool())),
+        ("openWorldHint", json!(claims["openWorldHint"].as_bool())),
+    ];
+    let fields = [
+        ("name", json!(name)),
+        ("title", json!(original["title"].as_str())),
+        ("description", json!(tool.description())),
+        ("inputSchema", strict_schema(tool.schema())),
+        ("annotations", without_nulls(annotations)),
+        ("_meta", json!(original["_meta"].as_object())),
+    ];
+    without_nulls(fields)
+}
+
+fn strict_schema(mut schema: Value) -> Value {
+    schema["type"] = "object".into();
+    let Some(keywords) = schema.as_object_mut() else { return schema };
+    keywords.retain(|keyword, value| match keyword.as_str() {
+        "properties" => value.is_object(),
+        "required" => value.as_array().is_some_and(|names| names.iter().all(Value::is_string)),
+        _ => true,
+    });
+    let properties =
+        keywords.get_mut("properties").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
+    for property in properties.filter(|property| !property.is_object()) {
+        *property = if *property == false { json!({"not": {}}) } else { json!({}) };
+    }
+    schema
+}
+
+fn without_nulls<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    fields.into_iter().filter(|(_, value)| !value.is_null()).collect()
 }
 
 /// Reads the arguments of `call_read_tool` or `call_tool`.
-pub fn request(name: &str, mut arguments: JsonObject) -> Result<Call, Refusal> {
+pub fn request(name: &str, mut arguments: Map<String, Value>) -> Result<Call, Refusal> {
     const SHAPE: &str = r#"{"id": "server__tool", "arguments": {...}}"#;
     let Some(Value::String(id)) = arguments.remove("id") else {
         return Err(Refusal::Invalid(format!(
@@ -89,34 +109,4 @@ pub fn request(name: &str, mut arguments: JsonObject) -> Result<Call, Refusal> {
         )));
     }
     Ok(Call { id, arguments: inner, read_only: name == READ, dry_run, idempotency_key, ..Call::default() })
-}
-
-/// Runs a call for an MCP request, passing progress back and cancellation on.
-pub async fn relay(
-    pipeline: &Arc<Pipeline>,
-    mut call: Call,
-    context: &RequestContext<RoleServer>,
-) -> Result<CallToolResult, Refusal> {
-    let (sender, mut updates) = mpsc::channel(64);
-    let token = context.meta.get_progress_token();
-    call.progress = token.is_some().then_some(sender);
-    call.meta = JsonObject::clone(&context.meta);
-    // This ends when the call drops its sender, so every update is out before the result.
-    let forward = async {
-        while let (Some(update), Some(token)) = (updates.recv().await, &token) {
-            let mut progress = ProgressNotificationParam::new(token.clone(), update.progress);
-            progress.total = update.total;
-            progress.message = update.message.map(|message| secrets::redact(&message).into_owned());
-            let _ = context.peer.notify_progress(progress).await;
-        }
-    };
-    let both = async { tokio::join!(pipeline.run(call), forward).0.map(|answer| answer.result) };
-    let cancelled =
-        || Err(Refusal::OutcomeUnknown("The call was cancelled. It may have taken effect.".into()));
-    context.ct.run_until_cancelled(both).await.unwrap_or_else(cancelled)
-}
-
-/// An error as a result, which is the only kind that every host shows the model.
-pub fn failure(message: &str) -> CallToolResult {
-    CallToolResult::error(vec![ContentBlock::text(Place::Prose.redact(message))])
 }

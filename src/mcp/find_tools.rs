@@ -1,8 +1,7 @@
 //! The definition of `find_tools`, and its arguments.
 
 use anyhow::{Context, bail};
-use rmcp::model::{JsonObject, Tool, ToolAnnotations, object};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use toolcrib_catalog::{Catalog, text};
 use toolcrib_index::{DEFAULT_MAX_TOKENS, MIN_MAX_TOKENS, Request, Style};
 
@@ -12,7 +11,7 @@ pub const NAME: &str = "find_tools";
 const SERVER_LIST_BYTES: usize = 520;
 
 /// `live` are the config's servers, which are named even before their tools are known.
-pub fn definition(catalog: &Catalog, live: &[&str], style: Style) -> Tool {
+pub fn definition(catalog: &Catalog, live: &[&str], style: Style) -> Value {
     let mut servers = catalog.servers_by_size();
     let unlisted: Vec<_> = live.iter().filter(|server| !servers.contains(server)).collect();
     let tools =
@@ -47,12 +46,12 @@ pub fn definition(catalog: &Catalog, live: &[&str], style: Style) -> Tool {
         },
         "required": ["query"]
     });
-    Tool::new(NAME, description, object(schema))
-        .with_annotations(ToolAnnotations::new().read_only(true).open_world(false))
+    let annotations = json!({"readOnlyHint": true, "openWorldHint": false});
+    json!({"name": NAME, "description": description, "inputSchema": schema, "annotations": annotations})
 }
 
 /// Models send `null` and `""` for arguments that they mean to leave out, and numbers as strings.
-pub fn request(arguments: &JsonObject, style: Style) -> anyhow::Result<Request> {
+pub fn request(arguments: &Map<String, Value>, style: Style) -> anyhow::Result<Request> {
     const NAMES: [&str; 4] = ["query", "server", "max_tokens", "offset"];
     if let Some(unknown) = arguments.keys().find(|name| !NAMES.contains(&name.as_str())) {
         bail!("there is no argument {}; the arguments are {}", text::quoted(unknown), NAMES.join(", "));
@@ -80,6 +79,6 @@ pub fn request(arguments: &JsonObject, style: Style) -> anyhow::Result<Request> 
         max_tokens: number("max_tokens")?,
         offset: number("offset")?.unwrap_or(0),
         style,
-        notice: None,
+        ..Request::default()
     })
 }

@@ -1,6 +1,6 @@
 //! How a model's recorded calls went.
 
-use toolcrib_audit::calls::{Failures, Score};
+use crate::eval::recorded_calls::{Failures, Score};
 use toolcrib_catalog::text::counted;
 
 use super::{Cell, Document};

@@ -1,5 +1,6 @@
 //! Headings, paragraphs, lists and tables, written for a terminal or as Markdown.
 
+use console::{Alignment, measure_text_width, pad_str};
 use toolcrib_catalog::text;
 
 #[derive(Default)]
@@ -140,13 +141,16 @@ fn is_numeric(rows: &[Vec<Cell>], column: usize) -> bool {
 
 fn text_table(rows: &[Vec<Cell>]) -> String {
     let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.plain().chars().count()).max()
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| measure_text_width(&cell.plain())).max()
     };
     let columns: Vec<_> =
         (0..rows[0].len()).map(|column| (width(column).unwrap_or(0), is_numeric(rows, column))).collect();
     let line = |row: &Vec<Cell>| {
         let cells = row.iter().map(Cell::plain).zip(&columns).map(|(text, &(width, numeric))| {
-            if numeric { format!("  {text:>width$}") } else { format!("  {text:width$}") }
+            format!(
+                "  {}",
+                pad_str(&text, width, if numeric { Alignment::Right } else { Alignment::Left }, None)
+            )
         });
         cells.collect::<String>().trim_end().to_owned() + "\n"
     };

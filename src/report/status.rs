@@ -7,7 +7,8 @@ use serde::Serialize;
 use toolcrib_audit::tax::TokenParts;
 use toolcrib_catalog::Catalog;
 
-use crate::gateway::{Gateway, Upstream};
+use toolcrib_gateway::registry::Registry;
+use toolcrib_gateway::upstream::Upstream;
 
 /// One server.
 #[derive(Default, Serialize, JsonSchema)]
@@ -33,16 +34,16 @@ pub struct ServerStatus {
 }
 
 /// The config's servers, then those of definition files. `parts` is the tax of each of `catalog`'s tools.
-pub fn of_servers(gateway: &Gateway, catalog: &Catalog, parts: &[TokenParts]) -> Vec<ServerStatus> {
+pub fn of_servers(registry: &Registry, catalog: &Catalog, parts: &[TokenParts]) -> Vec<ServerStatus> {
     let offered: BTreeMap<_, _> = catalog.servers().collect();
     let counted = |name: &str, state| {
         let tools = offered.get(name).copied().unwrap_or_default();
         let tokens = tools.iter().map(|&tool| parts[tool].total()).sum();
         ServerStatus { name: name.to_owned(), state, tools: tools.len(), tokens, ..ServerStatus::default() }
     };
-    let live = gateway.upstreams.values().map(|upstream| live(upstream, counted(&upstream.name, "ok")));
-    let disabled = gateway.loaded.config.disabled.iter().filter(|name| !offered.contains_key(name.as_str()));
-    let files = offered.keys().filter(|name| !gateway.upstreams.contains_key(**name));
+    let live = registry.upstreams.values().map(|upstream| live(upstream, counted(upstream.name(), "ok")));
+    let disabled = registry.loaded.config.disabled.iter().filter(|name| !offered.contains_key(name.as_str()));
+    let files = offered.keys().filter(|name| !registry.upstreams.contains_key(**name));
     live.chain(disabled.map(|name| counted(name, "disabled")))
         .chain(files.map(|name| counted(name, "file")))
         .collect()
@@ -61,9 +62,9 @@ fn live(upstream: &Upstream, counted: ServerStatus) -> ServerStatus {
         },
         protocol: state.listing.as_ref().map(|listing| listing.protocol.clone()),
         hidden: state.listing.map_or(0, |listing| listing.tools.len().saturating_sub(counted.tools)),
-        error: fault.map(|fault| crate::secrets::redact(&fault.cause).into_owned()),
+        error: fault.map(|fault| toolcrib_gateway::secrets::redact(&fault.cause).into_owned()),
         error_age: age.map(|age| age.as_secs()),
-        remedy: fault.map(|fault| crate::secrets::redact(&fault.remedy).into_owned()),
+        remedy: fault.map(|fault| toolcrib_gateway::secrets::redact(&fault.remedy).into_owned()),
         ..counted
     }
 }

@@ -18,7 +18,7 @@ fn links_and_paths_exist() {
         for link in links.filter(|link| !link.contains("://")) {
             assert!(page.with_file_name(link).exists() || link.is_empty(), "{}: {link}", page.display());
         }
-        let folders = ["src/", "catalog/", "index/", "audit/", "tests/", "benches/", "examples/"];
+        let folders = ["src/", "gateway/", "catalog/", "index/", "audit/", "tests/", "benches/", "examples/"];
         for path in text.split('`').filter(|code| folders.iter().any(|folder| code.starts_with(folder))) {
             let path = path.split(' ').next().unwrap();
             assert!(Path::new(ROOT).join(path).exists(), "{}: {path}", page.display());

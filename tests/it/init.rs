@@ -166,7 +166,7 @@ fn undo_keeps_later_edits() {
 }
 
 #[test]
-fn only_servers_that_work_and_offer_only_tools_move_and_the_client_can_then_call_them() {
+fn only_servers_that_work_move_and_the_client_can_then_call_them() {
     let sandbox = home();
     let notes = sandbox.upstream("notes", json!({"tools": [tool("get", "Read a note")]}));
     let rich = sandbox.upstream("rich", json!({"tools": [], "quirks": ["prompts"]}));
@@ -179,15 +179,16 @@ fn only_servers_that_work_and_offer_only_tools_move_and_the_client_can_then_call
     assert_eq!(notes.starts(), 0);
 
     let said = sandbox.run(&["init", "--write"]).ok();
-    assert_has(&said, "rich: it offers prompts");
     assert_has(&said, "bad key [redacted]");
-    assert_eq!(cursor_servers(&sandbox), ["rich", "leaky", "toolcrib"]);
+    assert_eq!(cursor_servers(&sandbox), ["leaky", "toolcrib"]);
     assert!(notes.running().is_empty());
 
-    sandbox.run(&["init", "--write", "--tools-only"]).ok();
-    assert_eq!(cursor_servers(&sandbox), ["leaky", "toolcrib"]);
     let mut session = Session::start(&sandbox, &["--config", OWN]);
     assert_eq!(text(&session.relay("notes__get", json!({"id": 1}))), r#"{"id":1}"#);
+    assert_eq!(
+        session.request("prompts/list", json!({}))["result"]["prompts"],
+        json!([{"name": "rich__greet"}])
+    );
 }
 
 #[test]
@@ -245,25 +246,6 @@ fn a_server_stays_if_moving_it_would_undo_a_precaution() {
     assert_has(&said, "db: the project /work/shop replaces it");
     assert_eq!(switched_on(&sandbox), ["wiki"]);
     assert_eq!(config(&sandbox)["servers"]["wiki"]["deny"], json!(["purge"]));
-}
-
-#[test]
-fn prompts_and_resources_count_only_if_there_are_any() {
-    let sandbox = home();
-    let server = |name: &str, protocol: &str, templates: Value| {
-        let mut others = json!({"prompts/list": {"prompts": []}, "resources/list": {"resources": []}});
-        others["resources/templates/list"] = templates;
-        sandbox.upstream(name, json!({"tools": [], "protocol": protocol, "others": others})).entry()
-    };
-    let servers = json!({
-        "old": server("old", "2025-11-25", Value::Null),
-        "new": server("new", "2026-07-28", json!({"resourceTemplates": []})),
-        "rich": server("rich", "2025-11-25", json!({"resourceTemplates": [{"name": "n", "uriTemplate": "n://{id}"}]})),
-    });
-    let said =
-        sandbox.write(CURSOR, json!({"mcpServers": servers}).to_string()).run(&["init", "--write"]).ok();
-    assert_has(said, "rich: it offers resources,");
-    assert_eq!(cursor_servers(&sandbox), ["rich", "toolcrib"]);
 }
 
 #[test]

@@ -64,7 +64,9 @@ fn unusual_results_come_through() {
         assert_eq!(content, json!([image, {"type": "text", "text": video.to_string()}]));
         let meta = json!({"io.modelcontextprotocol/serverInfo": {"name": "mock", "version": "1"}, "own": 1});
         assert_eq!(relayed(json!({"content": [], "_meta": meta}))["_meta"], json!({"own": 1}));
-        let asking = relayed(json!({"resultType": "input_required", "requestState": "1"}));
+        let asking = relayed(
+            json!({"resultType": "input_required", "inputRequests": {"a": {"method": "sampling/createMessage"}}}),
+        );
         assert_has(asking.to_string(), "asked for input");
     }
 }

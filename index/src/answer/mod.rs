@@ -61,6 +61,8 @@ pub struct Answer {
     pub text: String,
     /// Its o200k tokens.
     pub tokens: usize,
+    /// The most that it could have had.
+    pub budget: usize,
     /// The tools that it shows, in order.
     pub entries: Vec<Entry>,
     /// With [`Style::Definitions`], what the text says beside them, for a face that sends them another way.
@@ -143,7 +145,7 @@ impl Index {
             return Err(QueryError::BudgetTooSmall { given: budget, needed: tokens });
         }
         let next_offset = page.next_offset(entries.len()).filter(|_| exact.is_none());
-        Ok(Answer { text, tokens, entries, remarks, next_offset, ranking })
+        Ok(Answer { text, tokens, budget, entries, remarks, next_offset, ranking })
     }
 
     /// The tool whose id is the whole query. A unique name will do, unless it is also a plain word, and a

@@ -1,24 +1,25 @@
 //! `/v1/call`
 
 use axum::Json;
-use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use toolcrib_audit::arguments::unquoted;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 use toolcrib_catalog::export::Dialect;
+use toolcrib_gateway::call::arguments::unquoted;
 
-use super::{Code, Context, Error};
-use crate::call::{Call, CallOutput, DryRun, Refusal};
-use crate::mcp::Surface;
+use super::reply::{ApiError, ErrorCode};
+use super::route::ApiRequest;
+use crate::mcp::ListedTools;
+use toolcrib_gateway::call::{Call, DryRun, Refusal};
 
-pub(super) const ERRORS: &[Code] = &[
-    Code::UnknownTool,
-    Code::Denied,
-    Code::Unapproved,
-    Code::NoServer,
-    Code::InvalidArguments,
-    Code::OutcomeUnknown,
+pub(super) const ERRORS: &[ErrorCode] = &[
+    ErrorCode::UnknownTool,
+    ErrorCode::Denied,
+    ErrorCode::Unapproved,
+    ErrorCode::NoServer,
+    ErrorCode::InvalidArguments,
+    ErrorCode::OutcomeUnknown,
 ];
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,11 +45,13 @@ pub(super) struct Params {
 
 /// What the tool answered.
 #[derive(Serialize, JsonSchema)]
-pub(super) struct ToolResult {
+#[schemars(rename = "ToolResult")]
+pub(super) struct CallReply {
     /// MCP content blocks.
-    #[schemars(with = "Vec<JsonObject>")]
-    content: Vec<ContentBlock>,
-    structured_content: Option<Value>,
+    #[schemars(with = "Vec<Map<String, Value>>")]
+    content: Vec<Value>,
+    #[schemars(with = "Option<Value>")]
+    structured_content: Option<Box<RawValue>>,
     /// Whether the tool itself reports a failure.
     is_error: bool,
     /// Only for a dry run.
@@ -56,33 +59,39 @@ pub(super) struct ToolResult {
     dry_run: Option<DryRun>,
 }
 
-pub(super) async fn post(context: Context, Json(params): Json<Params>) -> Result<ToolResult, Error> {
+pub(super) async fn post(api: ApiRequest, Json(params): Json<Params>) -> Result<CallReply, ApiError> {
     let Params { id, arguments, dialect, read_only, dry_run, idempotency_key } = params;
-    let surface = Surface::now(context.service(), &context.caller.scope).await?;
-    let named = named(&surface, id, arguments)?;
+    let listed = ListedTools::now(&api.gateway, &api.caller).await?;
+    let named = named(&listed, id, arguments)?;
     let call = Call {
-        caller: context.caller,
         dialects: dialect.map_or_else(|| Dialect::ALL.into(), |dialect| vec![dialect]),
         read_only: read_only || named.read_only,
         dry_run: dry_run || named.dry_run,
         idempotency_key: idempotency_key.filter(|key| !key.is_empty()).or(named.idempotency_key),
         ..named
     };
-    let CallOutput { result, dry_run } = context.pipeline.run(call).await?;
-    let CallToolResult { content, structured_content, is_error, .. } = result;
-    Ok(ToolResult { content, structured_content, is_error: is_error == Some(true), dry_run })
+    let context = api.caller.into();
+    let mut output = api.gateway.call(&context, call).await?;
+    let dry_run = output.dry_run.take();
+    let result = api.gateway.first_page(&context, output).await;
+    Ok(CallReply {
+        is_error: result.is_error(),
+        content: result.content,
+        structured_content: result.structured,
+        dry_run,
+    })
 }
 
 /// The call that a model means, so that a client can pass on any tool use as it came.
-fn named(surface: &Surface, id: String, arguments: Value) -> Result<Call, Refusal> {
-    if id == "find_tools" && surface.view.tool(&id).is_none() {
+fn named(listed: &ListedTools, id: String, arguments: Value) -> Result<Call, Refusal> {
+    if id == "find_tools" && listed.view.tool(&id).is_none() {
         return Err(Refusal::Unknown(
             "find_tools is not called here. Post its arguments to /v1/find.".into(),
         ));
     }
-    if !surface.wraps(&id) {
-        let id = surface.aliased(&id).map(str::to_owned).unwrap_or(id);
+    if !listed.wraps(&id) {
+        let id = listed.aliased(&id).map(str::to_owned).unwrap_or(id);
         return Ok(Call { id, arguments, ..Call::default() });
     }
-    surface.unwrapped(&id, serde_json::from_value(unquoted(arguments)).unwrap_or_default())
+    listed.unwrapped(&id, serde_json::from_value(unquoted(arguments)).unwrap_or_default())
 }

@@ -8,11 +8,12 @@ use serde_json::{Value, json};
 use toolcrib_catalog::export::Dialect;
 use toolcrib_index::{MAX_QUERY_CHARS, MIN_MAX_TOKENS, QueryError, Style};
 
-use super::native::{Format, Loaded};
-use super::{Code, Context, Error};
-use crate::mcp::{self, Surface};
+use super::native::{Format, LoadedTools};
+use super::reply::{ApiError, ErrorCode};
+use super::route::ApiRequest;
+use crate::mcp::{self, ListedTools};
 use crate::report::search::{self, Search};
-use crate::service::Found;
+use toolcrib_gateway::search::Found;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object")]
@@ -43,37 +44,39 @@ pub(super) struct Params {
 
 /// What a search found.
 #[derive(Serialize, JsonSchema)]
-pub(super) struct Answer {
+#[schemars(rename = "Answer")]
+pub(super) struct FindReply {
     #[serde(flatten)]
     search: Search,
     #[serde(flatten)]
-    loaded: Option<Loaded>,
+    loaded: Option<LoadedTools>,
 }
 
-pub(super) async fn post(context: Context, Json(params): Json<Params>) -> Result<Answer, Error> {
-    find(context, params).await
+pub(super) async fn post(api: ApiRequest, Json(params): Json<Params>) -> Result<FindReply, ApiError> {
+    find(api, params).await
 }
 
-pub(super) async fn get(context: Context, Query(params): Query<Params>) -> Result<Answer, Error> {
-    find(context, params).await
+pub(super) async fn get(api: ApiRequest, Query(params): Query<Params>) -> Result<FindReply, ApiError> {
+    find(api, params).await
 }
 
-async fn find(context: Context, params: Params) -> Result<Answer, Error> {
+async fn find(api: ApiRequest, params: Params) -> Result<FindReply, ApiError> {
     let Params { query, server, max_tokens, offset, format, dialect, call_id, explain } = params;
     let call_id = call_id.filter(|id| !id.is_empty());
     if let Some(mistake) = mismatch(format, dialect.is_some(), call_id.is_some()) {
-        return Err(Error::new(Code::BadRequest, mistake));
+        return Err(ApiError::new(ErrorCode::BadRequest, mistake));
     }
     let dialect = format.dialect(dialect)?;
-    let query = if format == Format::Text { query } else { with_id(&context, query).await? };
+    let query = if format == Format::Text { query } else { with_id(&api, query).await? };
     // A client passes these on as the model wrote them, so they are read as `find_tools` reads them.
     let arguments = json!({"query": query, "server": server, "max_tokens": max_tokens, "offset": offset});
-    let request = mcp::find_request(&rmcp::model::object(arguments), format.style())
-        .map_err(|error| Error::new(Code::BadRequest, format!("Cannot search: {error:#}.")))?;
+    let request = mcp::find_request(&arguments.as_object().cloned().unwrap_or_default(), format.style())
+        .map_err(|error| ApiError::new(ErrorCode::BadRequest, format!("Cannot search: {error:#}.")))?;
+    let context = api.caller.clone().into();
     let found = if explain {
-        context.service().find(&context.caller, request).await
+        api.gateway.find_unlogged(&context, &request).await
     } else {
-        context.pipeline.usage.find(&context.caller, request).await
+        api.gateway.find(&context, &request).await
     };
     let Found { answer, view, index } = found.map_err(cannot_search)?;
 
@@ -83,11 +86,11 @@ async fn find(context: Context, params: Params) -> Result<Answer, Error> {
         tokio::task::block_in_place(|| search.explain(&index, &query, &answer, *whole));
     }
     if format.style() == Style::Signatures {
-        return Ok(Answer { search, loaded: None });
+        return Ok(FindReply { search, loaded: None });
     }
-    let loaded = Loaded::new(&Surface::of(context.service(), view), &answer, format, dialect, call_id);
+    let loaded = LoadedTools::new(&ListedTools::of(&api.gateway, view), &answer, format, dialect, call_id);
     search.answer.clone_from(&loaded.note);
-    Ok(Answer { search, loaded: Some(loaded) })
+    Ok(FindReply { search, loaded: Some(loaded) })
 }
 
 /// Ignored, a field of another format would seem to have been applied.
@@ -106,17 +109,17 @@ fn mismatch(format: Format, has_dialect: bool, has_call_id: bool) -> Option<&'st
 }
 
 /// A model that loads tools knows them by their exported names, and asks for one by that.
-async fn with_id(context: &Context, query: String) -> anyhow::Result<String> {
-    let view = context.service().view(&context.caller.scope).await?;
+async fn with_id(api: &ApiRequest, query: String) -> anyhow::Result<String> {
+    let view = api.gateway.view(&api.caller).await?;
     Ok(view.names().id(query.trim()).map(str::to_owned).unwrap_or(query))
 }
 
-fn cannot_search(error: anyhow::Error) -> Error {
+fn cannot_search(error: anyhow::Error) -> ApiError {
     let code = match error.downcast_ref() {
         Some(QueryError::Model(_)) => return error.into(),
-        Some(_) => Code::BadRequest,
+        Some(_) => ErrorCode::BadRequest,
         // The server that was asked for has no list.
-        None => Code::Unavailable,
+        None => ErrorCode::Unavailable,
     };
-    Error::new(code, format!("Cannot search: {error:#}."))
+    ApiError::new(code, format!("Cannot search: {error:#}."))
 }

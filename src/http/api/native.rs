@@ -10,9 +10,9 @@ use toolcrib_catalog::Tool;
 use toolcrib_catalog::export::{self, Dialect, Names};
 use toolcrib_index::{Answer, Style};
 
-use super::{Code, Error};
-use crate::access::View;
-use crate::mcp::Surface;
+use super::reply::{ApiError, ErrorCode};
+use crate::mcp::ListedTools;
+use toolcrib_gateway::search::View;
 
 /// Anthropic refuses a request with more.
 pub(super) const MAX_DEFERRED: usize = 10_000;
@@ -38,7 +38,7 @@ impl Format {
     }
 
     /// The dialect of its definitions, given the one that was asked for.
-    pub fn dialect(self, asked: Option<Dialect>) -> Result<Dialect, Error> {
+    pub fn dialect(self, asked: Option<Dialect>) -> Result<Dialect, ApiError> {
         let own = match self {
             Self::Text | Self::Definitions => return Ok(asked.unwrap_or(Dialect::Mcp)),
             Self::Anthropic => Dialect::Anthropic,
@@ -48,8 +48,8 @@ impl Format {
             return Ok(own);
         }
         let advice = "Leave `dialect` out, or use the format \"definitions\".";
-        Err(Error::new(
-            Code::BadRequest,
+        Err(ApiError::new(
+            ErrorCode::BadRequest,
             format!("The format {} has the dialect {own}. {advice}", json!(self)),
         ))
     }
@@ -57,7 +57,8 @@ impl Format {
 
 /// The part of an answer that loads tools.
 #[derive(Serialize, JsonSchema)]
-pub(super) struct Loaded {
+#[schemars(rename = "Loaded")]
+pub(super) struct LoadedTools {
     /// The tools that were found and are not listed always, as items of a request's `tools`. Not with `text`.
     definitions: Vec<Value>,
     /// With `anthropic`: the `content` of the `tool_result` block.
@@ -71,15 +72,15 @@ pub(super) struct Loaded {
     pub note: String,
 }
 
-impl Loaded {
+impl LoadedTools {
     pub fn new(
-        surface: &Surface,
+        listed: &ListedTools,
         answer: &Answer,
         format: Format,
         dialect: Dialect,
         call_id: Option<String>,
     ) -> Self {
-        let (view, held) = (&surface.view, held(surface));
+        let (view, held) = (&listed.view, held(listed));
         let found = answer.entries.iter().map(|entry| &view.catalog().tools()[entry.hit.tool]);
         let held_as =
             |tool: &Tool| held.iter().find(|(_, held)| held.id() == tool.id()).map(|(name, _)| *name);
@@ -139,27 +140,27 @@ pub(super) fn deferred(view: &View, tool: &Tool, dialect: Dialect) -> Value {
 }
 
 /// The tools that a model holds from the start.
-pub(super) fn undeferred(surface: &Surface, format: Format, dialect: Dialect) -> Vec<Value> {
+pub(super) fn undeferred(listed: &ListedTools, format: Format, dialect: Dialect) -> Vec<Value> {
     if (format, dialect) == (Format::Text, Dialect::Mcp) {
-        return surface.listed(format.style()).iter().map(|tool| json!(tool)).collect();
+        return listed.definitions(format.style(), Default::default());
     }
-    let mut own = surface.own(format.style());
+    let mut own = listed.built_in(format.style());
     if format != Format::Text {
         // A loaded tool is called by its own name, so only the pages of a long result need a wrapper.
         own.truncate(2);
-        own.iter_mut().skip(1).for_each(|read| read.description = Some(ONLY_FOR_PAGES.into()));
+        own.iter_mut().skip(1).for_each(|read| read["description"] = ONLY_FOR_PAGES.into());
     }
-    let mut tools: Vec<_> = own.iter().filter_map(|tool| own_definition(tool, dialect)).collect();
+    let mut tools: Vec<_> = own.iter().filter_map(|tool| built_in_definition(tool, dialect)).collect();
     if let (Format::OpenAi, Some(find)) = (format, tools.first_mut()) {
         *find = json!({"type": "tool_search", "execution": "client", "description": find["description"], "parameters": find["parameters"]});
     }
-    tools.extend(held(surface).into_iter().map(|(name, tool)| named(name, tool, dialect)));
+    tools.extend(held(listed).into_iter().map(|(name, tool)| named(name, tool, dialect)));
     as_tools(tools, dialect)
 }
 
 /// Each tool that is listed always, once: under its alias if every provider takes that, or else its exported name.
-fn held(surface: &Surface) -> Vec<(&str, &Tool)> {
-    let names = surface.view.names();
+fn held(listed: &ListedTools) -> Vec<(&str, &Tool)> {
+    let names = listed.view.names();
     // The config allows nothing else that a provider would refuse.
     let will_do = |alias: &str| {
         alias.len() <= MAX_NAME_BYTES
@@ -167,7 +168,7 @@ fn held(surface: &Surface) -> Vec<(&str, &Tool)> {
             && !alias.contains('.')
             && names.id(alias).is_none()
     };
-    let mut held = surface.always();
+    let mut held = listed.direct();
     held.sort_by_key(|(alias, tool)| (tool.id(), !will_do(alias)));
     held.dedup_by_key(|(_, tool)| tool.id());
     held.into_iter()
@@ -176,9 +177,9 @@ fn held(surface: &Surface) -> Vec<(&str, &Tool)> {
 }
 
 /// One of toolcrib's own tools in a dialect, with no server in its name.
-fn own_definition(tool: &rmcp::model::Tool, dialect: Dialect) -> Option<Value> {
+fn built_in_definition(tool: &Value, dialect: Dialect) -> Option<Value> {
     match dialect {
-        Dialect::Mcp => Some(json!(tool)),
-        _ => Some(named(&tool.name, &Tool::new("own", &json!(tool)).ok()?, dialect)),
+        Dialect::Mcp => Some(tool.clone()),
+        _ => Some(named(tool["name"].as_str()?, &Tool::new("own", tool).ok()?, dialect)),
     }
 }

@@ -2,25 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use schemars::Schema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
-use toolcrib_catalog::schema;
 
+use super::parameters::json_content;
 use super::reply::Envelope;
+use super::reply::{ApiError, ErrorCode};
 use super::route::Route;
-use super::{Code, Error};
 
 /// What any route can answer, most of it from the layers around the API.
-const COMMON_ERRORS: [Code; 8] = [
-    Code::BadRequest,
-    Code::Unauthorized,
-    Code::Forbidden,
-    Code::TooSlow,
-    Code::TooLarge,
-    Code::RateLimited,
-    Code::Internal,
-    Code::Unavailable,
+const COMMON_ERRORS: [ErrorCode; 8] = [
+    ErrorCode::BadRequest,
+    ErrorCode::Unauthorized,
+    ErrorCode::Forbidden,
+    ErrorCode::TooSlow,
+    ErrorCode::TooLarge,
+    ErrorCode::RateLimited,
+    ErrorCode::Internal,
+    ErrorCode::Unavailable,
 ];
 
 pub(super) fn document(table: &[Route]) -> Value {
@@ -35,14 +34,14 @@ pub(super) fn document(table: &[Route]) -> Value {
         operation["operationId"] = route.name.into();
         operation["summary"] = route.summary.into();
         operation["responses"] =
-            json!({"200": {"description": "Done", "content": content((route.output)(&mut outputs))}});
+            json!({"200": {"description": "Done", "content": json_content((route.output)(&mut outputs))}});
         for (status, codes) in errors(route) {
-            let failure = content(json!({"$ref": "#/components/schemas/Failure"}));
+            let failure = json_content(json!({"$ref": "#/components/schemas/Failure"}));
             operation["responses"][status] = json!({"description": codes.join(", "), "content": failure});
         }
         paths[route.path][route.method] = operation;
     }
-    let failure = outputs.subschema_for::<Envelope<(), Error>>();
+    let failure = outputs.subschema_for::<Envelope<(), ApiError>>();
     let mut schemas = outputs.take_definitions(true);
     schemas.insert("Failure".into(), failure.into());
     json!({
@@ -62,27 +61,4 @@ fn errors(route: &Route) -> BTreeMap<String, Vec<String>> {
         by_status.entry(code.status().as_str().to_owned()).or_default().push(json!(code).to_string());
     }
     by_status
-}
-
-pub(super) fn content(schema: impl Into<Value>) -> Value {
-    json!({"application/json": {"schema": schema.into()}})
-}
-
-/// The fields of an object as parameters in `place`.
-pub(super) fn parameters(place: &str, object: &Schema) -> Vec<Value> {
-    let required: Vec<_> = schema::required(object.as_value()).collect();
-    let parameter = |(name, field): (&str, &Value)| json!({"name": name, "in": place, "required": required.contains(&name), "schema": without_null(field)});
-    schema::properties(object.as_value()).map(parameter).collect()
-}
-
-/// A URL has no null: an optional parameter is left out.
-fn without_null(field: &Value) -> Value {
-    let (kind, mut field) = (schema::types(field).find(|&kind| kind != "null"), field.clone());
-    if let Some(kind) = kind {
-        field["type"] = kind.into();
-    }
-    if let Some(Value::Array(options)) = field.get_mut("anyOf") {
-        options.retain(|option| option["type"] != "null");
-    }
-    field
 }

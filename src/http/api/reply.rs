@@ -11,8 +11,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::call::Refusal;
-use crate::secrets;
+use toolcrib_gateway::call::Refusal;
+use toolcrib_gateway::secrets;
 
 /// One of `data` and `error` is null.
 #[derive(Serialize, JsonSchema)]
@@ -25,8 +25,9 @@ pub(super) struct Envelope<D, E> {
 
 /// Why a request failed.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Error {
-    code: Code,
+#[schemars(rename = "Error")]
+pub struct ApiError {
+    code: ErrorCode,
     /// What was wrong and what would work, in words that a model can be given.
     message: String,
     /// With `unapproved`: the code to give `toolcrib approve`.
@@ -39,7 +40,8 @@ pub struct Error {
 /// What kind of failure it is. Each has one HTTP status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Code {
+#[schemars(rename = "Code")]
+pub enum ErrorCode {
     BadRequest,
     Unauthorized,
     Forbidden,
@@ -59,7 +61,7 @@ pub enum Code {
     OutcomeUnknown,
 }
 
-impl Code {
+impl ErrorCode {
     pub(super) fn status(self) -> StatusCode {
         match self {
             Self::BadRequest => StatusCode::BAD_REQUEST,
@@ -80,8 +82,8 @@ impl Code {
     }
 }
 
-impl Error {
-    pub fn new(code: Code, message: impl AsRef<str>) -> Self {
+impl ApiError {
+    pub fn new(code: ErrorCode, message: impl AsRef<str>) -> Self {
         Self {
             code,
             message: secrets::Place::Prose.redact(message.as_ref()).into_owned(),
@@ -96,14 +98,14 @@ impl Error {
     }
 }
 
-impl IntoResponse for Error {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let mut response =
             (self.code.status(), Json(Envelope { success: false, data: (), error: &self })).into_response();
         if let Some(wait) = self.retry_after {
             response.headers_mut().insert(RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).max(1).into());
         }
-        if self.code == Code::Unauthorized {
+        if self.code == ErrorCode::Unauthorized {
             let challenge = HeaderValue::from_static("Bearer realm=\"toolcrib\"");
             response.headers_mut().insert(WWW_AUTHENTICATE, challenge);
         }
@@ -111,26 +113,26 @@ impl IntoResponse for Error {
     }
 }
 
-impl From<anyhow::Error> for Error {
+impl From<anyhow::Error> for ApiError {
     fn from(error: anyhow::Error) -> Self {
         tracing::error!("{error:#}");
-        Self::new(Code::Internal, "toolcrib failed to answer. Its log says why.")
+        Self::new(ErrorCode::Internal, "toolcrib failed to answer. Its log says why.")
     }
 }
 
-impl From<Refusal> for Error {
+impl From<Refusal> for ApiError {
     fn from(refusal: Refusal) -> Self {
         let code = match refusal {
-            Refusal::Unknown(_) => Code::UnknownTool,
-            Refusal::Denied(_) => Code::Denied,
-            Refusal::Invalid(_) => Code::InvalidArguments,
+            Refusal::Unknown(_) => ErrorCode::UnknownTool,
+            Refusal::Denied(_) => ErrorCode::Denied,
+            Refusal::Invalid(_) => ErrorCode::InvalidArguments,
             Refusal::Unapproved { message, code } => {
-                return Self { approval_code: Some(code), ..Self::new(Code::Unapproved, message) };
+                return Self { approval_code: Some(code), ..Self::new(ErrorCode::Unapproved, message) };
             }
-            Refusal::Ask { .. } => Code::Unapproved,
-            Refusal::NoServer(_) => Code::NoServer,
-            Refusal::Unavailable(_) => Code::Unavailable,
-            Refusal::OutcomeUnknown(_) => Code::OutcomeUnknown,
+            Refusal::Ask { .. } => ErrorCode::Unapproved,
+            Refusal::NoServer(_) => ErrorCode::NoServer,
+            Refusal::Unavailable(_) | Refusal::ForClient(_) => ErrorCode::Unavailable,
+            Refusal::OutcomeUnknown(_) => ErrorCode::OutcomeUnknown,
         };
         Self::new(code, refusal.to_string())
     }

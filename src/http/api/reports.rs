@@ -9,12 +9,13 @@ use toolcrib_audit::lint::{self, RULES};
 use toolcrib_audit::prune::{self, Options};
 use toolcrib_audit::tax::{CatalogTax, ChatModel, DEFAULT_MODELS, SessionAssumptions};
 
+use super::reply::ApiError;
 use super::reply::Written;
-use super::{Context, Error};
-use crate::access::View;
+use super::route::ApiRequest;
 use crate::mcp;
 use crate::report::html::Compared;
 use crate::report::status::{self, ServerStatus};
+use toolcrib_gateway::search::View;
 
 /// Reports take turns, so that many scopes together cannot starve search.
 static TURN: Mutex<()> = Mutex::new(());
@@ -27,11 +28,11 @@ pub(super) struct Servers {
     servers: Vec<ServerStatus>,
 }
 
-pub(super) async fn servers(context: Context, (): ()) -> Result<Servers, Error> {
-    let (view, model) = (context.service().view(&context.caller.scope).await?, DEFAULT_MODELS[0]);
+pub(super) async fn servers(api: ApiRequest, (): ()) -> Result<Servers, ApiError> {
+    let (view, model) = (api.gateway.view(&api.caller).await?, DEFAULT_MODELS[0]);
     let parts =
         view.derive("tax", move |view| Ok(ChatModel::named(model)?.parts(view.catalog().tools()))).await?;
-    let mut servers = status::of_servers(&context.service().gateway(), view.catalog(), &parts);
+    let mut servers = status::of_servers(&api.gateway.registry(), view.catalog(), &parts);
     if !view.scope.is_everything() {
         servers.retain(|server| view.shows(&server.name));
         // An error can quote whatever the server printed.
@@ -43,8 +44,8 @@ pub(super) async fn servers(context: Context, (): ()) -> Result<Servers, Error> 
 }
 
 /// It has no `usage`, which holds other callers' queries.
-pub(super) async fn audit(context: Context, (): ()) -> Result<Arc<Written<Audit>>, Error> {
-    report(&context, "audit", |view| {
+pub(super) async fn audit(api: ApiRequest, (): ()) -> Result<Arc<Written<Audit>>, ApiError> {
+    report(&api, "audit", |view| {
         let catalog = view.catalog();
         let models = DEFAULT_MODELS.into_iter().map(ChatModel::named).collect::<Result<Vec<_>, _>>()?;
         let rules: Vec<_> = RULES.iter().copied().filter(|rule| rule.default).collect();
@@ -54,9 +55,9 @@ pub(super) async fn audit(context: Context, (): ()) -> Result<Arc<Written<Audit>
     .await
 }
 
-pub(super) async fn prune(context: Context, (): ()) -> Result<Arc<Written<Compared>>, Error> {
-    let distinct_servers = context.service().gateway().loaded.config.named_servers().collect();
-    report(&context, "prune", |view| {
+pub(super) async fn prune(api: ApiRequest, (): ()) -> Result<Arc<Written<Compared>>, ApiError> {
+    let distinct_servers = api.gateway.registry().loaded.config.named_servers().collect();
+    report(&api, "prune", |view| {
         let (model, options) =
             (ChatModel::named(DEFAULT_MODELS[0])?, Options { distinct_servers, ..Options::default() });
         let pruning =
@@ -67,11 +68,11 @@ pub(super) async fn prune(context: Context, (): ()) -> Result<Arc<Written<Compar
 }
 
 async fn report<T: Serialize + 'static>(
-    context: &Context,
+    api: &ApiRequest,
     name: &'static str,
     make: impl FnOnce(&View) -> anyhow::Result<T> + Send + 'static,
-) -> Result<Arc<Written<T>>, Error> {
-    let view = context.service().settled_view(&context.caller.scope).await?;
+) -> Result<Arc<Written<T>>, ApiError> {
+    let view = api.gateway.settled_view(&api.caller).await?;
     let in_turn = |view: &View| {
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         Written::new(&make(view)?)

@@ -12,11 +12,11 @@ use toolcrib_catalog::export::{self, Dialect};
 use toolcrib_catalog::signature::{Signature, one_liner};
 
 use super::native::{self, Format, MAX_DEFERRED};
+use super::reply::ApiError;
 use super::reply::Written;
-use super::{Context, Error};
-use crate::access::View;
-use crate::call::look_up;
-use crate::mcp::Surface;
+use super::route::ApiRequest;
+use crate::mcp::ListedTools;
+use toolcrib_gateway::search::View;
 
 const SIGNATURE_TOKENS: usize = 4_000;
 
@@ -38,16 +38,15 @@ pub(super) struct Start {
     tool_count: usize,
 }
 
-pub(super) async fn list(context: Context, Query(params): Query<ListParams>) -> Result<Start, Error> {
+pub(super) async fn list(api: ApiRequest, Query(params): Query<ListParams>) -> Result<Start, ApiError> {
     let (format, dialect) = (params.format, params.format.dialect(params.dialect)?);
-    let surface =
-        Surface::of(context.service(), context.service().settled_view(&context.caller.scope).await?);
-    let first = native::undeferred(&surface, format, dialect);
+    let listed = ListedTools::of(&api.gateway, api.gateway.settled_view(&api.caller).await?);
+    let first = native::undeferred(&listed, format, dialect);
     let mut tools = first.iter().map(shared).collect::<Result<Vec<_>, _>>()?;
-    let all = surface.view.catalog().tools();
+    let all = listed.view.catalog().tools();
     // Beyond the limit, the client declares each tool when it is found.
     if format == Format::Anthropic && all.len() <= MAX_DEFERRED {
-        let (always, deferred) = (surface.always(), surface.view.derive("deferred tools", deferred).await?);
+        let (always, deferred) = (listed.direct(), listed.view.derive("deferred tools", deferred).await?);
         let is_unlisted = |tool: &Tool| always.iter().all(|(_, listed)| listed.id() != tool.id());
         let unlisted = all.iter().zip(&*deferred).filter(|(tool, _)| is_unlisted(tool));
         tools.extend(unlisted.map(|(_, written)| written.clone()));
@@ -102,13 +101,13 @@ pub(super) struct WholeTool {
 }
 
 pub(super) async fn one(
-    context: Context,
+    api: ApiRequest,
     (Path(Id { id }), Query(params)): (Path<Id>, Query<OneParams>),
-) -> Result<WholeTool, Error> {
-    let view = context.service().settled_view(&context.caller.scope).await?;
-    let surface = Surface::of(context.service(), view.clone());
+) -> Result<WholeTool, ApiError> {
+    let view = api.gateway.settled_view(&api.caller).await?;
+    let listed = ListedTools::of(&api.gateway, view.clone());
     tokio::task::block_in_place(|| {
-        let tool = look_up(context.service(), &view, surface.aliased(&id).unwrap_or(&id))?;
+        let tool = api.gateway.look_up(&view, listed.aliased(&id).unwrap_or(&id))?;
         let as_it_arrived =
             || export::Written { json: tool.definition(), parameters: BTreeMap::new(), losses: Vec::new() };
         let written =

@@ -93,7 +93,8 @@ fn sessions_that_are_never_closed_share_one_child() {
         post("initialize", &json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info}));
         post("tools/call", &json!({"name": "call_tool", "arguments": {"id": "notes__get_note"}}));
     }
-    assert_eq!((server.calls().len(), server.starts()), (100, 1));
+    // One child listed the tools, for a client with every capability, and one serves these.
+    assert_eq!((server.calls().len(), server.starts()), (100, 2));
 }
 
 /// A gateway with three children that are hard to stop: one hangs at its start, one is in a call and ignores

@@ -25,7 +25,6 @@ fn every_kind_of_content_stays_what_it_is() {
 }
 
 #[test]
-#[ignore = "no text is added to such a result yet"]
 fn a_result_that_is_only_structured_does_not_look_empty() {
     let result = relayed(json!([{"result": {"content": [], "structuredContent": {"deleted": 3}}}]));
     assert_eq!(result["structuredContent"], json!({"deleted": 3}));

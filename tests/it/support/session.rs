@@ -111,8 +111,7 @@ impl HttpServer {
     }
 
     pub fn client() -> reqwest::blocking::Client {
-        #[expect(deprecated)]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        toolcrib_gateway::tls::install_provider();
         reqwest::blocking::Client::builder().no_proxy().build().unwrap()
     }
 }

@@ -1,0 +1,190 @@
+//! A running gateway: [`Gateway::find`], [`Gateway::call`], and what the faces need beside them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::sync::watch;
+use tokio_util::task::TaskTracker;
+use toolcrib_catalog::{Tool, text};
+use toolcrib_index::Request;
+
+use crate::access::Caller;
+use crate::call::{self, Call, CallOutput, Pipeline, Refusal};
+use crate::context::Context;
+use crate::files::Watcher;
+use crate::protocol::ToolResult;
+use crate::registry::{Inputs, LiveRegistry, LoadedInputs, Registry};
+use crate::relay::Relay;
+use crate::results::{self, NEXT_PAGE};
+use crate::search::{self, Found, INSTRUCTIONS, ModelChoice, Searcher, View};
+use crate::store::Store;
+use crate::upstream::Clients;
+
+/// The live servers and definition files of one config, ready to be searched and called. Clones share it.
+#[derive(Clone)]
+pub struct Gateway {
+    searcher: Arc<Searcher>,
+    pipeline: Arc<Pipeline>,
+    store: Store,
+}
+
+/// The files of a gateway that has yet to start. Reading them first shows a mistake before any client comes.
+pub struct GatewayFiles {
+    inputs: Inputs,
+    loaded: LoadedInputs,
+    watcher: Watcher,
+}
+
+impl GatewayFiles {
+    /// An error names the file.
+    pub fn read(inputs: Inputs) -> anyhow::Result<Self> {
+        let watcher = Watcher::new();
+        Ok(Self { loaded: inputs.load()?, inputs, watcher })
+    }
+}
+
+impl Gateway {
+    /// Serves the cached lists at once, and follows edits of the files. It waits for no server and no model.
+    /// Call it in a multi-threaded Tokio runtime.
+    pub fn start(files: GatewayFiles, clients: Clients, model: ModelChoice) -> anyhow::Result<Self> {
+        let GatewayFiles { inputs, loaded, watcher } = files;
+        let store = loaded.config.open_store()?;
+        store.watch();
+        // What many callers would teach has to be asked for.
+        let learns = matches!(clients, Clients::One(_));
+        let searcher = Searcher::start(
+            LiveRegistry::start(inputs, loaded, watcher, clients),
+            model,
+            store.clone(),
+            learns,
+        )?;
+        Ok(Self { pipeline: Arc::new(Pipeline::new(searcher.clone(), store.clone())), searcher, store })
+    }
+
+    /// The caller who runs as the user of the config.
+    pub fn user(&self) -> Caller {
+        Caller { name: self.store.owner().to_owned(), is_user: true, ..Caller::default() }
+    }
+
+    /// Searches the caller's tools, and logs that.
+    pub async fn find(&self, context: &Context, request: &Request) -> anyhow::Result<Found> {
+        let found = self.find_unlogged(context, request).await?;
+        self.searcher.record_search(&context.caller, request, &found);
+        Ok(found)
+    }
+
+    /// The same for a search that is no use of a tool, and should teach nothing.
+    pub async fn find_unlogged(&self, context: &Context, request: &Request) -> anyhow::Result<Found> {
+        self.searcher.find(context, request).await
+    }
+
+    /// Runs a call, at most once, and gives its whole result. Dropping the future cancels it.
+    pub async fn call(&self, context: &Context, call: Call) -> Result<CallOutput, Refusal> {
+        match call.id.as_str() {
+            NEXT_PAGE if !call.dry_run => {
+                let (view, arguments) =
+                    (self.view_for_call(context).await?, call::arguments::unquoted(call.arguments));
+                results::next_page(&self.store, &view, &context.caller, &arguments).await
+            }
+            INSTRUCTIONS if !call.dry_run => {
+                self.instructions(context, call::arguments::unquoted(call.arguments)).await
+            }
+            _ => self.pipeline.run(call, context).await,
+        }
+    }
+
+    /// What a model should read of `output`: marked if it is untrusted, and only its first page if it is long.
+    pub async fn first_page(&self, context: &Context, output: CallOutput) -> ToolResult {
+        let budget = self.registry().loaded.config.results.max_tokens(output.tool.as_ref());
+        results::first_page(&self.store, &context.caller, output, budget).await
+    }
+
+    /// Prompts, resources and completions.
+    pub fn relay(&self) -> Relay {
+        Relay::new(self.searcher.clone(), self.pipeline.clone())
+    }
+
+    /// The config and its servers, as they are now.
+    pub fn registry(&self) -> Arc<Registry> {
+        self.searcher.registry()
+    }
+
+    /// What exists for a caller now.
+    pub async fn view(&self, caller: &Caller) -> anyhow::Result<Arc<View>> {
+        self.searcher.view(caller).await
+    }
+
+    /// The same for an answer about the whole catalog, which just after the start waits for the servers' lists.
+    pub async fn settled_view(&self, caller: &Caller) -> anyhow::Result<Arc<View>> {
+        self.searcher.settled_view(caller).await
+    }
+
+    /// A tool of the view, or the refusal that a call of it would get.
+    pub fn look_up<'a>(&self, view: &'a View, id: &str) -> Result<&'a Tool, Refusal> {
+        call::look_up(&self.searcher, view, id)
+    }
+
+    /// Waits, until `grace` after the start, for the first lists of the servers that could have this tool.
+    pub async fn wait_for_id(&self, id: &str, grace: Duration) {
+        self.searcher.wait_for_id(id, grace).await;
+    }
+
+    /// Marked each time that the tools or the config may have changed.
+    pub fn changes(&self) -> watch::Receiver<u64> {
+        self.searcher.changes()
+    }
+
+    /// The instructions of these servers, for a model that holds their tools without searching.
+    pub fn instructions_for<'a>(
+        &self,
+        context: &Context,
+        servers: impl Iterator<Item = &'a str>,
+    ) -> Vec<String> {
+        search::for_listed_tools(&self.registry(), context, servers)
+    }
+
+    /// Tells the servers that the roots of the gateway's one client have changed.
+    pub fn roots_changed(&self) {
+        self.registry().upstreams.values().for_each(|upstream| upstream.roots_changed());
+    }
+
+    /// Whether the model and the vectors are ready.
+    pub fn ranks_by_meaning(&self) -> bool {
+        self.searcher.ranks_by_meaning()
+    }
+
+    /// Its state that outlives a request.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The calls that go on without their clients, for a drain to wait for.
+    pub fn keyed_calls(&self) -> &TaskTracker {
+        &self.pipeline.keyed_calls
+    }
+
+    /// Writes out the usage log, stops every server, and waits until no child is left.
+    pub async fn shut_down(&self) {
+        let registry = self.registry();
+        tokio::join!(self.searcher.flush(), registry.shut_down());
+    }
+
+    async fn instructions(&self, context: &Context, arguments: Value) -> Result<CallOutput, Refusal> {
+        let (server, view) =
+            (arguments["server"].as_str().unwrap_or_default(), self.view_for_call(context).await?);
+        let found = search::whole_instructions(&self.registry(), server).filter(|_| view.shows(server));
+        let (instructions, is_untrusted) = found.ok_or_else(|| {
+            Refusal::Invalid(format!(
+                "No server {} has instructions. Give {{\"server\": NAME}}.",
+                text::quoted(server)
+            ))
+        })?;
+        Ok(CallOutput { is_untrusted, ..ToolResult::text(instructions).into() })
+    }
+
+    async fn view_for_call(&self, context: &Context) -> Result<Arc<View>, Refusal> {
+        let view = self.view(&context.caller).await;
+        view.map_err(|error| Refusal::Unavailable(format!("Nothing was run: {error:#}. Tell the user.")))
+    }
+}

@@ -1,0 +1,16 @@
+//! MCP on the wire, for both sides of the gateway.
+//!
+//! A relay has to pass on what it does not understand. An SDK's typed model drops unknown fields, rounds numbers
+//! and fails a whole message for one odd value, so messages stay JSON here, and only what is read has a type.
+
+mod capabilities;
+pub mod content;
+pub mod headers;
+pub mod json_text;
+mod message;
+mod result;
+pub mod revision;
+
+pub use capabilities::Capabilities;
+pub use message::{Malformed, Message, Notification, Request, Response, RpcError};
+pub use result::{RpcResult, ToolResult};

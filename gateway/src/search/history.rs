@@ -1,0 +1,106 @@
+//! What callers search for and call: logged, and linked so that a call teaches the search that led to it.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use toolcrib_catalog::{Catalog, text};
+use toolcrib_index::usage::{Event, EventKind, Outcome, SearchEvent};
+use toolcrib_index::{Answer, Example, Request};
+
+use super::learning::{Learner, RecentSearch};
+use crate::registry::LiveRegistry;
+use crate::store::{self, Store};
+use crate::usage::{Writer, metrics};
+use crate::{random, secrets};
+
+/// A search leads to a call only if it is this recent, and among the caller's last so many.
+const RECENT: (Duration, usize) = (Duration::from_mins(30), 64);
+const MAX_TEXT_CHARS: usize = 300;
+
+/// No method but [`Self::flush`] waits for the store.
+pub(super) struct History {
+    registry: LiveRegistry,
+    writer: Writer,
+    learner: Learner,
+    process: String,
+    searches: AtomicU64,
+    /// By caller, the latest first.
+    recent: Mutex<HashMap<String, VecDeque<RecentSearch>>>,
+}
+
+impl History {
+    /// `learns` is whether to learn from use when the config does not say.
+    pub fn start(registry: LiveRegistry, store: Store, learns: bool) -> Self {
+        let learner = Learner::start(registry.clone(), store.clone(), learns);
+        let (process, (searches, recent)) = (random::token()[..12].to_owned(), Default::default());
+        Self { registry, learner, writer: Writer::start(store), process, searches, recent }
+    }
+
+    /// `catalog` is the one that the answer's positions refer to.
+    pub fn searched(&self, caller: &str, request: &Request, answer: &Answer, catalog: &Catalog) {
+        metrics::searched(answer);
+        if !self.is_on() {
+            return;
+        }
+        let search = SearchEvent {
+            number: self.searches.fetch_add(1, Ordering::Relaxed) + 1,
+            query: tidy(&request.query),
+            offset: request.offset,
+            verdict: answer.ranking.verdict,
+            shown: answer
+                .entries
+                .iter()
+                .map(|entry| catalog.tools()[entry.hit.tool].id().to_owned())
+                .collect(),
+            tokens: answer.tokens,
+        };
+        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let own = recent.entry(caller.to_owned()).or_default();
+        own.push_front(RecentSearch { at: Instant::now(), search: search.clone(), taught: None });
+        own.truncate(RECENT.1);
+        self.record(caller, EventKind::Search(search));
+    }
+
+    /// Records a call of the tool with this id, and learns from the search that led to it.
+    pub fn called(&self, caller: &str, id: &str, outcome: Outcome) {
+        metrics::called(outcome);
+        if !self.is_on() {
+            return;
+        }
+        let id = if outcome == Outcome::UnknownTool { tidy(id) } else { id.to_owned() };
+        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let own = recent.get_mut(caller).into_iter().flatten().take_while(|one| one.at.elapsed() < RECENT.0);
+        let that_showed: Vec<_> = own.filter(|one| one.search.shown.contains(&id)).collect();
+        let search = that_showed.first().map(|one| one.search.number);
+        if outcome == Outcome::Ok {
+            self.learner.learn(caller, &id, that_showed);
+        }
+        self.record(caller, EventKind::Call { id, outcome, search });
+    }
+
+    /// An example holds its caller's words, so it ranks for nobody else.
+    pub fn learned_from(&self, caller: &str) -> Option<Arc<[Example]>> {
+        self.learner.examples_of(caller)
+    }
+
+    pub async fn flush(&self) {
+        self.writer.flush().await;
+    }
+
+    fn is_on(&self) -> bool {
+        self.registry.current().loaded.config.logs_usage()
+    }
+
+    fn record(&self, caller: &str, kind: EventKind) {
+        let event =
+            Event { at: store::now(), process: self.process.clone(), caller: caller.to_owned(), kind };
+        self.writer.send(self.registry.current().loaded.config.usage, event);
+    }
+}
+
+/// An agent's text as it is kept. It is redacted first, so that the cut leaves no half of a secret.
+fn tidy(text: &str) -> String {
+    text::one_line(&text::clip(&secrets::redact(text), MAX_TEXT_CHARS))
+}

@@ -1,0 +1,33 @@
+//! A config's events in the store. These functions block.
+
+use toolcrib_index::usage::Event;
+
+use super::settings::UsageSettings;
+use crate::secrets;
+use crate::store::{self, Store};
+
+pub(super) fn append(store: &Store, settings: UsageSettings, events: &[Event]) -> anyhow::Result<()> {
+    let entry = |event| {
+        let mut entry = serde_json::json!(event);
+        secrets::redact_json(&mut entry);
+        entry.to_string()
+    };
+    let entries: Vec<_> = events.iter().map(entry).collect();
+    store.backend().append(&name(store), &entries, settings.retention(), settings.max_entries())
+}
+
+/// Oldest first, within today's retention. Entries that only another version understands are skipped.
+pub fn read(store: &Store, settings: UsageSettings) -> anyhow::Result<Vec<Event>> {
+    let since = store::now().saturating_sub(settings.retention().as_secs());
+    let entries = store.backend().read(&name(store))?;
+    let events = entries.iter().filter_map(|entry| serde_json::from_str::<Event>(entry).ok());
+    Ok(events.filter(|event| event.at >= since).collect())
+}
+
+pub fn clear(store: &Store) -> anyhow::Result<()> {
+    store.backend().clear(&name(store))
+}
+
+fn name(store: &Store) -> String {
+    format!("usage:{}", store.owner())
+}

@@ -1,0 +1,9 @@
+//! The local log of searches and calls, and their counts for Prometheus.
+
+pub mod log;
+pub mod metrics;
+mod settings;
+mod writer;
+
+pub use settings::UsageSettings;
+pub(crate) use writer::Writer;

@@ -1,0 +1,3 @@
+//! Scoring what a model did.
+
+pub mod recorded_calls;

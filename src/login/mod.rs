@@ -1,0 +1,6 @@
+//! Logging in to a remote server with OAuth.
+
+mod callback;
+mod flow;
+
+pub use flow::LoginFlow;
