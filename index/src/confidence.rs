@@ -4,6 +4,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::weights::VerdictWeights;
+
 /// How well the catalog answers a query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -34,32 +36,34 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// The verdict in a catalog of this many tools. `docs/search.md` says how the constants were chosen.
-    pub(crate) fn verdict(&self, tools: usize) -> Match {
-        // A long request is mostly particulars that no tool could have, so a missing word counts for less.
-        let words = self.words.max(1) as f32;
-        let unknown = self.unknown.len() as f32 / words.powf(1.5);
-        let (support, strong, weak) = match self.cosine {
-            Some(cosine) => {
-                // The more tools there are, the nearer the nearest is by chance.
-                let chance = 0.05 * (tools.clamp(100, 5_000) as f32 / 1_000.0).ln();
-                let missing = 0.1 * unknown + 0.3 * self.names.len() as f32 / words;
-                // The model may not know the language, but a tool that has the query's words is worth a look.
-                let weak = if self.coverage > 0.4 { f32::MIN } else { 0.23 - 0.04 * words.sqrt() };
-                (cosine + 0.03 * self.pairs.min(2.0) - missing - chance, 0.375, weak)
-            }
-            None => {
-                // A word that is known only in another form earns little, but its tools are still worth a look.
-                let weak = if self.unknown.is_empty() { f32::MIN } else { 0.1 };
-                (self.coverage * words.max(2.0).powf(0.75) - 0.5 * unknown, 0.62, weak)
-            }
+    /// The verdict in a catalog of this many tools.
+    pub(crate) fn verdict(&self, tools: usize, weights: &VerdictWeights) -> Match {
+        let support = self.support(tools, weights);
+        // The model may not know the language, and a word that is known only in another form earns little.
+        let has_the_words = match self.cosine {
+            Some(_) => self.coverage > weights.weak_coverage,
+            None => self.unknown.is_empty(),
         };
-        if support > strong {
+        if support > weights.strong {
             Match::Strong
-        } else if support > weak {
+        } else if has_the_words || support > weights.weak - weights.weak_by_length * self.length().sqrt() {
             Match::Weak
         } else {
             Match::None
         }
+    }
+
+    fn support(&self, tools: usize, weights: &VerdictWeights) -> f32 {
+        let words = self.length();
+        let similarity = self.cosine.unwrap_or_else(|| self.coverage * words.max(2.0).powf(0.75));
+        // A long request is mostly particulars that no tool could have, so a missing word counts for less.
+        let missing = weights.unknown_words * (self.unknown.len() as f32 / words.powf(1.5))
+            + weights.unknown_names * self.names.len() as f32 / words;
+        let chance = weights.catalog_size * (tools.clamp(100, 5_000) as f32 / 1_000.0).ln();
+        similarity + weights.pairs * self.pairs.min(2.0) - missing - chance
+    }
+
+    fn length(&self) -> f32 {
+        self.words.max(1) as f32
     }
 }

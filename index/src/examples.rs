@@ -6,18 +6,17 @@ use std::ops::ControlFlow;
 use serde::{Deserialize, Serialize};
 use toolcrib_catalog::{Catalog, text};
 
-use crate::dense::{Quantised, weighted_mean};
-use crate::lexical::{Fit, Query, saturated};
-use crate::{Model, ModelError, VectorCache, Vectors, analysis, rank};
+use crate::embedding::{Model, ModelError, Quantised, VectorCache, Vectors, weighted_mean};
+use crate::lexical::{Query, WordScores, saturated};
+use crate::{analysis, query_text};
 
 /// Only the last so many of a tool's examples count.
 const EXAMPLES_A_TOOL: usize = 8;
 const MAX_CHARS: usize = 1_000;
-/// What a tool's examples weigh beside its definition, in words and in meaning.
-const WORDS: f32 = 0.5;
-const MEANING: f32 = 1.5;
+/// What a tool's examples weigh beside its definition, in its vector.
+const VECTOR_WEIGHT: f32 = 1.5;
 /// Fewer examples than this weigh less.
-const ENOUGH: f32 = 3.0;
+const FULL_WEIGHT_EXAMPLES: f32 = 3.0;
 
 /// A query, and a tool that answers it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,14 +28,14 @@ pub struct Example {
 }
 
 #[derive(Default)]
-pub(crate) struct Examples {
+pub(crate) struct ExampleIndex {
     /// By the tool's position.
     queries: BTreeMap<usize, Vec<String>>,
     /// For each term, the tools whose examples have it, and how many do.
     terms: HashMap<String, Vec<(usize, f32)>>,
 }
 
-impl Examples {
+impl ExampleIndex {
     /// Those of tools that the catalog lacks are left out, and a pruned tool's go to its replacement.
     pub(crate) fn new<'a>(
         catalog: &Catalog,
@@ -78,33 +77,40 @@ impl Examples {
     }
 
     /// Scores the examples' words as one more field of each tool. They are no longer unknown.
-    pub(crate) fn add_to(&self, fits: &mut [Fit], query: &mut Query) {
+    pub(crate) fn add_to(&self, scores: &mut [WordScores], query: &mut Query, weight: f32) {
         query.unknown.retain(|word| self.terms.is_empty() || !self.terms.contains_key(&analysis::stem(word)));
         for term in &query.terms {
             let holders = self.terms.get(&term.text).map_or(&[][..], Vec::as_slice);
-            let most = WORDS * term.most_with(holders.len(), fits.len());
-            holders.iter().for_each(|&(tool, count)| fits[tool].bm25f += most * saturated(count));
+            let most = weight * term.most_with(holders.len(), scores.len());
+            holders.iter().for_each(|&(tool, count)| scores[tool].bm25f += most * saturated(count));
         }
     }
 
     /// Each tool's vector, moved towards those of its examples.
     pub(crate) fn blend(
         &self,
-        own: &Vectors,
+        of_definitions: &Vectors,
         model: &Model,
         cache: Option<&mut VectorCache>,
     ) -> Result<Vectors, ModelError> {
         let queries: Vec<_> = self.queries.values().flatten().collect();
         let go_on = |_, _| ControlFlow::Continue(());
-        // Requests reach the model whole or as their gist, so an example is read both ways.
-        let passages = |&query: &&String| vec![(query.clone(), 1.0), (rank::gist(query).join(" "), 1.0)];
+        // Requests reach the model whole or as their key words, so an example is read both ways.
+        let passages =
+            |&query: &&String| vec![(query.clone(), 1.0), (query_text::key_words(query).join(" "), 1.0)];
         let embedded = Vectors::embed_all(&queries, passages, model, cache, &go_on)?;
-        let Some(embedded) = embedded.filter(|_| !queries.is_empty()) else { return Ok(own.clone()) };
-        let (mut blended, mut embedded) = (own.draft(), (0..queries.len()).map(|at| embedded.get(at)));
+        let Some(embedded) = embedded.filter(|_| !queries.is_empty()) else {
+            return Ok(of_definitions.clone());
+        };
+        let (mut blended, mut embedded) =
+            (of_definitions.to_builder(), (0..queries.len()).map(|at| embedded.get(at)));
         for (&tool, queries) in &self.queries {
-            let each = MEANING / ENOUGH.max(queries.len() as f32);
+            let each = VECTOR_WEIGHT / FULL_WEIGHT_EXAMPLES.max(queries.len() as f32);
             let examples = embedded.by_ref().take(queries.len()).map(|vector| (vector, each));
-            blended.set(tool, &Quantised::new(&weighted_mean(examples.chain([(own.get(tool), 1.0)]))));
+            blended.set(
+                tool,
+                &Quantised::new(&weighted_mean(examples.chain([(of_definitions.get(tool), 1.0)]))),
+            );
         }
         Ok(blended.finish())
     }

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 
 use toolcrib_catalog::text;
 
-use crate::{Index, analysis};
+use crate::analysis;
+use crate::index::Index;
 
 /// A shorter entry has to be the whole word.
 const STEM_CHARS: usize = 4;
@@ -38,7 +39,7 @@ struct Piece<'a> {
 
 impl Index {
     /// The request as it is or, if it is in another language, with English for the words that the glossary has.
-    pub(crate) fn glossed<'a>(&self, request: &'a str) -> Cow<'a, str> {
+    pub(crate) fn in_english<'a>(&self, request: &'a str) -> Cow<'a, str> {
         self.translation(request).map_or(request.into(), Cow::Owned)
     }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use tantivy::directory::OwnedBytes;
 use toolcrib_catalog::{Catalog, text};
 
-use crate::IndexError;
+use crate::error::IndexError;
 use crate::snapshot::Files;
 
 /// A prefix of more names than this says nothing about which is meant.
@@ -30,7 +30,7 @@ pub enum NameMatch {
     Prefix,
 }
 
-pub(crate) struct Names {
+pub(crate) struct NameIndex {
     /// From a key to where its tools start in `tools`, and in the low half how many there are.
     keys: Map<OwnedBytes>,
     /// Positions in the catalog, four bytes each.
@@ -77,7 +77,7 @@ pub(crate) fn write(catalog: &Catalog, files: &Files) -> Result<(), IndexError> 
     Ok(files.write(TOOLS_FILE, tools.as_flattened())?)
 }
 
-impl Names {
+impl NameIndex {
     pub(crate) fn open(files: &Files) -> Result<Self, IndexError> {
         Ok(Self { keys: Map::new(files.read(KEYS_FILE)?)?, tools: files.read(TOOLS_FILE)? })
     }

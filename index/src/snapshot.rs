@@ -13,7 +13,7 @@ use tantivy::directory::{ManagedDirectory, MmapDirectory, OwnedBytes, RamDirecto
 use tantivy::{Directory, Result};
 use toolcrib_catalog::Catalog;
 
-use crate::{Model, Vectors};
+use crate::embedding::{Model, Vectors};
 
 /// So many of the last used snapshots stay whatever their size, and older ones while all fit in so many bytes.
 const KEPT: (usize, u64) = (8, 256 << 20);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolcrib_catalog::Catalog;
 use toolcrib_catalog::export::Names;
-use toolcrib_index::eval::{self, Labelled, Outcome};
+use toolcrib_index::eval::{self, LabelledQuery, QueryResult};
 
 use toolcrib_gateway::call::arguments::Checker;
 
@@ -86,8 +86,8 @@ impl Score {
     /// `outcomes` are those of `queries`, in order.
     pub fn new(
         catalog: &Catalog,
-        queries: &[Labelled],
-        outcomes: &[Outcome],
+        queries: &[LabelledQuery],
+        outcomes: &[QueryResult],
         recordings: &[Recording],
     ) -> Self {
         let (exported, mut checkers, mut score) = (Names::new(catalog), HashMap::new(), Self::default());

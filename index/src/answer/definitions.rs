@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use toolcrib_catalog::{text, tokens};
 
-use super::{Entry, Form, Page};
+use super::page::Page;
+use super::request::{Entry, Form};
 
 /// A definition costs five times its signature, so a page holds fewer: one for each this many tokens.
 const TOKENS_A_DEFINITION: usize = 800;

@@ -3,9 +3,10 @@
 use toolcrib_catalog::signature::{self, Detail, SHORTENED, Signature};
 use toolcrib_catalog::{text, tokens};
 
-use super::memo::{Costed, Cut, costed};
-use super::{Entry, Form, Page};
-use crate::NameMatch;
+use super::page::Page;
+use super::request::{Entry, Form};
+use crate::names::NameMatch;
+use crate::text_cache::{CountedText, Rendering, counted};
 
 /// The percentage of the budget that the first, the second and each later signature may take.
 const SHARES: [usize; 3] = [42, 14, 10];
@@ -33,20 +34,26 @@ pub(super) fn write(page: &Page) -> (String, Vec<Entry>) {
 
     let mut written: Vec<Written> = Vec::new();
     for &hit in page.hits {
-        let forms = || written.iter().map(|other| other.entry.form).filter(|&form| form != Form::Twin);
+        let forms = || written.iter().map(|other| other.entry.form).filter(|&form| form != Form::Duplicate);
         let place = forms().count();
-        let leads =
-            |other: &Written| other.leader.is_none() && page.index.are_twins(other.entry.hit.tool, hit.tool);
+        let leads = |other: &Written| {
+            other.leader.is_none() && page.index.are_duplicates(other.entry.hit.tool, hit.tool)
+        };
         let leader = written.iter().position(leads);
         // Once a tool had to make do with a line, the rest do too, so that the order stays the ranking's.
         let may_be_signature =
             leader.is_none() && place < signatures && forms().all(|form| form == Form::Signature);
-        let (form, (text, cost)) =
-            match may_be_signature.then(|| signature(page, hit.tool, place, room)).flatten() {
-                Some(signature) => (Form::Signature, signature),
-                None if leader.is_some() => (Form::Twin, costed(signature::id(page.index.tool(hit.tool)))),
-                None => (Form::Line, page.index.written(hit.tool, Cut::Line).unwrap_or_default()),
-            };
+        let (form, (text, cost)) = match may_be_signature
+            .then(|| signature(page, hit.tool, place, room))
+            .flatten()
+        {
+            Some(signature) => (Form::Signature, signature),
+            None if leader.is_some() => (Form::Duplicate, counted(signature::id(page.index.tool(hit.tool)))),
+            None => (
+                Form::Line,
+                page.index.texts.get(page.index.catalog(), hit.tool, Rendering::Line).unwrap_or_default(),
+            ),
+        };
         if place == page.size || (cost >= room && place > 0) {
             break;
         }
@@ -69,7 +76,7 @@ pub(super) fn write_one(page: &Page) -> (String, Vec<Entry>) {
     let tool = page.index.tool(hit.tool);
     let signature = Signature::new(tool);
     let header = page.redirection().map(|notice| notice + "\n\n").unwrap_or_default();
-    let (whole, cost) = costed(header.clone() + &signature.write(Detail::FULL));
+    let (whole, cost) = counted(header.clone() + &signature.write(Detail::FULL));
     if cost <= page.budget {
         return (whole, vec![Entry { hit, form: Form::Signature }]);
     }
@@ -83,14 +90,14 @@ pub(super) fn write_one(page: &Page) -> (String, Vec<Entry>) {
 }
 
 /// The longest signature within this place's share. The best hit may exceed its share to stay callable.
-fn signature(page: &Page, tool: usize, place: usize, room: usize) -> Option<Costed> {
-    let written = |cut| page.index.written(tool, cut);
+fn signature(page: &Page, tool: usize, place: usize, room: usize) -> Option<CountedText> {
+    let written = |cut| page.index.texts.get(page.index.catalog(), tool, cut);
     let share = (page.budget / 100 * SHARES[place.min(SHARES.len() - 1)]).min(room);
     if place > 0 {
-        return written(Cut::Signature(share));
+        return written(Rendering::Signature(share));
     }
     let share = share.max(LEAST_FOR_THE_BEST.min(room));
-    [Cut::Typed(share), Cut::Signature((share * 3 / 2).min(room)), Cut::Signature(room)]
+    [Rendering::Typed(share), Rendering::Signature((share * 3 / 2).min(room)), Rendering::Signature(room)]
         .into_iter()
         .find_map(written)
 }

@@ -7,11 +7,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use toolcrib_catalog::text;
 
-use crate::Index;
+use crate::index::Index;
 
 /// A query and the tools that answer it.
 #[derive(Clone, Debug)]
-pub struct Labelled {
+pub struct LabelledQuery {
     /// A string or a number. The line's number if it has none.
     pub id: Value,
     /// What is searched for.
@@ -46,7 +46,7 @@ pub fn parse_lines<T: DeserializeOwned>(text: &str, example: &str) -> Result<Vec
 }
 
 /// Parses a query file.
-pub fn parse_queries(text: &str) -> Result<Vec<Labelled>, String> {
+pub fn parse_queries(text: &str) -> Result<Vec<LabelledQuery>, String> {
     const EXAMPLE: &str = r#"{"id": "q1", "query": "open a bug", "relevant": ["server__tool"]}"#;
     let mut ids = HashSet::new();
     let mut queries = Vec::new();
@@ -62,12 +62,12 @@ pub fn parse_queries(text: &str) -> Result<Vec<Labelled>, String> {
         if !ids.insert(id.to_string()) {
             return Err(format!("entry {number} repeats the id {id}; give each query its own"));
         }
-        queries.push(Labelled { id, query: line.query, groups: groups.collect() });
+        queries.push(LabelledQuery { id, query: line.query, groups: groups.collect() });
     }
     if queries.is_empty() { Err(format!("it has no queries; a line is {EXAMPLE}")) } else { Ok(queries) }
 }
 
-impl Labelled {
+impl LabelledQuery {
     /// Turns bare names into ids, and describes each label that names no one tool. A replacement counts
     /// for the pruned tool that it replaces.
     pub fn resolve(&mut self, index: &Index) -> Vec<String> {
@@ -99,6 +99,15 @@ impl Labelled {
     /// The share of the steps for which `ids` has a tool.
     pub fn recall(&self, ids: &[String]) -> f64 {
         1.0 - self.missing(ids).count() as f64 / self.groups.len().max(1) as f64
+    }
+
+    /// nDCG over the first ten of `ids`, each step gaining once.
+    pub(super) fn ndcg(&self, ids: &[String]) -> f64 {
+        let discount = |place: usize| 1.0 / (place as f64 + 2.0).log2();
+        let place = |group: &Vec<String>| ids.iter().take(10).position(|id| group.contains(id));
+        let gain: f64 = self.groups.iter().filter_map(place).map(discount).sum();
+        // One tool can serve two steps, which beats the ideal of a tool a place.
+        (gain / (0..self.groups.len().min(10)).map(discount).sum::<f64>()).clamp(0.0, 1.0)
     }
 
     /// The steps for which `ids` has no tool.

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::stats::mcnemar;
-use super::{Labelled, Outcome, Share};
-use crate::Match;
+use super::queries::LabelledQuery;
+use super::search::QueryResult;
+use super::stats::{Share, mcnemar};
+use crate::confidence::Match;
 
 /// The figures of a run. All but the last two are over the queries that some tool answers.
 #[derive(Debug, Serialize)]
@@ -42,14 +43,14 @@ pub struct Miss {
     /// Its text.
     pub query: String,
     /// For each such step, its best-placed tool.
-    pub wanted: Vec<Wanted>,
+    pub wanted: Vec<MissedTool>,
     /// What came instead.
     pub got: Vec<String>,
 }
 
 /// A tool that a query needed.
 #[derive(Debug, Serialize)]
-pub struct Wanted {
+pub struct MissedTool {
     /// Its id.
     pub id: String,
     /// Its place, from 1, if that is within twenty.
@@ -73,16 +74,17 @@ pub struct Comparison {
     pub p_value: f64,
 }
 
-fn top(outcome: &Outcome, count: usize) -> &[String] {
+fn top(outcome: &QueryResult, count: usize) -> &[String] {
     &outcome.ranked[..outcome.ranked.len().min(count)]
 }
 
 impl Summary {
     /// `outcomes` are those of `queries`, in order.
-    pub fn new(queries: &[Labelled], outcomes: &[Outcome]) -> Self {
+    pub fn new(queries: &[LabelledQuery], outcomes: &[QueryResult]) -> Self {
         let (absent, runs): (Vec<_>, Vec<_>) =
             queries.iter().zip(outcomes).partition(|(q, _)| q.groups.is_empty());
-        let share = |value: fn(&Labelled, &Outcome) -> f64| Share::of(runs.iter().map(|(q, o)| value(q, o)));
+        let share =
+            |value: fn(&LabelledQuery, &QueryResult) -> f64| Share::of(runs.iter().map(|(q, o)| value(q, o)));
         let mut micros: Vec<_> = runs.iter().map(|(_, outcome)| outcome.micros).collect();
         micros.sort_unstable();
         let tokens: usize = runs.iter().map(|(_, outcome)| outcome.answer_tokens).sum();
@@ -90,7 +92,7 @@ impl Summary {
             answerable: runs.len(),
             hit_at_1: share(|query, outcome| f64::from(query.recall(top(outcome, 1)) > 0.0)),
             recall_at_5: share(|query, outcome| query.recall(top(outcome, 5))),
-            ndcg_at_10: share(ndcg),
+            ndcg_at_10: share(|query, outcome| query.ndcg(&outcome.ranked)),
             in_answer: share(|query, outcome| query.recall(&outcome.shown)),
             answer_tokens: tokens as f64 / runs.len().max(1) as f64,
             median_micros: micros.get(micros.len() / 2).copied().unwrap_or_default(),
@@ -101,18 +103,10 @@ impl Summary {
     }
 }
 
-fn ndcg(query: &Labelled, outcome: &Outcome) -> f64 {
-    let discount = |place: usize| 1.0 / (place as f64 + 2.0).log2();
-    let place = |group: &Vec<String>| top(outcome, 10).iter().position(|id| group.contains(id));
-    let gain: f64 = query.groups.iter().filter_map(place).map(discount).sum();
-    // One tool can serve two steps, which beats the ideal of a tool a place.
-    (gain / (0..query.groups.len().min(10)).map(discount).sum::<f64>()).clamp(0.0, 1.0)
-}
-
-fn miss(query: &Labelled, outcome: &Outcome) -> Option<Miss> {
+fn miss(query: &LabelledQuery, outcome: &QueryResult) -> Option<Miss> {
     let best_placed = |group: &Vec<String>| match outcome.ranked.iter().position(|id| group.contains(id)) {
-        Some(place) => Wanted { id: outcome.ranked[place].clone(), rank: Some(place + 1) },
-        None => Wanted { id: group[0].clone(), rank: None },
+        Some(place) => MissedTool { id: outcome.ranked[place].clone(), rank: Some(place + 1) },
+        None => MissedTool { id: group[0].clone(), rank: None },
     };
     let wanted: Vec<_> = query.missing(top(outcome, 5)).map(best_placed).collect();
     let got = top(outcome, 5).to_vec();
@@ -121,10 +115,10 @@ fn miss(query: &Labelled, outcome: &Outcome) -> Option<Miss> {
 
 impl Comparison {
     /// Judges both runs by the labels of `queries`. `now` are their outcomes, in order.
-    pub fn new(queries: &[Labelled], now: &[Outcome], earlier: &[Outcome]) -> Self {
+    pub fn new(queries: &[LabelledQuery], now: &[QueryResult], earlier: &[QueryResult]) -> Self {
         let earlier: HashMap<_, _> =
             earlier.iter().map(|outcome| (outcome.id.to_string(), outcome)).collect();
-        let recalls = |(query, now): (&Labelled, &Outcome)| {
+        let recalls = |(query, now): (&LabelledQuery, &QueryResult)| {
             let before = earlier.get(&query.id.to_string()).filter(|_| !query.groups.is_empty())?;
             Some((query.id.clone(), query.recall(top(before, 5)), query.recall(top(now, 5))))
         };

@@ -9,10 +9,12 @@ use tantivy::schema::{IndexRecordOption, Schema, TextFieldIndexing, TextOptions}
 use tantivy::{Directory, Segment, TantivyDocument};
 use toolcrib_catalog::Tool;
 
-use super::{B, FIELD, Posting, START, WORDS_FILE, idf, pair, saturated};
+use super::bm25::{B, idf, saturated};
+use super::format::{FIELD, Posting, START, WORDS_FILE, only_segment, pair};
+use crate::analysis;
 use crate::document::{self, DESCRIPTION, FIELDS, NAME, PROSE_FIELDS, SERVER};
+use crate::error::IndexError;
 use crate::snapshot::Files;
-use crate::{IndexError, analysis};
 
 /// Pairs are taken from so many words of a field. Later ones are seldom about what the tool does.
 const PAIRED_WORDS: usize = 40;
@@ -21,7 +23,7 @@ const PAIRED_WORDS: usize = 40;
 type Counts = [u8; FIELDS.len()];
 
 #[derive(Default)]
-struct Tally {
+struct TermCounts {
     /// Each word's term, so that it is stemmed once, and whether it is one that a typo may be corrected to.
     words: HashMap<String, (usize, bool)>,
     /// Each term's place in `holders`.
@@ -49,19 +51,19 @@ struct Scorer<'a> {
 }
 
 pub(crate) fn write(tools: &[Tool], files: &Files) -> Result<(), IndexError> {
-    let mut tally = Tally::default();
+    let mut counted = TermCounts::default();
     for batch in tools.chunks(1_024) {
         let split = |tool| document::fields(tool).map(|text| analysis::content_words(&text));
-        batch.par_iter().map(split).collect::<Vec<_>>().into_iter().for_each(|fields| tally.add(fields));
+        batch.par_iter().map(split).collect::<Vec<_>>().into_iter().for_each(|fields| counted.add(fields));
     }
-    tally.pairs.par_sort_unstable();
-    tally.pairs.dedup();
-    tally.write_postings(&empty_segment(files)?)?;
-    let words = tally.words.iter().filter(|(_, (_, is_prose))| *is_prose).map(|(word, _)| word);
+    counted.pairs.par_sort_unstable();
+    counted.pairs.dedup();
+    counted.write_postings(&empty_segment(files)?)?;
+    let words = counted.words.iter().filter(|(_, (_, is_prose))| *is_prose).map(|(word, _)| word);
     Ok(files.write(WORDS_FILE, fst::Set::from_iter(BTreeSet::from_iter(words))?.as_fst().as_bytes())?)
 }
 
-impl Tally {
+impl TermCounts {
     fn add(&mut self, fields: [Vec<String>; FIELDS.len()]) {
         let tool = self.lengths.len() as u32;
         self.lengths.push(fields.each_ref().map(|words| words.len() as f32));
@@ -134,8 +136,8 @@ impl Tally {
 }
 
 impl<'a> Scorer<'a> {
-    fn new(tally: &'a Tally) -> Self {
-        let lengths = &tally.lengths[..];
+    fn new(counted: &'a TermCounts) -> Self {
+        let lengths = &counted.lengths[..];
         let mean = |field: usize| {
             lengths.iter().map(|tool| f64::from(tool[field])).sum::<f64>() / lengths.len() as f64
         };
@@ -143,8 +145,8 @@ impl<'a> Scorer<'a> {
         Self {
             lengths,
             mean_lengths,
-            name_weights: tally.weights_of(NAME),
-            server_weights: tally.weights_of(SERVER),
+            name_weights: counted.weights_of(NAME),
+            server_weights: counted.weights_of(SERVER),
         }
     }
 
@@ -177,7 +179,7 @@ fn empty_segment(files: &Files) -> tantivy::Result<Segment> {
     let builder = tantivy::Index::builder().schema(schema.build());
     let index =
         builder.single_segment_index_writer::<TantivyDocument>(files.directory(), 1 << 20)?.finalize()?;
-    let segment = super::only_segment(&index)?;
+    let segment = only_segment(&index)?;
     for part in [SegmentComponent::Terms, SegmentComponent::Postings, SegmentComponent::Positions] {
         index.directory().delete(&segment.relative_path(part)).map_err(std::io::Error::other)?;
     }

@@ -5,18 +5,14 @@ use std::collections::BTreeSet;
 use tantivy::postings::{Postings, TermInfo};
 use tantivy::{DocSet, TERMINATED};
 
-use super::{K1, Lexical, Posting, idf, pair};
-use crate::Vocabulary;
+use super::bm25::{K1, idf};
+use super::format::{Posting, pair};
+use super::reader::WordIndex;
 use crate::analysis::stem;
 use crate::document::PROSE_FIELDS;
+use crate::vocabulary::Vocabulary;
+use crate::weights::TermWeights;
 
-/// What a term counts for, beside one that the query has as written.
-const SPELLED_OUT: f32 = 0.8;
-const CORRECTED: f32 = 0.6;
-const JOINED: f32 = 0.6;
-const ABBREVIATED: f32 = 0.5;
-const HALF: f32 = 0.3;
-const SYNONYM: f32 = 0.3;
 /// A shorter word is one edit away from too many others.
 const TYPO_LENGTHS: std::ops::RangeInclusive<usize> = 5..=24;
 
@@ -39,6 +35,8 @@ pub(crate) struct Term {
     /// The most that it can add to a score.
     pub(crate) most: f32,
     weight: f32,
+    /// How far it counts as the same word in a name.
+    pub(super) in_names: f32,
     pub(super) postings: Option<TermInfo>,
 }
 
@@ -48,16 +46,17 @@ impl Term {
         let holders = self.postings.as_ref().map_or(0, |postings| postings.doc_freq as usize) + others;
         self.weight * (K1 + 1.0) * idf(holders.min(tools), tools)
     }
-
-    /// How far it counts as the same word in a name.
-    pub(super) fn naming(&self) -> f32 {
-        (self.weight / JOINED).min(1.0)
-    }
 }
 
-impl Lexical {
+impl WordIndex {
     /// `webpage` also looks for `web` and `page`, `web page` for `webpage`, and `repo` for `repository`.
-    pub(crate) fn query(&self, words: &[String], vocabulary: &Vocabulary, correct_typos: bool) -> Query {
+    pub(crate) fn query(
+        &self,
+        words: &[String],
+        vocabulary: &Vocabulary,
+        weights: &TermWeights,
+        correct_typos: bool,
+    ) -> Query {
         let stems: Vec<_> = words.iter().map(|word| stem(word)).collect();
         let mut query = Query { words: words.len(), ..Query::default() };
         let mut known: Vec<_> = stems.iter().map(|stem| self.add(&mut query, stem, 1.0)).collect();
@@ -68,30 +67,31 @@ impl Lexical {
         for (at, word) in words.iter().enumerate() {
             let mut add = |term: &str, weight| self.add(&mut query, term, weight);
             if let Some(joined) = words.get(at + 1).and_then(|next| self.joined(word, next)) {
-                add(&stem(&joined), JOINED);
+                add(&stem(&joined), weights.joined);
                 known[at..at + 2].fill(true);
             }
             for half in self.halves(word).into_iter().flatten() {
-                known[at] |= add(&half, HALF);
+                known[at] |= add(&half, weights.half);
             }
             for term in vocabulary.long_terms(word) {
-                known[at] |= add(term, SPELLED_OUT);
+                known[at] |= add(term, weights.spelled_out);
             }
             for (short, length) in vocabulary.short_forms(&stems[at..]) {
-                if add(short, ABBREVIATED) {
+                if add(short, weights.abbreviated) {
                     known[at..at + length].fill(true);
                 }
             }
             for synonym in vocabulary.synonyms(&stems[at]) {
-                known[at] |= add(synonym, SYNONYM);
+                known[at] |= add(synonym, weights.synonym);
             }
             if correct_typos
                 && !known[at]
                 && let Some(meant) = self.correction(word)
             {
-                known[at] |= add(&stem(&meant), CORRECTED);
+                known[at] |= add(&stem(&meant), weights.corrected);
             }
         }
+        query.terms.iter_mut().for_each(|term| term.in_names = (term.weight / weights.joined).min(1.0));
         query.unknown =
             words.iter().zip(known).filter(|(_, known)| !known).map(|(word, _)| word.clone()).collect();
         query
@@ -100,7 +100,13 @@ impl Lexical {
     /// Says whether any tool has the term.
     fn add(&self, query: &mut Query, text: &str, weight: f32) -> bool {
         let at = query.terms.iter().position(|term| term.text == text).unwrap_or_else(|| {
-            query.terms.push(Term { text: text.to_owned(), most: 0.0, weight, postings: self.look_up(text) });
+            query.terms.push(Term {
+                text: text.to_owned(),
+                most: 0.0,
+                weight,
+                in_names: 0.0,
+                postings: self.look_up(text),
+            });
             query.terms.len() - 1
         });
         let term = &mut query.terms[at];

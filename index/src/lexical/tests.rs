@@ -4,15 +4,21 @@ use serde_json::json;
 use tantivy::directory::RamDirectory;
 use toolcrib_catalog::Tool;
 
-use super::*;
-use crate::{Vocabulary, analysis, document};
+use super::bm25::{B, K1};
+use super::build::write;
+use super::reader::WordIndex;
+use crate::analysis;
+use crate::document::{self, FIELDS};
+use crate::snapshot::Files;
+use crate::vocabulary::Vocabulary;
+use crate::weights::Weights;
 
-fn index(texts: &[(String, String)]) -> (Vec<Tool>, Lexical) {
+fn index(texts: &[(String, String)]) -> (Vec<Tool>, WordIndex) {
     let tool = |(name, text): &(String, String)| Tool::new("s", &json!({"name": name, "description": text}));
     let tools: Vec<_> = texts.iter().flat_map(tool).collect();
     let files = Files::new(RamDirectory::create());
     write(&tools, &files).unwrap();
-    let lexical = Lexical::open(&files, tools.len()).unwrap();
+    let lexical = WordIndex::open(&files, tools.len()).unwrap();
     (tools, lexical)
 }
 
@@ -43,7 +49,8 @@ proptest! {
         term in "[xzq]{2}",
     ) {
         let (tools, lexical) = index(&texts);
-        let fast = lexical.fits(&lexical.query(std::slice::from_ref(&term), &Vocabulary::default(), false));
+        let (words, weights) = (std::slice::from_ref(&term), &Weights::for_words().terms);
+        let fast = lexical.scores(&lexical.query(words, &Vocabulary::default(), weights, false));
         let (slow, most) = naive(&tools, &term);
         for (fast, slow) in fast.iter().zip(slow) {
             prop_assert!((fast.bm25f - slow).abs() <= most / 500.0, "{} != {slow}", fast.bm25f);

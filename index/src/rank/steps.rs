@@ -1,56 +1,16 @@
 //! A request as the model reads it: step by step, and without what would only cost it time.
 
-use std::collections::HashSet;
-
 use toolcrib_catalog::text;
 
+use crate::analysis;
+use crate::embedding::Model;
+use crate::index::Index;
 use crate::names::is_identifier;
-use crate::{Index, Model, analysis};
+use crate::query_text::{QueryKind, key_words};
 
-/// A request of at most this many words is short: every word of it was chosen, and may be a typo.
-const SHORT_WORDS: usize = 18;
 const MAX_STEPS: usize = 8;
 /// More unknown words than this are not typos or names, but another language.
-pub(super) const MAX_STRANGE_WORDS: usize = 2;
-/// Courtesy, framing and the parts of any URL, which long requests are full of. Tools have these words too,
-/// so only the model is spared them.
-const FRAMING: &str = "able additionally appreciate com currently give great hello help helpful hey hi http \
-    https interested kindly know let like looking need possible provide really specifically tell thank \
-    thanks trying use using want www";
-
-/// How a request is written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wording {
-    Short,
-    /// Long, and in English sentences.
-    Prose,
-    /// Long, and of a kind that toolcrib cannot shorten.
-    Other,
-}
-
-impl Wording {
-    pub(super) fn of(request: &str) -> Self {
-        let words = text::words(request);
-        match words.iter().filter(|word| analysis::is_stop_word(word)).count() {
-            _ if words.len() <= SHORT_WORDS => Self::Short,
-            grammar if grammar * 8 >= words.len() => Self::Prose,
-            _ => Self::Other,
-        }
-    }
-}
-
-/// The words of a request that can say something about a tool, each once.
-pub(crate) fn gist(request: &str) -> Vec<String> {
-    let mut seen: HashSet<_> = FRAMING.split(' ').map(str::to_owned).collect();
-    let mut words = analysis::content_words(request);
-    let is_value = |word: &str| {
-        word.len() < 2
-            || word.starts_with(|c: char| c.is_ascii_digit())
-            || word.bytes().filter(u8::is_ascii_digit).count() > 1
-    };
-    words.retain(|word| !is_value(word) && seen.insert(word.clone()));
-    words
-}
+pub(super) const MAX_UNKNOWN_WORDS: usize = 2;
 
 impl Index {
     /// A step starts with a sentence, or with an action after a comma, "and" or "then".
@@ -78,32 +38,32 @@ impl Index {
 
     /// The model's time grows with each token, and most tokens of a long request are grammar and values that
     /// say nothing about the tool. It knows words better than identifiers, abbreviations and typos.
-    pub(super) fn for_model(&self, step: &str, wording: Wording, model: &Model) -> String {
-        let is_strange = |word: &str| !self.lexical.has(word) && !model.knows(word);
-        if wording == Wording::Prose {
-            let words = gist(step).into_iter().filter(|word| !word.is_ascii() || !is_strange(word));
+    pub(super) fn for_model(&self, step: &str, kind: QueryKind, model: &Model) -> String {
+        let is_unknown = |word: &str| !self.lexical.has(word) && !model.knows(word);
+        if kind == QueryKind::Prose {
+            let words = key_words(step).into_iter().filter(|word| !word.is_ascii() || !is_unknown(word));
             let spelled_out =
                 |word: String| self.vocabulary.long_form(&word).map(str::to_owned).unwrap_or(word);
             return words.map(spelled_out).collect::<Vec<_>>().join(" ");
         }
-        let has_typos = wording == Wording::Short
-            && text::words(step).iter().filter(|word| is_strange(word)).count() <= MAX_STRANGE_WORDS;
+        let has_typos = kind == QueryKind::Short
+            && text::words(step).iter().filter(|word| is_unknown(word)).count() <= MAX_UNKNOWN_WORDS;
         let clarified = |word: String| {
             let bare = word.trim_matches(|c: char| !c.is_alphanumeric());
             match self.vocabulary.long_form(&text::fold(bare)) {
                 Some(long) => format!("{bare} {long}"),
-                None if has_typos && is_strange(bare) => self.lexical.correction(bare).unwrap_or(word),
+                None if has_typos && is_unknown(bare) => self.lexical.correction(bare).unwrap_or(word),
                 None => word,
             }
         };
         let spaced = |word| if is_identifier(word) { text::words(word) } else { vec![word.to_owned()] };
-        let words = step.split_whitespace().skip_while(|word| is_joint(word)).flat_map(spaced);
+        let words = step.split_whitespace().skip_while(|word| is_conjunction(word)).flat_map(spaced);
         words.map(clarified).collect::<Vec<_>>().join(" ")
     }
 }
 
-fn is_joint(word: &str) -> bool {
-    ["and", "then"].iter().any(|joint| word.eq_ignore_ascii_case(joint))
+fn is_conjunction(word: &str) -> bool {
+    ["and", "then"].iter().any(|conjunction| word.eq_ignore_ascii_case(conjunction))
 }
 
 /// The request cut wherever a step could start, and whether a sentence does.
@@ -112,7 +72,8 @@ fn clauses(request: &str) -> Vec<(bool, String)> {
     let mut before = "\n";
     for word in request.split_inclusive(char::is_whitespace) {
         let starts_sentence = before.ends_with('\n') || before.trim_end().ends_with(['.', '?', '!', ';']);
-        let may_start = starts_sentence || before.trim_end().ends_with(',') || is_joint(word.trim_end());
+        let may_start =
+            starts_sentence || before.trim_end().ends_with(',') || is_conjunction(word.trim_end());
         match clauses.last_mut() {
             Some((_, clause)) if !may_start => *clause += word,
             _ => clauses.push((starts_sentence, word.to_owned())),

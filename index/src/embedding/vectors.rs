@@ -17,7 +17,7 @@ pub struct Vectors {
 }
 
 /// [`Vectors`] that can still be changed.
-pub(crate) struct Draft {
+pub(crate) struct VectorsBuilder {
     dimensions: usize,
     rows: Vec<u8>,
 }
@@ -36,7 +36,7 @@ impl Quantised {
     }
 }
 
-impl Draft {
+impl VectorsBuilder {
     pub(super) fn zeroed(count: usize, dimensions: usize) -> Self {
         Self { dimensions, rows: vec![0; count * row_bytes(dimensions)] }
     }
@@ -65,9 +65,9 @@ fn scale_and_values(row: &[u8]) -> (f32, &[u8]) {
 impl Vectors {
     /// From vectors that each have length one and this many dimensions.
     pub fn new(dimensions: usize, vectors: impl ExactSizeIterator<Item = Vec<f32>>) -> Self {
-        let mut draft = Draft::zeroed(vectors.len(), dimensions);
-        vectors.enumerate().for_each(|(position, vector)| draft.set(position, &Quantised::new(&vector)));
-        draft.finish()
+        let mut builder = VectorsBuilder::zeroed(vectors.len(), dimensions);
+        vectors.enumerate().for_each(|(position, vector)| builder.set(position, &Quantised::new(&vector)));
+        builder.finish()
     }
 
     /// From [`Self::bytes`], if those are of `count` vectors.
@@ -79,8 +79,8 @@ impl Vectors {
         &self.rows
     }
 
-    pub(crate) fn draft(&self) -> Draft {
-        Draft { dimensions: self.dimensions, rows: self.rows.to_vec() }
+    pub(crate) fn to_builder(&self) -> VectorsBuilder {
+        VectorsBuilder { dimensions: self.dimensions, rows: self.rows.to_vec() }
     }
 
     /// One tool's vector.
@@ -109,7 +109,7 @@ impl Vectors {
     /// The vectors of the tools at these positions, for a catalog of only those.
     pub fn select(&self, positions: &[usize]) -> Self {
         let rows: Vec<_> = positions.iter().map(|&position| self.row(position)).collect();
-        Draft { dimensions: self.dimensions, rows: rows.concat() }.finish()
+        VectorsBuilder { dimensions: self.dimensions, rows: rows.concat() }.finish()
     }
 
     /// The cosine of `query`, which has length one, with every vector.
@@ -153,7 +153,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::dense::weighted_mean;
+    use crate::embedding::model::weighted_mean;
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]

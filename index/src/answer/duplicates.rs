@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 
 use toolcrib_catalog::{Tool, schema, text};
 
-use crate::Index;
-
-/// Two tools of one name whose vectors are this near do the same thing in other words.
-const SAME_MEANING: f32 = 0.9;
+use crate::index::Index;
 
 impl Index {
     /// Whether two servers' tools have one name, one meaning and the same parameters.
-    pub(super) fn are_twins(&self, a: usize, b: usize) -> bool {
+    pub(super) fn are_duplicates(&self, a: usize, b: usize) -> bool {
         let (first, second) = (self.tool(a), self.tool(b));
-        let mean_the_same =
-            || self.dense.as_ref().is_some_and(|dense| dense.own.cosine(a, b) >= SAME_MEANING);
+        let mean_the_same = || {
+            self.embeddings.as_ref().is_some_and(|embeddings| {
+                embeddings.of_definitions.cosine(a, b) >= self.weights.duplicate_cosine
+            })
+        };
         first.name() == second.name()
             && first.server() != second.server()
             && first.hints() == second.hints()

@@ -5,49 +5,50 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::wording::Wording;
-use crate::dense::{Reading, beside_the_model, weighted_mean};
-use crate::lexical::{Fit, Query};
-use crate::{Dense, Index, ModelError, analysis};
+use crate::analysis;
+use crate::embedding::{Embeddings, EncodedText, ModelError, on_model_threads, weighted_mean};
+use crate::index::Index;
+use crate::lexical::{Query, WordScores};
+use crate::query_text::QueryKind;
+use crate::weights::Weights;
 
-/// Meaning's share of a first-pass score. The rest goes to words.
-const MEANING: f32 = 0.7;
 /// The score of a tool that has nothing to be ranked by.
 const UNRANKED: f32 = f32::NEG_INFINITY;
 /// More than any tool earns.
 const NAMED: f32 = 1e3;
 
 /// What is known of a request, and of each of its steps if it has several.
-pub(super) struct Signals {
-    pub(super) wording: Wording,
+pub(super) struct QueryScores {
+    pub(super) weights: Weights,
+    pub(super) kind: QueryKind,
     pub(super) query: Query,
-    pub(super) whole: Part,
-    pub(super) steps: Vec<Part>,
+    pub(super) whole: TextScores,
+    pub(super) steps: Vec<TextScores>,
 }
 
 /// How a request, or one step of it, fits every tool.
-pub(super) struct Part {
-    pub(super) fits: Vec<Fit>,
-    pub(super) bm25f: Spread,
-    pub(super) meaning: Option<Meaning>,
+pub(super) struct TextScores {
+    pub(super) word_scores: Vec<WordScores>,
+    pub(super) bm25f: Distribution,
+    pub(super) meaning: Option<MeaningScores>,
     /// Words and meaning together, in standard deviations above the catalog's mean.
     pub(super) scores: Vec<f32>,
 }
 
-pub(super) struct Meaning {
-    pub(super) reading: Reading,
+pub(super) struct MeaningScores {
+    pub(super) encoded: EncodedText,
     pub(super) cosines: Vec<f32>,
-    pub(super) spread: Spread,
+    pub(super) distribution: Distribution,
 }
 
 /// The scales of words and meaning are unrelated, so each is standardised over the catalog.
 #[derive(Clone, Copy)]
-pub(super) struct Spread {
+pub(super) struct Distribution {
     mean: f32,
     per_deviation: f32,
 }
 
-impl Spread {
+impl Distribution {
     fn of(values: &[f32]) -> Self {
         // Sums in several lanes, which the compiler can keep in vector registers.
         let mean_of = |term: fn(f32) -> f32| {
@@ -67,32 +68,32 @@ impl Spread {
     }
 }
 
-impl Meaning {
-    fn new(reading: Reading, dense: &Dense) -> Self {
-        let cosines = dense.vectors.cosines(&reading.vector);
-        Self { spread: Spread::of(&cosines), reading, cosines }
+impl MeaningScores {
+    fn new(encoded: EncodedText, embeddings: &Embeddings) -> Self {
+        let cosines = embeddings.with_examples.cosines(&encoded.vector);
+        Self { distribution: Distribution::of(&cosines), encoded, cosines }
     }
 }
 
-impl Part {
-    fn new(fits: Vec<Fit>, meaning: Option<Meaning>) -> Self {
-        let mut scores: Vec<_> = fits.iter().map(|fit| fit.bm25f).collect();
-        let bm25f = Spread::of(&scores);
+impl TextScores {
+    fn new(word_scores: Vec<WordScores>, meaning: Option<MeaningScores>, weights: &Weights) -> Self {
+        let mut scores: Vec<_> = word_scores.iter().map(|scores| scores.bm25f).collect();
+        let (bm25f, share) = (Distribution::of(&scores), weights.shortlist.meaning);
         match &meaning {
-            Some(Meaning { cosines, spread, .. }) => {
+            Some(MeaningScores { cosines, distribution, .. }) => {
                 scores.iter_mut().zip(cosines).for_each(|(score, &cosine)| {
-                    *score = MEANING * spread.standard(cosine) + (1.0 - MEANING) * bm25f.standard(*score);
+                    *score = share * distribution.standard(cosine) + (1.0 - share) * bm25f.standard(*score);
                 })
             }
             None => scores.iter_mut().for_each(|s| *s = if *s > 0.0 { bm25f.standard(*s) } else { UNRANKED }),
         }
-        Self { fits, bm25f, meaning, scores }
+        Self { word_scores, bm25f, meaning, scores }
     }
 }
 
-impl Signals {
+impl QueryScores {
     /// The steps, or the whole as the only one.
-    pub(super) fn parts(&self) -> &[Part] {
+    pub(super) fn parts(&self) -> &[TextScores] {
         if self.steps.is_empty() { std::slice::from_ref(&self.whole) } else { &self.steps }
     }
 
@@ -122,49 +123,71 @@ impl Signals {
 }
 
 impl Index {
-    pub(super) fn signals(&self, request: &str, dense: Option<&Dense>) -> Result<Signals, ModelError> {
-        match dense {
-            Some(_) => beside_the_model(|| self.gather(request, dense)),
+    pub(super) fn query_scores(
+        &self,
+        request: &str,
+        embeddings: Option<&Embeddings>,
+    ) -> Result<QueryScores, ModelError> {
+        match embeddings {
+            Some(_) => on_model_threads(|| self.gather(request, embeddings)),
             None => self.gather(request, None),
         }
     }
 
-    fn gather(&self, request: &str, dense: Option<&Dense>) -> Result<Signals, ModelError> {
-        let wording = Wording::of(request);
+    fn gather(&self, request: &str, embeddings: Option<&Embeddings>) -> Result<QueryScores, ModelError> {
+        let kind = QueryKind::of(request);
+        let weights =
+            if embeddings.is_none() && self.is_hybrid() { *Weights::for_words() } else { self.weights };
         let words = |text: &str| {
-            let mut query = self.query(text, wording);
-            let mut fits = self.lexical.fits(&query);
-            self.examples.add_to(&mut fits, &mut query);
-            (query, fits)
+            let mut query = self.query(text, kind);
+            let mut word_scores = self.lexical.scores(&query);
+            self.examples.add_to(&mut word_scores, &mut query, weights.terms.examples);
+            (query, word_scores)
         };
         let part = |text: &str| {
-            let Some(dense) = dense else {
-                let (query, fits) = words(text);
-                return Ok((query, Part::new(fits, None)));
+            let Some(embeddings) = embeddings else {
+                let (query, word_scores) = words(text);
+                return Ok((query, TextScores::new(word_scores, None, &weights)));
             };
-            let read = || dense.model.read(&self.for_model(text, wording, &dense.model));
-            let (reading, (query, fits)) = rayon::join(read, || words(text));
-            Ok((query, Part::new(fits, Some(Meaning::new(reading?, dense)))))
+            let encode = || embeddings.encode(&self.for_model(text, kind, &embeddings.model));
+            let (encoded, (query, word_scores)) = rayon::join(encode, || words(text));
+            Ok((
+                query,
+                TextScores::new(word_scores, Some(MeaningScores::new(encoded?, embeddings)), &weights),
+            ))
         };
         // By words alone, the steps of a long request rank no better than the whole.
         let texts =
-            if dense.is_some() || wording == Wording::Short { self.steps(request) } else { Vec::new() };
+            if embeddings.is_some() || kind == QueryKind::Short { self.steps(request) } else { Vec::new() };
         // A model run has a fixed cost, and in a long request the phrases part two steps well.
-        if texts.len() < if wording == Wording::Short { 2 } else { 3 } {
+        if texts.len() < if kind == QueryKind::Short { 2 } else { 3 } {
             let (query, whole) = part(request)?;
-            return Ok(Signals { wording, query, whole, steps: Vec::new() });
+            return Ok(QueryScores { weights, kind, query, whole, steps: Vec::new() });
         }
         let steps = texts.par_iter().map(|text| Ok(part(text)?.1)).collect::<Result<Vec<_>, _>>()?;
         // The steps' tokens are the request's, so the model need not read it again.
-        let readings = steps.iter().filter_map(|step| Some(&step.meaning.as_ref()?.reading));
-        let vector = weighted_mean(readings.map(|reading| (&reading.vector, reading.tokens as f32)));
-        let meaning = dense.map(|dense| Meaning::new(Reading { vector, ..Reading::default() }, dense));
-        let (query, fits) = words(request);
-        Ok(Signals { wording, query, whole: Part::new(fits, meaning), steps })
+        let encoded_steps = steps.iter().filter_map(|step| Some(&step.meaning.as_ref()?.encoded));
+        let vector = weighted_mean(encoded_steps.map(|encoded| (&encoded.vector, encoded.tokens as f32)));
+        let meaning = embeddings.map(|embeddings| {
+            MeaningScores::new(EncodedText { vector, ..EncodedText::default() }, embeddings)
+        });
+        let (query, word_scores) = words(request);
+        Ok(QueryScores {
+            weights,
+            kind,
+            query,
+            whole: TextScores::new(word_scores, meaning, &weights),
+            steps,
+        })
     }
 
-    pub(super) fn query(&self, text: &str, wording: Wording) -> Query {
-        self.lexical.query(&analysis::content_words(text), &self.vocabulary, wording == Wording::Short)
+    pub(super) fn query(&self, text: &str, kind: QueryKind) -> Query {
+        self.lexical.query(
+            &analysis::content_words(text),
+            &self.vocabulary,
+            &self.weights.terms,
+            kind == QueryKind::Short,
+        )
     }
 }
 

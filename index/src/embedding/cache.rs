@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use super::Model;
+use super::model::Model;
 use super::vectors::Quantised;
 
 /// Room for the vectors of about 650,000 tools. A fuller file starts again.

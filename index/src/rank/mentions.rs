@@ -2,13 +2,27 @@
 
 use std::collections::HashSet;
 
-use crate::Index;
+use crate::index::Index;
 use crate::names::{NameMatch, identifiers, is_identifier};
 
 /// The tools that one id or name in a query can mean.
 pub(super) type Mention = Vec<(usize, NameMatch)>;
 
 impl Index {
+    /// The tool whose id is the whole query. A unique name will do, unless it is also a plain word, and a
+    /// pruned tool's leads to its replacement.
+    pub(crate) fn exact(&self, query: &str, server: Option<&str>) -> Option<usize> {
+        let is_id = |query: &str| {
+            let id = self.catalog.replacement(query).map_or(query, |tool| tool.id());
+            self.catalog.position(id).filter(|&tool| self.tool(tool).id() == query || is_identifier(query))
+        };
+        let in_scope = |tool: &usize| match server {
+            Some(server) => self.catalog.server(server).is_ok_and(|tools| tools.contains(tool)),
+            None => true,
+        };
+        is_id(query).or_else(|| is_id(query.trim())).filter(in_scope)
+    }
+
     /// A plain word counts only as the whole query, because real tools are called `get`, `list` and `me`.
     pub(super) fn mentions(&self, query: &str) -> Vec<Mention> {
         let exact = |name: &str| {

@@ -10,9 +10,10 @@ use rten_tensor::{NdTensor, Tensor};
 use tokenizers::{Tokenizer, TruncationParams};
 use toolcrib_catalog::text;
 
-use super::{Pooling, Settings};
+use super::settings::{Pooling, Settings};
+use crate::weights::{WEIGHTS_FILE, Weights};
 
-/// Where a model's folder may keep its weights, in order of preference.
+/// Where a model's folder may keep its network, in order of preference.
 pub const ONNX_FILES: [&str; 3] = ["onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx"];
 /// Where a model's folder keeps its tokenizer.
 pub const TOKENIZER_FILE: &str = "tokenizer.json";
@@ -31,18 +32,19 @@ const UNRELATED: [[&str; 2]; 2] =
 pub struct Model {
     network: rten::Model,
     tokenizer: Tokenizer,
-    inputs: Vec<(NodeId, Input)>,
+    inputs: Vec<(NodeId, InputKind)>,
     output: NodeId,
     settings: Settings,
+    weights: Weights,
     dimensions: usize,
-    floor: f32,
+    unrelated_cosine: f32,
     fingerprint: String,
     folder: PathBuf,
 }
 
 /// What the model makes of a text.
-#[derive(Default)]
-pub(crate) struct Reading {
+#[derive(Clone, Default)]
+pub(crate) struct EncodedText {
     pub(crate) text: String,
     /// Of the whole.
     pub(crate) vector: Vec<f32>,
@@ -52,7 +54,7 @@ pub(crate) struct Reading {
 }
 
 #[derive(Clone, Copy)]
-enum Input {
+enum InputKind {
     Ids,
     Mask,
     TypeIds,
@@ -70,6 +72,14 @@ fn failed<E: Display>(path: &Path) -> impl Fn(E) -> ModelError {
     move |cause| ModelError { path: path.display().to_string(), cause: cause.to_string() }
 }
 
+fn ranking_weights(folder: &Path) -> Result<Weights, ModelError> {
+    let path = folder.join(WEIGHTS_FILE);
+    if !path.exists() {
+        return Ok(Weights::for_default_model());
+    }
+    toolcrib_catalog::read_text(&path).and_then(|text| Weights::parse(&text)).map_err(failed(&path))
+}
+
 impl Model {
     /// Loads the model in `folder`: its [`TOKENIZER_FILE`] and one of [`ONNX_FILES`].
     pub fn load(folder: &Path, settings: &Settings) -> Result<Self, ModelError> {
@@ -78,11 +88,11 @@ impl Model {
             || failed(folder)(format!("it needs {TOKENIZER_FILE} and one of {}", ONNX_FILES.join(", ")));
         let onnx =
             ONNX_FILES.iter().map(|file| folder.join(file)).find(|path| path.exists()).ok_or_else(missing)?;
-        let weights = std::fs::read(&onnx).map_err(failed(&onnx))?;
+        let parameters = std::fs::read(&onnx).map_err(failed(&onnx))?;
         let vocabulary = folder.join(TOKENIZER_FILE);
         let tokenizer = std::fs::read(&vocabulary).map_err(failed(&vocabulary))?;
         let fingerprint = blake3::Hasher::new()
-            .update(&weights)
+            .update(&parameters)
             .update(&tokenizer)
             .update(format!("{settings:?}").as_bytes())
             .finalize()
@@ -93,9 +103,12 @@ impl Model {
         tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(failed(&vocabulary))?;
 
         let network =
-            ModelOptions::with_all_ops().prepack_weights(true).load(weights).map_err(failed(&onnx))?;
-        let names =
-            [("input_ids", Input::Ids), ("attention_mask", Input::Mask), ("token_type_ids", Input::TypeIds)];
+            ModelOptions::with_all_ops().prepack_weights(true).load(parameters).map_err(failed(&onnx))?;
+        let names = [
+            ("input_ids", InputKind::Ids),
+            ("attention_mask", InputKind::Mask),
+            ("token_type_ids", InputKind::TypeIds),
+        ];
         let inputs =
             names.iter().filter_map(|&(name, input)| Some((network.find_node(name)?, input))).collect();
         let output = *network.output_ids().first().ok_or_else(|| failed(&onnx)("it has no output"))?;
@@ -106,14 +119,15 @@ impl Model {
             inputs,
             output,
             settings,
+            weights: ranking_weights(folder)?,
             dimensions: 0,
-            floor: 0.0,
+            unrelated_cosine: 0.0,
             fingerprint,
             folder,
         };
         for (query, text) in UNRELATED[0].into_iter().zip(UNRELATED[1]) {
             let (query, text) = (model.embed(query)?, model.embed_document(text, None)?);
-            model.floor += query.iter().zip(&text).map(|(a, b)| a * b).sum::<f32>() / 2.0;
+            model.unrelated_cosine += query.iter().zip(&text).map(|(a, b)| a * b).sum::<f32>() / 2.0;
             model.dimensions = query.len();
         }
         Ok(model)
@@ -124,6 +138,11 @@ impl Model {
         self.dimensions
     }
 
+    /// What to rank with: its folder's [`WEIGHTS_FILE`] or, failing that, the default model's weights.
+    pub fn weights(&self) -> &Weights {
+        &self.weights
+    }
+
     /// A hash of its files and settings.
     pub fn fingerprint(&self) -> &str {
         &self.fingerprint
@@ -131,10 +150,10 @@ impl Model {
 
     /// The vector of a query, computed on all cores.
     pub fn embed(&self, query: &str) -> Result<Vec<f32>, ModelError> {
-        Ok(self.read(query)?.vector)
+        Ok(self.encode(query)?.vector)
     }
 
-    pub(crate) fn read(&self, query: &str) -> Result<Reading, ModelError> {
+    pub(crate) fn encode(&self, query: &str) -> Result<EncodedText, ModelError> {
         let states = self.states(self.settings.query_prefix.as_deref(), query, None)?;
         let (vector, tokens) = (self.pooled(&states), states.len());
         let words = states.get(1..tokens.saturating_sub(1)).unwrap_or_default();
@@ -144,7 +163,7 @@ impl Model {
         } else {
             vec![vector.clone()]
         };
-        Ok(Reading { text: query.to_owned(), vector, phrases, tokens })
+        Ok(EncodedText { text: query.to_owned(), vector, phrases, tokens })
     }
 
     pub(super) fn embed_document(
@@ -156,8 +175,12 @@ impl Model {
     }
 
     /// A cosine on a scale where unrelated texts are near 0. For some models they are near 0.7.
-    pub(crate) fn likeness(&self, cosine: f32) -> f32 {
-        if self.floor < 0.2 { cosine } else { (cosine - self.floor) / (1.0 - self.floor).max(1e-3) }
+    pub(crate) fn rescaled(&self, cosine: f32) -> f32 {
+        if self.unrelated_cosine < 0.2 {
+            cosine
+        } else {
+            (cosine - self.unrelated_cosine) / (1.0 - self.unrelated_cosine).max(1e-3)
+        }
     }
 
     /// Whether `word` is one token, as the common words of a language are and their misspellings are not.
@@ -185,9 +208,9 @@ impl Model {
         let encoding = self.tokenizer.encode_fast(text, true).map_err(failed(&self.folder))?;
         let tensor = |input| {
             let values = match input {
-                Input::Ids => encoding.get_ids(),
-                Input::Mask => encoding.get_attention_mask(),
-                Input::TypeIds => encoding.get_type_ids(),
+                InputKind::Ids => encoding.get_ids(),
+                InputKind::Mask => encoding.get_attention_mask(),
+                InputKind::TypeIds => encoding.get_type_ids(),
             };
             NdTensor::from_data(
                 [1, values.len()],
@@ -207,7 +230,7 @@ impl Model {
 
 /// Does `work` on the threads that run models. They are awake, and idle for much of a run; a second pool
 /// would compete with them for the cores.
-pub(crate) fn beside_the_model<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+pub(crate) fn on_model_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     rten::thread_pool().run(work)
 }
 

@@ -9,8 +9,9 @@ use rayon::prelude::*;
 use tantivy::directory::OwnedBytes;
 use toolcrib_catalog::{Catalog, Tool, schema, text};
 
+use crate::analysis;
+use crate::error::IndexError;
 use crate::snapshot::Files;
-use crate::{IndexError, analysis};
 
 const FILE: &str = "finders";
 /// The last word of a parameter that takes ids.
@@ -21,10 +22,10 @@ const VERBS: [&str; 4] = ["search", "find", "lookup", "list"];
 const FILLERS: [&str; 3] = ["get", "post", "all"];
 
 /// A tool's position and then its finder's, four bytes each, in order.
-pub(crate) struct Finders(OwnedBytes);
+pub(crate) struct IdFinders(OwnedBytes);
 
 /// What a tool's name and required parameters say.
-struct Role {
+struct ToolTerms {
     /// The place of its verb in [`VERBS`], if it is a finder.
     verb: Option<usize>,
     /// The other terms of its name. A finder finds the last.
@@ -45,34 +46,34 @@ pub(crate) fn write(catalog: &Catalog, files: &Files) -> Result<(), IndexError> 
 
 /// Tools and their finders among one server's `positions`.
 fn pairs(tools: &[Tool], positions: &[usize]) -> Vec<[usize; 2]> {
-    let roles: Vec<_> = positions.par_iter().map(|&tool| (Role::of(&tools[tool]), tool)).collect();
-    let mut finders = HashMap::<&String, Vec<&(Role, usize)>>::new();
-    for finder @ (role, _) in &roles {
-        if let Some(thing) = role.topic.last().filter(|&thing| role.verb.is_some() && !role.lacks(thing)) {
+    let roles: Vec<_> = positions.par_iter().map(|&tool| (ToolTerms::of(&tools[tool]), tool)).collect();
+    let mut finders = HashMap::<&String, Vec<&(ToolTerms, usize)>>::new();
+    for finder @ (terms, _) in &roles {
+        if let Some(thing) = terms.topic.last().filter(|&thing| terms.verb.is_some() && !terms.lacks(thing)) {
             finders.entry(thing).or_default().push(finder);
         }
     }
     for finders in finders.values_mut() {
-        finders.sort_by_key(|(role, _)| (role.needs.len(), role.topic.len(), role.verb));
+        finders.sort_by_key(|(terms, _)| (terms.needs.len(), terms.topic.len(), terms.verb));
         // Each tool looks through these, so a server of thousands of finders must not make that long.
         finders.truncate(16);
     }
     let mut pairs = Vec::new();
-    for (role, tool) in &roles {
-        for need in &role.needs {
+    for (terms, tool) in &roles {
+        for need in &terms.needs {
             // `list_draft_notes` does not find the notes of `get_issue_note`.
-            let suits = |(finder, other): &&&(Role, usize)| {
+            let suits = |(finder, other): &&&(ToolTerms, usize)| {
                 other != tool
-                    && finder.topic.iter().all(|term| role.topic.contains(term) || need.contains(term))
+                    && finder.topic.iter().all(|term| terms.topic.contains(term) || need.contains(term))
             };
-            let found = role.things(need).iter().find_map(|thing| finders.get(thing)?.iter().find(suits));
+            let found = terms.things(need).iter().find_map(|thing| finders.get(thing)?.iter().find(suits));
             pairs.extend(found.map(|(_, finder)| [*tool, *finder]));
         }
     }
     pairs
 }
 
-impl Role {
+impl ToolTerms {
     fn of(tool: &Tool) -> Self {
         let (mut topic, server) = (analysis::terms(tool.name()), analysis::terms(tool.server()));
         let verb = VERBS.iter().position(|verb| topic.iter().any(|term| term == verb));
@@ -97,7 +98,7 @@ impl Role {
     }
 }
 
-impl Finders {
+impl IdFinders {
     pub(crate) fn open(files: &Files) -> Result<Self, IndexError> {
         Ok(Self(files.read(FILE)?))
     }

@@ -3,14 +3,16 @@
 
 mod cache;
 mod embed;
+mod embeddings;
 mod model;
 mod settings;
 mod vectors;
 
 pub use cache::VectorCache;
 pub use embed::Progress;
+pub(crate) use embeddings::Embeddings;
+pub(crate) use model::{EncodedText, on_model_threads, weighted_mean};
 pub use model::{Model, ModelError, ONNX_FILES, TOKENIZER_FILE};
-pub(crate) use model::{Reading, beside_the_model, weighted_mean};
 pub use settings::{Pooling, SETTINGS_FILES, Settings};
 pub(crate) use vectors::Quantised;
 pub use vectors::Vectors;

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use rten::ThreadPool;
 use toolcrib_catalog::Tool;
 
-use super::cache::Key;
-use super::vectors::{Draft, Quantised};
-use super::{Model, ModelError, VectorCache, Vectors, weighted_mean};
+use super::cache::{Key, VectorCache};
+use super::model::{Model, ModelError, weighted_mean};
+use super::vectors::{Quantised, Vectors, VectorsBuilder};
 use crate::document;
 
 /// How many vectors a thread computes between visits to the cache: the most that a kill can lose.
@@ -23,8 +23,8 @@ pub type Progress<'a> = &'a (dyn Fn(usize, usize) -> ControlFlow<()> + Sync);
 type Passages = Vec<(String, f32)>;
 
 /// What the threads share.
-struct Work<'a> {
-    vectors: Draft,
+struct SharedQueue<'a> {
+    vectors: VectorsBuilder,
     /// The tools that wait for each vector.
     missing: HashMap<Key, Vec<usize>>,
     /// The keys that no thread has taken. Their order is the hash map's, which differs in each process,
@@ -56,8 +56,8 @@ impl Vectors {
         for (position, key) in keys.into_iter().enumerate() {
             missing.entry(key).or_default().push(position);
         }
-        let vectors = Draft::zeroed(items.len(), model.dimensions());
-        let mut work = Work { vectors, missing, queue: Vec::new(), cache };
+        let vectors = VectorsBuilder::zeroed(items.len(), model.dimensions());
+        let mut work = SharedQueue { vectors, missing, queue: Vec::new(), cache };
         work.take_from_cache();
         work.queue = work.missing.keys().copied().collect();
         let total = work.queue.len();
@@ -87,7 +87,7 @@ impl Vectors {
     }
 }
 
-impl Work<'_> {
+impl SharedQueue<'_> {
     /// Takes finished vectors, and gives the next batch and how many vectors are still missing.
     fn exchange(&mut self, done: &[(Key, Quantised)]) -> (Vec<(Key, usize)>, usize) {
         for (key, vector) in done {
