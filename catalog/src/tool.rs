@@ -28,6 +28,8 @@ pub struct Tool {
     description: String,
     about: About,
     hints: Hints,
+    #[serde(default)]
+    is_untrusted: bool,
     has_schema: bool,
     /// Minified JSON, which takes a tenth of the memory of a parsed tree.
     definition: Box<str>,
@@ -109,6 +111,7 @@ impl Tool {
             description: parts.description().unwrap_or_default().to_owned(),
             about: About::default(),
             hints: parts.hints(),
+            is_untrusted: false,
             has_schema: parts.has_schema(),
             definition: json.into(),
         })
@@ -153,6 +156,16 @@ impl Tool {
     /// Replaces those claims with what the user knows. The definition stays as it is.
     pub fn set_hints(&mut self, hints: Hints) {
         self.hints = hints;
+    }
+
+    /// Whether the user distrusts its server, so that its prose is marked wherever a model reads it.
+    pub fn is_untrusted(&self) -> bool {
+        self.is_untrusted
+    }
+
+    /// Marks it so. The definition and its fingerprint stay as they are.
+    pub fn set_untrusted(&mut self) {
+        self.is_untrusted = true;
     }
 
     /// The definition as minified JSON, with its wrapper, unknown fields and key order kept.

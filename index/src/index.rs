@@ -11,6 +11,7 @@ use crate::examples::{Example, ExampleIndex};
 use crate::id_finders::{self, IdFinders};
 use crate::lexical::{self, WordIndex};
 use crate::names::{self, NameIndex};
+use crate::prerequisites::Prerequisites;
 use crate::server_table::ServerTable;
 use crate::snapshot::{Files, Snapshots};
 use crate::text_cache::TextCache;
@@ -29,6 +30,7 @@ pub struct Index {
     pub(crate) examples: Arc<ExampleIndex>,
     pub(crate) embeddings: Option<Embeddings>,
     pub(crate) weights: Weights,
+    pub(crate) prerequisites: Arc<Prerequisites>,
     pub(crate) texts: Arc<TextCache>,
 }
 
@@ -70,7 +72,7 @@ impl Index {
     fn read(catalog: Arc<Catalog>, files: &Files) -> Result<Self, IndexError> {
         let lexical = Arc::new(WordIndex::open(files, catalog.tools().len())?);
         let servers = Arc::new(ServerTable::of(&catalog));
-        let (vocabulary, examples, embeddings, texts) = Default::default();
+        let (vocabulary, examples, embeddings, prerequisites, texts) = Default::default();
         Ok(Self {
             catalog,
             lexical,
@@ -81,6 +83,7 @@ impl Index {
             examples,
             embeddings,
             weights: *Weights::for_words(),
+            prerequisites,
             texts,
         })
     }

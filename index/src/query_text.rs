@@ -8,6 +8,10 @@ use crate::analysis;
 
 /// A request of at most this many words is short: every word of it was chosen, and may be a typo.
 const SHORT_WORDS: usize = 18;
+/// A query of more lines than this, or with a longer line, is a pasted text and not a list of steps.
+pub(crate) const MAX_LINES: usize = 12;
+const MAX_LINE_WORDS: usize = 30;
+const MAX_HEADING_WORDS: usize = 4;
 /// Courtesy, framing and the parts of any URL, which long requests are full of. Tools have these words too,
 /// so only the model is spared them.
 const FRAMING: &str = "able additionally appreciate com currently give great hello help helpful hey hi http \
@@ -46,4 +50,30 @@ pub(crate) fn key_words(request: &str) -> Vec<String> {
     };
     words.retain(|word| !is_value(word) && seen.insert(word.clone()));
     words
+}
+
+/// The lines of a query that have words, without their bullets or numbers, and without a heading above them.
+pub(crate) fn lines(query: &str) -> Vec<&str> {
+    let lines = query.lines().map(without_list_marker).filter(|line| line.contains(char::is_alphanumeric));
+    lines.skip_while(|line| line.ends_with(':') && text::words(line).len() <= MAX_HEADING_WORDS).collect()
+}
+
+/// Whether each of these lines is a step of its own. One that ends in a colon introduces data.
+pub(crate) fn is_list_of_steps(lines: &[&str]) -> bool {
+    let is_step = |line: &&str| !line.ends_with(':') && text::words(line).len() <= MAX_LINE_WORDS;
+    (2..=MAX_LINES).contains(&lines.len()) && lines.iter().all(is_step)
+}
+
+fn without_list_marker(line: &str) -> &str {
+    let is_number = |marker: &str| marker.strip_suffix(['.', ')']).is_some_and(|n| n.parse::<u8>().is_ok());
+    match line.trim().split_once(' ') {
+        Some((marker, rest)) if ["-", "*", "•"].contains(&marker) || is_number(marker) => rest.trim_start(),
+        _ => line.trim(),
+    }
+}
+
+/// The word of `query` that the folded `part` came from: `WhatsApp` for `whats`.
+pub(crate) fn as_typed<'a>(query: &'a str, part: &'a str) -> &'a str {
+    let mut typed = query.split(|c: char| !c.is_alphanumeric() || text::is_unspaced(c));
+    typed.find(|word| text::words(word).iter().any(|folded| folded == part)).unwrap_or(part)
 }

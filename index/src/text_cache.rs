@@ -1,9 +1,9 @@
 //! Tools as answers have shown them. Writing a page costs more than ranking it, and the same tools come up again.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use toolcrib_catalog::signature::{self, Signature};
+use toolcrib_catalog::signature::{self, RepeatedText, Signature};
 use toolcrib_catalog::{Catalog, Tool, tokens};
 
 /// About the most that is kept. Past it, the cache starts anew.
@@ -16,51 +16,76 @@ pub(crate) type CountedText = (String, usize);
 /// A way to write a tool. A number is the most tokens that it may take.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Rendering {
-    Line,
+    OneLiner,
+    ShortCall,
     Signature(usize),
     /// A signature that gives up only prose.
     Typed(usize),
 }
 
 #[derive(Default)]
-pub(crate) struct TextCache(Mutex<Texts>);
+pub(crate) struct TextCache(Mutex<Contents>);
 
 #[derive(Default)]
-struct Texts {
+struct Contents {
     /// By the tool's position.
     texts: HashMap<(usize, Rendering), Option<CountedText>>,
+    /// By server.
+    repeated: HashMap<String, Arc<RepeatedText>>,
     bytes: usize,
 }
 
 impl TextCache {
-    /// The tool at `position` in this rendering, if it fits.
+    /// The tool at `position` in this rendering, if it fits. A result's shape is one caller's, so a text that
+    /// has one is not kept.
     pub(crate) fn get(
         &self,
         catalog: &Catalog,
         position: usize,
         rendering: Rendering,
+        result_shape: Option<&str>,
     ) -> Option<CountedText> {
-        let cache = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = cache().texts.get(&(position, rendering)) {
+        let tool = &catalog.tools()[position];
+        let write = || rendering.write(tool, &self.repeated(catalog, tool.server()), result_shape);
+        if result_shape.is_some() {
+            return write();
+        }
+        if let Some(known) = self.contents().texts.get(&(position, rendering)) {
             return known.clone();
         }
-        let written = rendering.of(&catalog.tools()[position]);
-        let mut cache = cache();
-        if cache.bytes > MAX_BYTES {
-            *cache = Texts::default();
+        let written = write();
+        let mut contents = self.contents();
+        if contents.bytes > MAX_BYTES {
+            *contents = Contents::default();
         }
-        cache.bytes += BYTES_AN_ENTRY + written.as_ref().map_or(0, |(text, _)| text.len());
-        cache.texts.insert((position, rendering), written.clone());
+        contents.bytes += BYTES_AN_ENTRY + written.as_ref().map_or(0, |(text, _)| text.len());
+        contents.texts.insert((position, rendering), written.clone());
         written
+    }
+
+    fn repeated(&self, catalog: &Catalog, server: &str) -> Arc<RepeatedText> {
+        if let Some(known) = self.contents().repeated.get(server) {
+            return known.clone();
+        }
+        let positions = catalog.server(server).unwrap_or_default();
+        let repeated = Arc::new(RepeatedText::of(positions.iter().map(|&at| &catalog.tools()[at])));
+        self.contents().repeated.insert(server.to_owned(), repeated.clone());
+        repeated
+    }
+
+    fn contents(&self) -> MutexGuard<'_, Contents> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Rendering {
-    fn of(self, tool: &Tool) -> Option<CountedText> {
+    fn write(self, tool: &Tool, repeated: &RepeatedText, result_shape: Option<&str>) -> Option<CountedText> {
+        let whole = || Signature::new(tool).without(repeated).with_result_shape(result_shape);
         match self {
-            Self::Line => Some(counted(signature::one_liner(tool))),
-            Self::Signature(most) => Signature::new(tool).within(most),
-            Self::Typed(most) => Signature::new(tool).typed_within(most),
+            Self::OneLiner => Some(counted(signature::one_liner(tool))),
+            Self::ShortCall => Some(counted(signature::short_call(tool, repeated))),
+            Self::Signature(most) => whole().within(most),
+            Self::Typed(most) => whole().typed_within(most),
         }
     }
 }
@@ -86,8 +111,9 @@ mod tests {
             let source = Source::parse(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/catalog"));
             let (catalog, cache) = (toolcrib_catalog::read(&[source]).unwrap().catalog, TextCache::default());
             for (tool, kind, size) in asks {
-                let rendering = [Rendering::Line, Rendering::Signature(size * 30), Rendering::Typed(size * 30)][kind];
-                prop_assert_eq!(cache.get(&catalog, tool, rendering), rendering.of(&catalog.tools()[tool]));
+                let rendering = [Rendering::ShortCall, Rendering::Signature(size * 30), Rendering::Typed(size * 30)][kind];
+                let afresh = TextCache::default().get(&catalog, tool, rendering, None);
+                prop_assert_eq!(cache.get(&catalog, tool, rendering, None), afresh);
             }
         }
     }

@@ -89,3 +89,34 @@ fn a_recording_finds_its_query_however_the_id_is_written_and_none_is_an_error() 
     assert_has(scored(r#"{"id": 1, "calls": []}"#).ok(), "for 1 of the queries");
     assert_has(scored("").error(), "c.jsonl: it has no recordings");
 }
+
+#[test]
+fn fitting_repairs_bad_weights_and_keeps_good_ones() {
+    let sandbox = Sandbox::new();
+    let things = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen"];
+    // Each right tool is on the large server, and a look-alike on a small one.
+    sandbox.server("large", things.map(|thing| tool(&format!("feed_{thing}"), "")));
+    for (number, thing) in things.iter().enumerate() {
+        sandbox.server(&format!("s{number}"), [tool("note", &format!("feed a {thing}"))]);
+    }
+    let query = |thing| json!({"query": format!("please feed a {thing} today"), "relevant": [format!("feed_{thing}")]});
+    sandbox.write("q.jsonl", things.map(|thing| query(thing).to_string()).join("\n"));
+    let eval =
+        |flags: &[&str]| sandbox.run(&[&["eval", "q.jsonl", "tools", "--format", "json"], flags].concat());
+    let hit_at_1 = |weights| eval(&["--weights", weights]).json()["hit_at_1"]["percent"].as_f64().unwrap();
+
+    let kept = eval(&["--fit", "good.json"]).json();
+    assert_eq!((&kept["order"]["accepted"], &kept["verdict"]), (&json!(false), &json!(null)));
+    let mut weights: Value = serde_json::from_str(&sandbox.read("good.json")).unwrap();
+    weights["vote"]["server_size"] = json!(3.0);
+    sandbox.write("bad.json", weights.to_string());
+    assert_eq!(hit_at_1("bad.json"), 0.0);
+
+    eval(&["--weights", "bad.json", "--fit", "fitted.json", "--also", "q.jsonl", "tools"]).ok();
+    assert_eq!(hit_at_1("fitted.json"), 100.0);
+
+    weights["vote"]["step_of_short"] = json!(2);
+    sandbox.write("bad.json", weights.to_string());
+    assert_has(eval(&["--weights", "bad.json"]).error(), "a share or a cosine from 0 to 1");
+    assert_has(eval(&["--fit", "q.jsonl"]).error(), "is an input of this command");
+}

@@ -79,11 +79,11 @@ fn a_server_is_found_by_its_name_and_a_summary_survives_an_abbreviation() {
     let sandbox = among_others([]);
     let tools = (0..6).map(|n| tool(&format!("get_issue_{n}"), "Get an issue by its key, e.g. ENG-1. More."));
     sandbox.server("linear", tools);
-    let answer = sandbox.find("linear", &[]);
+    let answer = sandbox.find("linear", &["--max-tokens", "1200"]);
     assert_eq!(ids(&answer["tools"]).len(), 6);
     assert_has(
         answer["answer"].as_str().unwrap(),
-        "linear__get_issue_5 // Get an issue by its key, e.g. ENG-1.\n",
+        "linear__get_issue_5() // Get an issue by its key, e.g. ENG-1.\n",
     );
 }
 
@@ -163,7 +163,7 @@ fn a_named_service_comes_first_and_a_missing_one_is_noticed() {
     }
     assert_eq!(sandbox.found("create a ticket in Zenith")[0], "zenith__create_ticket");
     let missing = sandbox.find("create a ticket in Helpomatic", &[]);
-    assert_has(missing["answer"].as_str().unwrap(), "No tool mentions \"helpomatic\".");
+    assert_has(missing["answer"].as_str().unwrap(), "No tool mentions \"Helpomatic\".");
 }
 
 #[test]

@@ -2,16 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::syntax::{key, regex};
-use crate::text;
+use super::syntax::{key, literal, regex};
 
 /// Generators emit ±2^53 for "any integer", which tells a model nothing.
 const UNBOUNDED: f64 = 9e15;
-
-/// A JSON value on one line.
-pub(super) fn literal(value: &Value) -> String {
-    text::escaped(&value.to_string())
-}
 
 /// What a schema demands beyond its type, such as `>=1`, `<=20 chars` or `date-time`.
 pub(super) fn constraints(schema: &Value) -> Vec<String> {

@@ -1,10 +1,16 @@
 //! The names and punctuation of a signature.
 
-use super::constraints::literal;
-use crate::text;
+use serde_json::Value;
+
+use crate::{schema, text};
 
 /// One property: its declaration, and its prose.
 pub(super) type Field = (String, String);
+
+/// A JSON value on one line.
+pub(super) fn literal(value: &Value) -> String {
+    text::escaped(&value.to_string())
+}
 
 /// `#/$defs/rich_text` is `RichText`, and the root itself is `Arguments`.
 pub(super) fn type_name(reference: &str) -> String {
@@ -72,4 +78,19 @@ pub(super) fn enclose(open: char, fields: &[Field], close: char) -> String {
     }
     out.push(close);
     out
+}
+
+/// An object of which only the required names are shown.
+pub(super) fn short_object(schema: &Value) -> String {
+    let required: Vec<_> = schema::required(schema).map(key).collect();
+    if required.is_empty() { "object".to_owned() } else { format!("{{{}, …}}", required.join(", ")) }
+}
+
+/// At most `max` characters of one line of prose.
+pub(super) fn shortened_prose(line: &str, max: usize) -> String {
+    match max {
+        0 => String::new(),
+        _ if line.chars().nth(max).is_none() => line.to_owned(),
+        _ => text::summary(&text::without_links(line), max),
+    }
 }

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::Tool;
 
 fn tool(schema: Value) -> Tool {
     let description =
@@ -9,7 +10,7 @@ fn tool(schema: Value) -> Tool {
 }
 
 #[test]
-fn each_rung_of_the_ladder() {
+fn each_level_of_detail() {
     let tool = tool(json!({
         "type": "object",
         "required": ["filter", "page size"],
@@ -27,9 +28,9 @@ fn each_rung_of_the_ladder() {
             "unused": {"type": "string"}
         }
     }));
-    let mut rungs = Detail::LADDER.map(|detail| Signature::new(&tool).write(detail)).to_vec();
-    rungs.dedup();
-    insta::assert_snapshot!(rungs.join("\n\n"));
+    let mut levels = Detail::LEVELS.map(|detail| Signature::new(&tool).write(detail)).to_vec();
+    levels.dedup();
+    insta::assert_snapshot!(levels.join("\n\n"));
 }
 
 #[test]
@@ -84,8 +85,8 @@ fn a_condition_is_shown_or_said_to_be_left_out() {
     let schema = json!({"properties": {"a": {"type": "string", "not": {"const": ""}}}, "allOf": [rule]});
     let full = format!(r#"(a?: string & schema({{"not":{{"const":""}}}}), ...schema({rule}))"#);
     assert_eq!(call(schema.clone(), Detail::FULL), full);
-    assert_eq!(call(schema, Detail::LADDER[1]), "(a?: string) [shortened]");
-    assert_eq!(call(rule, Detail::LADDER[1]), "() [shortened]");
+    assert_eq!(call(schema, Detail::LEVELS[1]), "(a?: string) [shortened: constraints]");
+    assert_eq!(call(rule, Detail::LEVELS[1]), "() [shortened: constraints]");
 }
 
 #[test]
@@ -101,7 +102,7 @@ fn a_reference_may_be_percent_encoded_and_nullable() {
 fn an_object_too_deep_to_show_keeps_its_required_names() {
     let info = json!({"required": ["name"], "properties": {"name": {"type": "string"}}});
     let schema = json!({"required": ["info"], "properties": {"info": info}});
-    assert_eq!(call(schema, Detail::LADDER[7]), "(info: {name, …}) [shortened]");
+    assert_eq!(call(schema, Detail::LEVELS[8]), "(info: {name, …}) [shortened: description, nested fields]");
 }
 
 #[test]
@@ -144,4 +145,55 @@ fn what_is_said_outside_a_description_is_shown() {
   to?: string // Who.
 )"#;
     assert_eq!(call(schema, Detail::FULL), expected);
+}
+
+#[test]
+fn a_short_call_has_the_required_parameters_and_the_types_that_are_not_strings() {
+    let tool = tool(json!({
+        "required": ["name", "count", "mode", "rows", "undeclared"],
+        "properties": {
+            "name": {"anyOf": [{"type": "string"}, {"type": "null"}]},
+            "count": {"type": "integer", "minimum": 1},
+            "mode": {"$ref": "#/$defs/mode"},
+            "rows": {"type": "array", "items": {"type": "object", "required": ["id"]}},
+            "page": {"type": "integer"}
+        },
+        "$defs": {"mode": {"enum": [1, 2, 3, 4, 5, 6, 7]}}
+    }));
+    assert_has_call(
+        &tool,
+        "s__find(name, count: integer, mode: 1|2|3|4|5|…, rows: {id, …}[], undeclared, …) //",
+    );
+}
+
+fn assert_has_call(tool: &Tool, start: &str) {
+    let written = short_call(tool, &RepeatedText::default());
+    assert!(written.starts_with(start), "{written}");
+}
+
+#[test]
+fn an_untrusted_tool_is_marked_before_its_prose_and_keeps_its_fingerprint() {
+    let mut tool = tool(json!({}));
+    let fingerprint = tool.fingerprint();
+    tool.set_untrusted();
+    assert_eq!(tool.fingerprint(), fingerprint);
+    assert!(one_liner(&tool).starts_with("s__find // [untrusted] Find"));
+    assert_has_call(&tool, "s__find() // [untrusted] Find");
+    for detail in Detail::LEVELS {
+        assert!(Signature::new(&tool).write(detail).starts_with("// [untrusted] Find"));
+    }
+}
+
+#[test]
+fn a_result_names_its_types_apart_from_those_of_the_arguments() {
+    let schema = |kind| {
+        let item = json!({"$ref": "#/$defs/item"});
+        json!({"properties": {"a": item, "b": item}, "$defs": {"item": {"type": kind}}})
+    };
+    let definition = json!({"name": "t", "inputSchema": schema("string"), "outputSchema": schema("number")});
+    let tool = Tool::new("s", &definition).unwrap();
+    assert_eq!(
+        Signature::new(&tool).with_output_schema().write(Detail::FULL),
+        "s__t(a?: Item, b?: Item) -> {a?: Item_0, b?: Item_0}\ntype Item_0 = number\ntype Item = string"
+    );
 }

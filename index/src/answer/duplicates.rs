@@ -18,6 +18,7 @@ impl Index {
         first.name() == second.name()
             && first.server() != second.server()
             && first.hints() == second.hints()
+            && first.is_untrusted() == second.is_untrusted()
             && (text::words(first.description()) == text::words(second.description()) || mean_the_same())
             && parameters(first) == parameters(second)
     }

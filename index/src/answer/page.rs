@@ -1,90 +1,66 @@
-//! The part of a ranking that one answer covers, and what is said beside its tools.
+//! The part of a ranking that one answer may show.
 
-use toolcrib_catalog::{text, tokens};
+use toolcrib_catalog::Tool;
 
-use super::request::Request;
-use crate::confidence::{Evidence, Match};
+use super::request::{Request, Style};
+use crate::confidence::Match;
 use crate::index::Index;
-use crate::names::{NameMatch, identifiers};
 use crate::rank::{Hit, Ranking};
 
-/// A query of at most so many words has no room for particulars, so a name in it is a service's.
-const KEYWORDS: usize = 5;
-
-/// What a style has to write.
+/// What an answer is written from.
 pub(super) struct Page<'a> {
     pub(super) index: &'a Index,
     pub(super) request: &'a Request,
     pub(super) ranking: &'a Ranking,
-    pub(super) hits: &'a [Hit],
+    /// From the request's offset on.
+    pub(super) candidates: &'a [Candidate],
     /// The most entries that it may have.
     pub(super) size: usize,
     pub(super) budget: usize,
 }
 
+/// A tool that an answer may show.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub(super) hit: Hit,
+    /// Whether it may have to be called before the best tool.
+    pub(super) is_prerequisite: bool,
+}
+
+/// The hits in the order that answers show them: a strong match's prerequisites come right after it. The order
+/// does not depend on the budget or the offset, so pages agree.
+pub(super) fn candidates(index: &Index, ranking: &Ranking) -> Vec<Candidate> {
+    let Some((best, rest)) = ranking.hits.split_first().filter(|_| ranking.verdict != Match::None) else {
+        return Vec::new();
+    };
+    let mut prerequisites = Vec::new();
+    if ranking.verdict == Match::Strong && ranking.lines.is_empty() {
+        prerequisites = index.prerequisites.of(&index.catalog, &index.id_finders, best.tool);
+        prerequisites.retain(|&tool| !rest.iter().any(|hit| hit.tool == tool && hit.named.is_some()));
+    }
+    let prerequisite = |&tool: &usize| {
+        let unranked = Hit { tool, score: 0.0, bm25f: 0.0, cosine: None, as_id_finder: 0.0, named: None };
+        let hit = rest.iter().find(|hit| hit.tool == tool).copied().unwrap_or(unranked);
+        Candidate { hit, is_prerequisite: true }
+    };
+    let ranked = |&hit: &Hit| Candidate { hit, is_prerequisite: false };
+    let others = rest.iter().filter(|hit| !prerequisites.contains(&hit.tool)).map(ranked);
+    [ranked(best)].into_iter().chain(prerequisites.iter().map(prerequisite)).chain(others).collect()
+}
+
 impl Page<'_> {
+    /// Whether the answer has a section for each line of the query. Those have no later pages.
+    pub(super) fn is_by_line(&self) -> bool {
+        !self.ranking.lines.is_empty() && self.request.offset == 0 && self.request.style == Style::Signatures
+    }
+
     pub(super) fn next_offset(&self, shown: usize) -> Option<usize> {
-        Some(self.request.offset + shown).filter(|&next| shown > 0 && next < self.ranking.total)
+        let next = self.request.offset.saturating_add(shown);
+        let has_more = shown < self.candidates.len() || next < self.ranking.total;
+        (shown > 0 && has_more && !self.is_by_line()).then_some(next)
     }
 
-    /// Says so if the query names a pruned tool whose replacement is on this page.
-    pub(super) fn redirection(&self) -> Option<String> {
-        let query = self.request.query.trim();
-        std::iter::once(query).chain(identifiers(query)).find_map(|name| {
-            let replacement = self.index.catalog.replacement(name)?.id();
-            let is_shown = self.hits.iter().any(|hit| self.index.tool(hit.tool).id() == replacement);
-            is_shown.then(|| {
-                text::escaped(&format!("{name} is replaced by {replacement}; its arguments may differ."))
-            })
-        })
-    }
-
-    /// Why the tools of this page may not be what was asked for.
-    pub(super) fn caution(&self) -> Option<String> {
-        match (self.ranking.verdict, self.ranking.hits.first()?.named) {
-            (Match::Weak, _) => {
-                let unknown = self.unknown_words().map(|words| format!(" {words}")).unwrap_or_default();
-                Some(format!(
-                    "Weak match: these are the nearest tools, but none may do what you need.{unknown}"
-                ))
-            }
-            (_, Some(NameMatch::Typo | NameMatch::Prefix)) => {
-                Some("No tool has that name. Did you mean one of these?".into())
-            }
-            _ => self.unknown_words(),
-        }
-    }
-
-    /// Names the few words that no tool has. One is often a service that is not connected, whose tools have
-    /// look-alikes on other servers.
-    fn unknown_words(&self) -> Option<String> {
-        let Evidence { words, unknown, names, .. } = &self.ranking.evidence;
-        let missing = match self.ranking.verdict {
-            Match::Strong if *words > KEYWORDS || self.hits.iter().any(|hit| hit.named.is_some()) => {
-                return None;
-            }
-            Match::Strong => names,
-            Match::Weak | Match::None => unknown,
-        };
-        let missing: Vec<_> = missing.iter().map(|word| text::quoted(word)).collect();
-        (1..=2).contains(&missing.len()).then(|| format!("No tool mentions {}.", missing.join(" or ")))
-    }
-
-    /// Names the servers, so that the agent can tell a bad query from a tool that does not exist.
-    pub(super) fn no_match(&self) -> String {
-        let servers = self.index.catalog.servers_by_size();
-        let advice = match self.request.server {
-            _ if servers.is_empty() => return "No tool matches: the catalog is empty.".to_owned(),
-            Some(_) => "No tool of that server matches. Leave `server` out, or try other words.",
-            None => {
-                "No tool matches. If a server below should have one, try its words; if not, there is none."
-            }
-        };
-        let unknown = self.unknown_words().map(|words| format!("\n{words}")).unwrap_or_default();
-        let with = |count| {
-            format!("{advice}{unknown}\nServers: {}.", text::escaped(&text::some_of(&servers, count)))
-        };
-        let mut texts = [40, 20, 10, 5, 1].into_iter().map(with);
-        texts.find(|text| tokens::count(text) <= self.budget).unwrap_or_else(|| advice.to_owned())
+    pub(super) fn result_shape(&self, tool: &Tool) -> Option<&str> {
+        self.request.result_shapes.get(tool.id()).map(String::as_str)
     }
 }

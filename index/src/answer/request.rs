@@ -1,13 +1,21 @@
 //! What a search takes and what it returns.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use crate::rank::{Hit, Ranking};
 
+/// The budget of an answer unless the request has one.
+pub const DEFAULT_MAX_TOKENS: usize = 1_000;
+/// The smallest budget that holds a tool and a footer.
+pub const MIN_MAX_TOKENS: usize = 100;
+
 /// The arguments of a search.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    /// What a tool should do, or a tool's id.
+    /// What a tool should do, or a tool's id. Several lines are one step each.
     pub query: String,
     /// Search only this server.
     pub server: Option<String>,
@@ -19,6 +27,8 @@ pub struct Request {
     pub style: Style,
     /// A short line to end the answer with, inside its budget.
     pub notice: Option<String>,
+    /// By tool id, a short type of its results, such as `{orders: {id: number}[]}`, to end its signature with.
+    pub result_shapes: Arc<HashMap<String, String>>,
 }
 
 /// How an answer writes tools.
@@ -38,6 +48,8 @@ pub struct Answer {
     pub text: String,
     /// Its o200k tokens.
     pub tokens: usize,
+    /// The most that it could have had.
+    pub budget: usize,
     /// The tools that it shows, in order.
     pub entries: Vec<Entry>,
     /// With [`Style::Definitions`], what the text says beside them, for a face that sends them another way.
@@ -65,7 +77,7 @@ pub enum Form {
     Definition,
     /// A typed call.
     Signature,
-    /// Its id and a few words.
+    /// Its id, its required parameters and a few words.
     Line,
     /// Its id alone, under an earlier tool that is the same on another server.
     #[serde(rename = "twin")]

@@ -119,7 +119,7 @@ impl Model {
             inputs,
             output,
             settings,
-            weights: ranking_weights(folder)?,
+            weights: ranking_weights(&folder)?,
             dimensions: 0,
             unrelated_cosine: 0.0,
             fingerprint,

@@ -1,10 +1,12 @@
 //! A query to tools in order.
 //!
 //! `mentions` finds the tools that a query names, `first_pass` scores every tool and makes a shortlist, and `vote`
-//! ranks that. `order` runs them and puts their results together as a [`Ranking`].
+//! ranks that. `order` runs them and puts their results together as a [`Ranking`], and `lines` does
+//! so for each line of a query that lists steps.
 
 mod evidence;
 mod first_pass;
+mod lines;
 mod mentions;
 mod order;
 mod ranking;
@@ -12,4 +14,4 @@ mod steps;
 mod vote;
 
 pub(crate) use evidence::verdict;
-pub use ranking::{Hit, Ranking};
+pub use ranking::{Hit, LineRanking, Ranking};

@@ -6,7 +6,7 @@ use super::evidence::verdict;
 use super::first_pass::QueryScores;
 use super::mentions::{self, Mention};
 use super::ranking::{Hit, Ranking};
-use crate::error::{MAX_QUERY_CHARS, QueryError};
+use crate::error::QueryError;
 use crate::index::Index;
 use crate::lexical::TermMatch;
 use crate::query_text::QueryKind;
@@ -15,11 +15,13 @@ use crate::query_text::QueryKind;
 const LEADERS: usize = 5;
 
 impl Index {
-    /// The `limit` best tools for `query`, from one server or from all.
-    pub fn rank(&self, query: &str, server: Option<&str>, limit: usize) -> Result<Ranking, QueryError> {
-        if query.chars().nth(MAX_QUERY_CHARS).is_some() {
-            return Err(QueryError::TooLong);
-        }
+    /// Ranks for `query` as one text.
+    pub(super) fn rank_text(
+        &self,
+        query: &str,
+        server: Option<&str>,
+        limit: usize,
+    ) -> Result<Ranking, QueryError> {
         if !query.contains(char::is_alphanumeric) && self.catalog.get(query.trim()).is_none() {
             return Err(QueryError::NoWords);
         }
@@ -43,7 +45,7 @@ impl Index {
             .iter()
             .filter_map(|part| Some(part.meaning.as_ref()?.encoded.text.clone()))
             .collect();
-        Ok(Ranking { hits, steps, total, verdict, evidence })
+        Ok(Ranking { hits, steps, total, verdict, evidence, lines: Vec::new() })
     }
 
     /// Which of the query's terms the tool at `position` has, and where.

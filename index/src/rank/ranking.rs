@@ -18,6 +18,17 @@ pub struct Ranking {
     pub evidence: Evidence,
     /// What the model read, a text for each step. Empty if it was not used.
     pub steps: Vec<String>,
+    /// For a query of one step a line, each line's own ranking. `hits` then takes from them in turn.
+    pub lines: Vec<LineRanking>,
+}
+
+/// One line of a query, ranked as if it were the whole.
+#[derive(Clone, Debug)]
+pub struct LineRanking {
+    /// The line.
+    pub query: String,
+    /// Its tools.
+    pub ranking: Ranking,
 }
 
 /// A tool's place in a ranking, and the reasons for it.

@@ -1,18 +1,23 @@
 //! JSON Schema to a TypeScript-like type.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::constraints::{conditions, constraints, literal};
-use super::syntax::{Field, enclose, grouped, intersection, key, regex, type_name};
-use super::{Detail, Optional, remarks};
+use super::constraints::{conditions, constraints};
+use super::detail::{Detail, OptionalParameters};
+use super::labels::Omission;
+use super::property_notes;
+use super::repeated_text::RepeatedText;
+use super::syntax::{
+    Field, enclose, grouped, intersection, key, literal, regex, short_object, shortened_prose, type_name,
+};
 use crate::{schema, text};
 
 /// A `$ref` inside more schemas than this continues as a named type, which bounds the recursion.
 const MAX_INLINING_DEPTH: usize = 24;
 
-pub(super) struct Writer<'a> {
+pub(super) struct TypeWriter<'a> {
     root: &'a Value,
     detail: Detail,
     /// How often each `$ref` occurs. A structure used twice is named and written once, so that neither a
@@ -25,33 +30,34 @@ pub(super) struct Writer<'a> {
     open: Vec<&'a Value>,
     inlined: HashSet<&'a str>,
     /// The long descriptions and defaults that have been shown.
-    said: HashSet<*const Value>,
-    shortened: bool,
+    shown_values: HashSet<*const Value>,
+    repeated: Option<&'a RepeatedText>,
+    omissions: BTreeSet<Omission>,
 }
 
-impl<'a> Writer<'a> {
-    pub(super) fn new(root: &'a Value, detail: Detail) -> Self {
+impl<'a> TypeWriter<'a> {
+    pub(super) fn new(root: &'a Value, detail: Detail, repeated: Option<&'a RepeatedText>) -> Self {
         let mut uses = HashMap::from([("#", 1)]);
         for reference in schema::reachable(root).iter().filter_map(|node| node.schema["$ref"].as_str()) {
             *uses.entry(reference).or_default() += 1;
         }
-        let (names, taken, named, open, inlined, said) = Default::default();
-        Self { root, detail, uses, names, taken, named, open, inlined, said, shortened: false }
+        let (names, taken, named, open, inlined, shown_values, omissions) = Default::default();
+        Self { root, detail, uses, names, taken, named, open, inlined, shown_values, repeated, omissions }
     }
 
-    pub(super) fn shortened(&self) -> bool {
-        self.shortened
+    pub(super) fn omissions(&self) -> &BTreeSet<Omission> {
+        &self.omissions
     }
 
-    /// At most `max` characters of one line of prose.
-    pub(super) fn prose(&mut self, line: &str, max: usize) -> String {
-        let shown = match max {
-            0 => String::new(),
-            _ if line.chars().nth(max).is_none() => line.to_owned(),
-            _ => text::summary(&text::without_links(line), max),
-        };
-        self.shortened |= shown != line;
-        shown
+    pub(super) fn omit_if(&mut self, is_omitted: bool, omission: Omission) {
+        self.omissions.extend(is_omitted.then_some(omission));
+    }
+
+    /// The type of another schema, then a line for each type that it names, under names that are still free.
+    pub(super) fn result_type(&self, root: &Value) -> String {
+        let mut writer = TypeWriter::new(root, Detail::TYPES_ONLY, None);
+        writer.taken.clone_from(&self.taken);
+        writer.type_of(root, 0) + &writer.named_types()
     }
 
     /// The root's parameters in parentheses. Alternatives at the root follow as `...`.
@@ -93,36 +99,38 @@ impl<'a> Writer<'a> {
         let mut left_out = 0;
         for (name, property) in schema::properties(object) {
             match (required.contains(name), self.detail.optional) {
-                (true, _) => fields.push(self.field(key(name), property, depth)),
-                (false, Optional::Typed) => fields.push(self.field(key(name) + "?", property, depth)),
-                (false, Optional::Named) if depth == 1 => {
-                    self.shortened = true;
+                (true, _) => fields.push(self.field(key(name), true, property, depth)),
+                (false, OptionalParameters::Typed) => {
+                    fields.push(self.field(key(name) + "?", false, property, depth))
+                }
+                (false, OptionalParameters::Named) if depth == 1 => {
+                    self.omissions.insert(Omission::OptionalTypes);
                     fields.push((key(name) + "?", String::new()));
                 }
                 (false, _) => left_out += 1,
             }
         }
         if left_out > 0 {
-            self.shortened = true;
+            self.omissions.insert(Omission::OptionalParameters);
             fields.push((format!("…{left_out} optional"), String::new()));
         }
         fields
     }
 
-    fn field(&mut self, key: String, property: &'a Value, depth: usize) -> Field {
+    fn field(&mut self, key: String, is_required: bool, property: &'a Value, depth: usize) -> Field {
         let mut declaration = format!("{key}: {}", self.type_of(property, depth));
         let target = schema::follow(self.root, property);
         let mut defaults = [property, target].into_iter().map(|place| &place["default"]);
         if let Some(default) =
-            defaults.find(|value| !value.is_null()).filter(|value| self.worth_saying(value))
+            defaults.find(|value| !value.is_null()).filter(|value| self.is_worth_showing(value))
         {
             let default = literal(default);
-            let shown = text::clip(&default, self.detail.prose_chars.max(60));
-            self.shortened |= shown != default;
+            let shown = text::clip(&default, self.detail.optional_note_chars.max(60));
+            self.omit_if(shown != default, Omission::Defaults);
             declaration += &format!(" = {shown}");
         }
-        let prose = self.about(&key, property, target);
-        let prose = self.prose(&text::one_line(&prose), self.detail.prose_chars);
+        let prose = self.prose_of(&key, property, target);
+        let prose = self.note(&prose, is_required);
         let is_deprecated = [property, target].iter().any(|place| place["deprecated"] == true);
         if is_deprecated && !prose.to_lowercase().contains("deprecated") {
             declaration += " [deprecated]";
@@ -130,28 +138,40 @@ impl<'a> Writer<'a> {
         (declaration, prose)
     }
 
+    /// What is shown of the prose beside a property.
+    fn note(&mut self, prose: &str, is_required: bool) -> String {
+        let whole = text::one_line(prose);
+        let own = self.repeated.filter(|_| !is_required).map(|repeated| repeated.strip(prose));
+        let max = if is_required { self.detail.required_note_chars } else { self.detail.optional_note_chars };
+        let shown = shortened_prose(own.as_ref().unwrap_or(&whole), max);
+        self.omit_if(shown != whole, Omission::Notes);
+        shown
+    }
+
     /// A property's description and what each of its values means or, failing both, its title and an example.
-    fn about(&mut self, name: &str, property: &'a Value, target: &'a Value) -> String {
+    fn prose_of(&mut self, name: &str, property: &'a Value, target: &'a Value) -> String {
         let union =
             ["anyOf", "oneOf"].map(|keyword| &target[keyword]).into_iter().find(|list| list.is_array());
-        let meanings =
-            union.filter(|list| self.worth_saying(list)).and_then(|list| remarks::meanings(list.as_array()?));
+        let meanings = union
+            .filter(|list| self.is_worth_showing(list))
+            .and_then(|list| property_notes::meanings(list.as_array()?));
         let others = schema::COMBINATORS.iter().flat_map(|keyword| schema::list(property, keyword));
         let places =
             [property, target, &property["items"]].into_iter().chain(others.filter(|_| meanings.is_none()));
         let description = places.map(|place| &place["description"]).find(|prose| prose.is_string());
         if description.is_none() && meanings.is_none() {
-            let title = remarks::title(name, property).map(str::to_owned);
-            let example = remarks::example(property).map(|example| format!("e.g. {}", literal(example)));
+            let title = property_notes::title(name, property).map(str::to_owned);
+            let example =
+                property_notes::example(property).map(|example| format!("e.g. {}", literal(example)));
             return Vec::from_iter(title.into_iter().chain(example)).join(", ");
         }
-        let description = description.filter(|prose| self.worth_saying(prose)).and_then(Value::as_str);
+        let description = description.filter(|prose| self.is_worth_showing(prose)).and_then(Value::as_str);
         Vec::from_iter(description.into_iter().chain(meanings.as_deref())).join(" ")
     }
 
-    /// A long value that properties share is said once, or the text would grow with their number times its size.
-    fn worth_saying(&mut self, value: &Value) -> bool {
-        is_brief(value) || self.said.insert(value)
+    /// A long value that properties share is shown once, or the text would grow with their number times its size.
+    fn is_worth_showing(&mut self, value: &Value) -> bool {
+        is_brief(value) || self.shown_values.insert(value)
     }
 
     fn type_of(&mut self, schema: &'a Value, depth: usize) -> String {
@@ -178,8 +198,8 @@ impl<'a> Writer<'a> {
         match constraints(schema).join(", ") {
             limits if limits.is_empty() => written,
             limits => {
-                let shown = text::clip(&limits, self.detail.prose_chars.max(80));
-                self.shortened |= shown != limits;
+                let shown = text::clip(&limits, self.detail.optional_note_chars.max(80));
+                self.omit_if(shown != limits, Omission::Constraints);
                 format!("{}({shown})", grouped(written))
             }
         }
@@ -188,7 +208,7 @@ impl<'a> Writer<'a> {
     /// They are long and seldom matter, so only the full signature has them.
     fn conditions(&mut self, schema: &Value) -> Option<String> {
         let conditions = conditions(schema)?;
-        self.shortened |= self.detail != Detail::FULL;
+        self.omit_if(self.detail != Detail::FULL, Omission::Constraints);
         (self.detail == Detail::FULL).then_some(conditions)
     }
 
@@ -233,20 +253,15 @@ impl<'a> Writer<'a> {
         if members.len() - 1 > self.detail.enum_values {
             let more = members.split_off(self.detail.enum_values).len();
             members.push(format!("…{more} more"));
-            self.shortened = true;
+            self.omissions.insert(Omission::EnumValues);
         }
         members.join("|")
     }
 
     fn object(&mut self, schema: &'a Value, depth: usize) -> String {
         if depth >= self.detail.depth {
-            self.shortened |= schema::properties(schema).next().is_some();
-            let required: Vec<_> = schema::required(schema).map(key).collect();
-            return if required.is_empty() {
-                "object".to_owned()
-            } else {
-                format!("{{{}, …}}", required.join(", "))
-            };
+            self.omit_if(schema::properties(schema).next().is_some(), Omission::NestedFields);
+            return short_object(schema);
         }
         let mut fields = self.fields(schema, depth + 1);
         fields.extend(self.open_fields(schema, depth + 1));
@@ -257,11 +272,11 @@ impl<'a> Writer<'a> {
     fn open_fields(&mut self, schema: &'a Value, depth: usize) -> Vec<Field> {
         let mut fields = Vec::new();
         for (pattern, values) in schema["patternProperties"].as_object().into_iter().flatten() {
-            fields.push(self.field(format!("[key: {}]", regex(pattern)), values, depth));
+            fields.push(self.field(format!("[key: {}]", regex(pattern)), false, values, depth));
         }
         let values = &schema["additionalProperties"];
         if values.as_object().is_some_and(|keywords| !keywords.is_empty()) {
-            fields.push(self.field("[key: string]".to_owned(), values, depth));
+            fields.push(self.field("[key: string]".to_owned(), false, values, depth));
         }
         fields
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::constraints::literal;
+use super::syntax::literal;
 use crate::{schema, text};
 
 /// `"a": means A; "b": means B`, if the branches of a union are single values and any is explained.
