@@ -1,13 +1,15 @@
 //! `toolcrib eval`
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::eval::recorded_calls::{Recording, Score};
 use serde_json::{Value, json};
 use toolcrib_catalog::text;
-use toolcrib_index::Index;
-use toolcrib_index::eval::{self, Comparison, Labelled, Outcome, Share, Summary, Wanted};
+use toolcrib_index::eval::{
+    self, Comparison, LabelledQuery, LabelledSet, MissedTool, QueryResult, Share, Summary,
+};
+use toolcrib_index::{Index, Weights};
 
 use super::Format;
 use super::input::{Input, Ranking};
@@ -36,6 +38,18 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     calls: Option<PathBuf>,
 
+    /// Rank with the weights in this file, in place of the model's
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+
+    /// Fit the ranking's weights to the queries, and write them here
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["per_query", "against", "calls"])]
+    fit: Option<PathBuf>,
+
+    /// Fit to this query file and its catalog too; may be repeated
+    #[arg(long, num_args = 2, value_names = ["QUERIES", "SOURCE"], requires = "fit")]
+    also: Vec<String>,
+
     /// Text with the first misses, or JSON with all of them
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
     format: Format,
@@ -46,16 +60,22 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let mut queries = files::read_file(&args.queries, eval::parse_queries)?;
-    let parse_outcomes = |text: &str| eval::parse_lines::<Outcome>(text, "what --per-query writes");
+    let parse_outcomes = |text: &str| eval::parse_lines::<QueryResult>(text, "what --per-query writes");
     let earlier = args.against.as_deref().map(|path| files::read_file(path, parse_outcomes)).transpose()?;
     let recordings =
         args.calls.as_deref().map(|path| files::read_file(path, Recording::parse)).transpose()?;
-    if let Some(path) = &args.per_query {
-        let others = args.calls.iter().chain(&args.ranking.examples).chain([&args.queries]);
+    let weights = args.weights.as_deref().map(|path| files::read_file(path, Weights::parse)).transpose()?;
+    if let Some(path) = args.per_query.as_ref().or(args.fit.as_ref()) {
+        let others =
+            args.calls.iter().chain(&args.ranking.examples).chain(&args.weights).chain([&args.queries]);
         args.input.refuse_to_overwrite(path, &Vec::from_iter(others.map(PathBuf::as_path)))?;
     }
     let index = args.input.index(&args.ranking)?;
+    let index = weights.map(|weights| index.with_weights(weights)).unwrap_or(index);
     resolve(&mut queries, &index);
+    if let Some(output) = &args.fit {
+        return fit(args, LabelledSet { index, queries }, output);
+    }
     let outcomes = search(&queries, &index)?;
     if let Some(path) = &args.per_query {
         let lines: String = outcomes.iter().map(|outcome| format!("{}\n", json!(outcome))).collect();
@@ -82,8 +102,28 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     Ok(terminal::print(&out)?)
 }
 
+fn fit(args: &Args, first: LabelledSet, output: &Path) -> anyhow::Result<()> {
+    let mut sets = vec![first];
+    for [queries, source] in args.also.as_chunks::<2>().0 {
+        let (path, input) = (Path::new(queries), Input::of_source(source));
+        input.refuse_to_overwrite(output, &[path])?;
+        let (mut queries, index) =
+            (files::read_file(path, eval::parse_queries)?, input.index(&args.ranking)?);
+        resolve(&mut queries, &index);
+        sets.push(LabelledSet { index, queries });
+    }
+    let bar = terminal::progress_bar("fitting", "{pos} trials", 0);
+    let report = eval::fit(sets, &|| bar.inc(1))?;
+    drop(bar);
+    paths::write(output, &(serde_json::to_string_pretty(&report.weights)? + "\n"))?;
+    match args.format {
+        Format::Json => terminal::print_json(&report),
+        Format::Text => Ok(terminal::print(&report::fit::to_text(&report, output))?),
+    }
+}
+
 /// Turns labels into ids of `index`, and warns of those that it lacks.
-pub(super) fn resolve(queries: &mut [Labelled], index: &Index) {
+pub(super) fn resolve(queries: &mut [LabelledQuery], index: &Index) {
     let unknown: Vec<_> = queries.iter_mut().flat_map(|query| query.resolve(index)).collect();
     if !unknown.is_empty() {
         let labels = text::some_of(&unknown, 5);
@@ -91,7 +131,7 @@ pub(super) fn resolve(queries: &mut [Labelled], index: &Index) {
     }
 }
 
-pub(super) fn search(queries: &[Labelled], index: &Index) -> anyhow::Result<Vec<Outcome>> {
+pub(super) fn search(queries: &[LabelledQuery], index: &Index) -> anyhow::Result<Vec<QueryResult>> {
     let bar = terminal::progress_bar("searching", "{pos}/{len}", queries.len() as u64);
     Ok(bar.wrap_iter(queries.iter()).map(|query| eval::run(index, query)).collect::<Result<_, _>>()?)
 }
@@ -124,7 +164,7 @@ fn write_misses(out: &mut String, summary: &Summary) -> std::fmt::Result {
     }
     for miss in summary.misses.iter().take(MISSES_SHOWN) {
         writeln!(out, "\n{}  {}", label(&miss.id), text::quoted(&miss.query))?;
-        for Wanted { id, rank } in &miss.wanted {
+        for MissedTool { id, rank } in &miss.wanted {
             let place = rank.map_or("not in the first 20".to_owned(), |rank| format!("at {rank}"));
             writeln!(out, "  wanted  {} ({place})", text::escaped(id))?;
         }

@@ -13,7 +13,7 @@ use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What a tool should do, or a tool's id
+    /// What a tool should do, or a tool's id; several lines are one step each
     query: String,
 
     #[command(flatten)]
@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, value_name = "SERVER")]
     server: Option<String>,
 
-    /// The most tokens that the answer may have [default: 1000, or 4000 for an id]
+    /// The most tokens that the answer may have [default: 1000, more for over three steps, or 4000 for an id]
     #[arg(long, value_name = "N")]
     max_tokens: Option<usize>,
 
@@ -80,9 +80,10 @@ fn explanation(index: &Index, request: &Request, answer: &Answer) -> Result<Stri
         let terms = terms.iter().map(|found| format!("{} in {}", found.term, found.field));
         let examples = Some(index.example_count(hit.tool)).filter(|&count| count > 0);
         let examples = examples.map(|count| format!("ranked with {}", text::counted(count, "example")));
-        let lent = (hit.lent >= 0.001).then(|| format!("{:.3} for finding ids that others need", hit.lent));
+        let finder = (hit.as_id_finder >= 0.001)
+            .then(|| format!("{:.3} for finding ids that others need", hit.as_id_finder));
         let reasons: Vec<_> =
-            named.map(str::to_owned).into_iter().chain(terms).chain(examples).chain(lent).collect();
+            named.map(str::to_owned).into_iter().chain(terms).chain(examples).chain(finder).collect();
         writeln!(
             out,
             "{:30}{}",

@@ -61,6 +61,11 @@ impl ConfigArg {
 }
 
 impl Input {
+    /// One file or folder of definitions, and nothing else.
+    pub fn of_source(source: &str) -> Self {
+        Self { sources: vec![source.to_owned()], config: ConfigArg { config: None }, plan: None }
+    }
+
     pub fn sources(&self) -> Vec<Source> {
         self.sources.iter().map(|argument| Source::parse(argument)).collect()
     }

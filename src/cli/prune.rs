@@ -10,7 +10,7 @@ use toolcrib_audit::prune::{self, Options, Pruning};
 use toolcrib_audit::tax::{ChatModel, DEFAULT_MODELS};
 use toolcrib_catalog::text::{self, counted};
 use toolcrib_catalog::{Catalog, Globs, Plan};
-use toolcrib_index::eval::{self, Comparison, Labelled};
+use toolcrib_index::eval::{self, Comparison, LabelledQuery};
 use toolcrib_index::{Index, Vectors};
 
 use super::ReportFormat;
@@ -183,7 +183,7 @@ fn recall(
     catalog: &Catalog,
     pruning: &Pruning,
     meaning: Option<Meaning>,
-    mut queries: Vec<Labelled>,
+    mut queries: Vec<LabelledQuery>,
 ) -> anyhow::Result<Comparison> {
     let mut before = Index::build(Arc::new(catalog.clone()))?;
     let mut after = Index::build(Arc::new(pruning.apply(catalog.clone())))?;

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod calls;
 mod document;
+pub mod fit;
 pub mod html;
 mod page;
 pub mod prune;
