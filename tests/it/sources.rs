@@ -117,7 +117,7 @@ fn a_bad_tool_costs_only_itself() {
     let run = sandbox.run(&["find", "pad text", "tools", "--explain"]);
     assert_eq!(run.stderr.matches("skipped tool").count(), 3, "{run:?}");
     assert_has(run.ok(), "// Pads text\ns__pad()");
-    assert_has(sandbox.run(&["find", "s__fill", "tools"]).ok(), "[shortened]");
+    assert_has(sandbox.run(&["find", "s__fill", "tools"]).ok(), "[shortened: ");
 }
 
 #[test]

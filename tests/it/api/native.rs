@@ -116,7 +116,7 @@ fn remarks_are_those_of_a_text_answer() {
     let server = HttpServer::start(&Sandbox::new(), &[EXAMPLES]);
     let client = Client::of(&server);
     let find = |query, format| client.post("/v1/find", json!({"query": query, "format": format})).data();
-    for (query, says) in [("create Asana issue", "No tool mentions \"asana\""), ("zzzz", "Servers: ")] {
+    for (query, says) in [("create Asana issue", "No tool mentions \"Asana\""), ("zzzz", "Servers: ")] {
         let remarks = find(query, "definitions")["answer"].as_str().unwrap().to_owned();
         assert_has(&remarks, says);
         assert_has(find(query, "text")["answer"].as_str().unwrap(), &remarks);
