@@ -9,6 +9,7 @@ mod login;
 mod mcp;
 mod report;
 mod runtime;
+mod script_engine;
 mod terminal;
 
 use std::process::ExitCode;
@@ -19,6 +20,7 @@ use clap::Parser;
 const OPEN_FILES: u64 = 65_536;
 
 fn main() -> ExitCode {
+    script_engine::serve_if_asked();
     let cli = cli::Cli::parse();
     terminal::start_logging(cli.logs_json());
     toolcrib_gateway::tls::install_provider();

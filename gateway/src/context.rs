@@ -70,6 +70,12 @@ impl ClientLink {
         (Self { capabilities, events: Some(events), ..Self::default() }, received)
     }
 
+    /// A link to the same client, whose events the holder of the receiver has to pass on.
+    pub(crate) fn with_own_events(&self) -> (Self, mpsc::Receiver<ClientEvent>) {
+        let (events, received) = mpsc::channel(BACKLOG);
+        (Self { events: Some(events), ..self.clone() }, received)
+    }
+
     /// Never waits, so that one slow client cannot hold up a server's other calls.
     pub fn notify(&self, notification: Notification) {
         if let Some(events) = &self.events {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
@@ -17,7 +18,10 @@ use crate::protocol::ToolResult;
 use crate::registry::{Inputs, LiveRegistry, LoadedInputs, Registry};
 use crate::relay::Relay;
 use crate::results::{self, NEXT_PAGE};
+use crate::script::{RUN_SCRIPT, ScriptCommand, ScriptHost, ScriptRunner};
 use crate::search::{self, Found, INSTRUCTIONS, ModelChoice, Searcher, View};
+use crate::secrets::MASK;
+use crate::shapes::LearnedShapes;
 use crate::store::Store;
 use crate::upstream::Clients;
 
@@ -27,6 +31,8 @@ pub struct Gateway {
     searcher: Arc<Searcher>,
     pipeline: Arc<Pipeline>,
     store: Store,
+    shapes: Arc<LearnedShapes>,
+    scripts: Option<Arc<ScriptRunner>>,
 }
 
 /// The files of a gateway that has yet to start. Reading them first shows a mistake before any client comes.
@@ -59,7 +65,20 @@ impl Gateway {
             store.clone(),
             learns,
         )?;
-        Ok(Self { pipeline: Arc::new(Pipeline::new(searcher.clone(), store.clone())), searcher, store })
+        let pipeline = Arc::new(Pipeline::new(searcher.clone(), store.clone()));
+        Ok(Self { shapes: LearnedShapes::new(store.clone()), scripts: None, pipeline, searcher, store })
+    }
+
+    /// Lets callers run [scripts](crate::script), each in a child that `command` starts.
+    pub fn with_scripts(self, command: ScriptCommand) -> Self {
+        let runner = ScriptRunner::new(command, self.searcher.clone(), self.store.clone());
+        Self { scripts: Some(Arc::new(runner)), ..self }
+    }
+
+    /// Whether a call of [`RUN_SCRIPT`] would run.
+    pub fn runs_scripts(&self) -> bool {
+        let registry = self.registry();
+        self.scripts.is_some() && registry.loaded.config.scripts.enabled && !registry.upstreams.is_empty()
     }
 
     /// The caller who runs as the user of the config.
@@ -90,7 +109,12 @@ impl Gateway {
             INSTRUCTIONS if !call.dry_run => {
                 self.instructions(context, call::arguments::unquoted(call.arguments)).await
             }
-            _ => self.pipeline.run(call, context).await,
+            RUN_SCRIPT => self.run_script(context, call).await,
+            _ => {
+                let output = self.pipeline.run(call, context).await?;
+                self.learn_shape(&context.caller, &output);
+                Ok(output)
+            }
         }
     }
 
@@ -167,7 +191,32 @@ impl Gateway {
     /// Writes out the usage log, stops every server, and waits until no child is left.
     pub async fn shut_down(&self) {
         let registry = self.registry();
-        tokio::join!(self.searcher.flush(), registry.shut_down());
+        tokio::join!(self.searcher.flush(), self.shapes.flush(), registry.shut_down());
+    }
+
+    async fn run_script(&self, context: &Context, call: Call) -> Result<CallOutput, Refusal> {
+        let scripts = self.scripts.as_ref().filter(|_| self.runs_scripts() && !context.caller.is_anonymous);
+        let scripts = scripts.ok_or_else(|| {
+            Refusal::Denied("Nothing was run: scripts are off here. Call each tool by itself.".into())
+        })?;
+        let output = Box::pin(scripts.run(Arc::new(self.clone()), context, call)).await?;
+        if output.result.texts().iter().any(|text| text.contains(MASK)) {
+            self.pipeline.masks.note_given(&context.caller).await;
+        }
+        Ok(output)
+    }
+
+    /// Shapes are a record of use, so whoever switched the log off is spared them.
+    fn keeps_shapes(&self) -> bool {
+        self.runs_scripts() && self.registry().loaded.config.logs_usage()
+    }
+
+    /// An untrusted server's keys are its own words, which no lock has seen, so they stay out of signatures.
+    fn learn_shape(&self, caller: &Caller, output: &CallOutput) {
+        let is_lesson = !output.result.is_error() && !output.is_untrusted && self.keeps_shapes();
+        if let Some(tool) = output.tool.as_ref().filter(|_| is_lesson) {
+            self.shapes.learn(&caller.name, tool.id(), &output.result);
+        }
     }
 
     async fn instructions(&self, context: &Context, arguments: Value) -> Result<CallOutput, Refusal> {
@@ -186,5 +235,15 @@ impl Gateway {
     async fn view_for_call(&self, context: &Context) -> Result<Arc<View>, Refusal> {
         let view = self.view(&context.caller).await;
         view.map_err(|error| Refusal::Unavailable(format!("Nothing was run: {error:#}. Tell the user.")))
+    }
+}
+
+impl ScriptHost for Gateway {
+    fn call_whole<'a>(
+        &'a self,
+        context: &'a Context,
+        call: Call,
+    ) -> BoxFuture<'a, Result<CallOutput, Refusal>> {
+        Box::pin(self.call(context, call))
     }
 }

@@ -12,7 +12,7 @@ use toolcrib_index::Style;
 use super::Format;
 use super::input::{Input, Ranking};
 use crate::mcp::{Handler, StdioClient};
-use crate::{http, runtime};
+use crate::{http, runtime, script_engine};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,7 +62,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
 async fn serve_stdio(args: &Args, files: GatewayFiles) -> anyhow::Result<()> {
     let (interrupted, client) = (runtime::interrupted()?, StdioClient::greet().await);
-    let gateway = Gateway::start(files, Clients::One(client.link.clone()), args.ranking.model.choice())?;
+    let gateway = Gateway::start(files, Clients::One(client.link.clone()), args.ranking.model.choice())?
+        .with_scripts(script_engine::command()?);
     tokio::select! {
         () = client.serve(Handler::new(gateway.clone(), args.style())) => {}
         () = interrupted => {}
@@ -74,7 +75,8 @@ async fn serve_stdio(args: &Args, files: GatewayFiles) -> anyhow::Result<()> {
 /// The first signal starts a drain, and a second ends it.
 async fn serve_http(args: Args, files: GatewayFiles, address: SocketAddr) -> anyhow::Result<()> {
     let (interrupted, draining) = (runtime::interrupted()?, CancellationToken::new());
-    let gateway = Gateway::start(files, Clients::Many, args.ranking.model.choice())?;
+    let gateway = Gateway::start(files, Clients::Many, args.ranking.model.choice())?
+        .with_scripts(script_engine::command()?);
     let stopped = async {
         interrupted.await;
         let again = runtime::interrupted()?;

@@ -2,7 +2,6 @@
 
 use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use axum::Json;
 use axum::extract::{Request, State};
@@ -21,7 +20,6 @@ use crate::terminal;
 use toolcrib_gateway::Gateway;
 use toolcrib_gateway::access::Caller;
 
-const RATE_WINDOW: Duration = Duration::from_secs(60);
 /// Anyone may send it, since it only makes a call less likely to run.
 const RESENT: &str = "toolcrib-resent";
 
@@ -96,15 +94,8 @@ impl Authenticator {
     }
 
     async fn count(&self, caller: &Caller) -> Result<(), ApiError> {
-        let Some(rate) = caller.rate else { return Ok(()) };
-        let (hits, left) = self.gateway.store().count(&format!("rate/{}", caller.name), RATE_WINDOW).await;
-        if hits <= u64::from(rate.get()) {
-            return Ok(());
-        }
-        let seconds = left.as_secs_f64().ceil().max(1.0);
-        let message =
-            format!("Nothing was done: this token's limit is {rate} a minute. Try again in {seconds} s.");
-        Err(ApiError::new(ErrorCode::RateLimited, message).retry_after(left))
+        let counted = caller.count_request(self.gateway.store()).await;
+        counted.map_err(|over| ApiError::new(ErrorCode::RateLimited, over.to_string()).retry_after(over.wait))
     }
 }
 

@@ -8,12 +8,13 @@ use toolcrib_catalog::{Catalog, Tool, text};
 use toolcrib_gateway::access::Caller;
 use toolcrib_gateway::protocol::Capabilities;
 use toolcrib_gateway::registry::Registry;
+use toolcrib_gateway::script::RUN_SCRIPT;
 use toolcrib_gateway::search::View;
 use toolcrib_gateway::{Call, Gateway, Refusal, untrusted};
 use toolcrib_index::Style;
 
 use super::apps::{self, AppTools};
-use super::{call_tools, find_tools};
+use super::{call_tools, find_tools, run_script};
 
 /// Most clients list once, so tools to list are worth a wait, within the five seconds that some allow.
 const WAIT_FOR_LISTS: Duration = Duration::from_secs(4);
@@ -22,18 +23,20 @@ const WAIT_FOR_LISTS: Duration = Duration::from_secs(4);
 pub struct ListedTools {
     pub view: Arc<View>,
     registry: Arc<Registry>,
+    runs_scripts: bool,
 }
 
 /// The tools that a model would hold instead of `catalog`, for an audit to price.
 pub fn listed_in_place_of(catalog: &Catalog) -> Vec<Tool> {
     let listed = std::iter::once(find_tools::definition(catalog, &[], Style::Signatures))
-        .chain(call_tools::definitions());
+        .chain(call_tools::definitions())
+        .chain([run_script::definition()]);
     listed.filter_map(|tool| Tool::new("listed", &tool).ok()).collect()
 }
 
 impl ListedTools {
     pub fn of(gateway: &Gateway, view: Arc<View>) -> Self {
-        Self { view, registry: gateway.registry() }
+        Self { view, registry: gateway.registry(), runs_scripts: gateway.runs_scripts() }
     }
 
     /// As it is now.
@@ -56,10 +59,11 @@ impl ListedTools {
         Self::now(gateway, caller).await
     }
 
-    /// `find_tools` and, with live servers, `call_read_tool` and `call_tool`, in that order.
+    /// `find_tools` and, with live servers, `call_read_tool`, `call_tool` and `run_script`, in that order.
     pub fn built_in(&self, style: Style) -> Vec<Value> {
         let live = self.live();
         let callers = call_tools::definitions().into_iter().filter(|_| !live.is_empty());
+        let callers = callers.chain(self.has_run_script().then(run_script::definition));
         std::iter::once(find_tools::definition(self.view.catalog(), &live, style)).chain(callers).collect()
     }
 
@@ -91,7 +95,7 @@ impl ListedTools {
 
     /// What a client should list again for. A new count in a description is not worth its prompt cache.
     pub(super) fn announced_part(&self, capabilities: Capabilities) -> Value {
-        json!([self.live().is_empty(), self.relayed_definitions(capabilities)])
+        json!([self.live().is_empty(), self.has_run_script(), self.relayed_definitions(capabilities)])
     }
 
     fn relayed_definitions(&self, capabilities: Capabilities) -> Vec<Value> {
@@ -128,6 +132,9 @@ impl ListedTools {
 
     /// The id of the tool that is listed directly under this name.
     pub fn aliased(&self, name: &str) -> Option<&str> {
+        if name == run_script::NAME && self.has_run_script() {
+            return Some(RUN_SCRIPT);
+        }
         let (_, id) = self.registry.loaded.config.always.iter().find(|(listed, _)| listed == name)?;
         let known = self.view.catalog().get(id).or_else(|| self.view.catalog().replacement(id));
         // Its server may still be starting, and then only a scope without limits is known to hold it.
@@ -153,6 +160,12 @@ impl ListedTools {
             text::quoted(name),
             text::some_of(&names, 10)
         )
+    }
+
+    /// An alias of the config may have taken its name.
+    fn has_run_script(&self) -> bool {
+        let is_taken = self.registry.loaded.config.always.iter().any(|(name, _)| name == run_script::NAME);
+        self.runs_scripts && !is_taken && !self.live().is_empty()
     }
 
     fn live(&self) -> Vec<&str> {

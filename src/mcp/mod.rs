@@ -9,6 +9,7 @@ mod listed_tools;
 mod mailbox;
 mod notices;
 mod parked;
+mod run_script;
 mod session;
 mod stdio;
 mod tools;

@@ -24,6 +24,7 @@ mod probe;
 mod prune;
 mod ranking;
 mod remote;
+mod scripts;
 mod serve;
 mod shell;
 mod sources;

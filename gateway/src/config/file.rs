@@ -41,6 +41,8 @@ pub struct File {
     pub policy: super::PolicyRules,
     /// What a model gets of a result. See [long results](calls.md#long-results).
     pub results: super::ResultSettings,
+    /// The limits of [scripts](scripts.md).
+    pub scripts: super::ScriptSettings,
     /// How the catalog is held to its [lock](lock.md).
     pub lock: super::LockSettings,
     /// The [log](usage.md) of searches and calls.

@@ -11,6 +11,7 @@ mod lock_ignore;
 #[cfg(test)]
 mod reference;
 mod resolve;
+mod scripts;
 mod search;
 mod secret_rules;
 pub mod secrets;
@@ -25,5 +26,6 @@ pub use calls::{Decision, PolicyRules, ResultSettings};
 pub use load::{is_toolcribs, read_tokens};
 pub use lock::LockSettings;
 pub use lock_ignore::Ignore;
+pub use scripts::ScriptSettings;
 pub use server::{Access, Endpoint, Launch, OAuth, Protocol, Server};
 pub use settings::{Config, user_path};

@@ -51,6 +51,7 @@ pub fn config(file: &File, path: &Path) -> Result<Config, String> {
     config.search = file.search.clone();
     (config.policy, config.results) = (file.policy.clone(), file.results.clone());
     (config.lock, config.usage) = (file.lock.clone(), file.usage);
+    config.scripts = file.scripts;
     config.store = super::store::resolve(file, &mut expander)?;
     file.tokens.iter().try_for_each(super::tokens::check)?;
     config.tokens = file.tokens.clone();

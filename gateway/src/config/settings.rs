@@ -32,6 +32,8 @@ pub struct Config {
     pub secrets: Vec<crate::secrets::Secret>,
     pub policy: PolicyRules,
     pub results: ResultSettings,
+    /// The `[scripts]` table.
+    pub scripts: super::ScriptSettings,
     pub lock: LockSettings,
     pub usage: UsageSettings,
     pub search: search::SearchSettings,

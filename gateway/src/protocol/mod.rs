@@ -5,6 +5,7 @@
 
 mod capabilities;
 pub mod content;
+mod data;
 pub mod headers;
 pub mod json_text;
 mod message;
@@ -12,5 +13,6 @@ mod result;
 pub mod revision;
 
 pub use capabilities::Capabilities;
+pub(crate) use data::ResultData;
 pub use message::{Malformed, Message, Notification, Request, Response, RpcError};
 pub use result::{RpcResult, ToolResult};

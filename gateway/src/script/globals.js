@@ -1,0 +1,146 @@
+// Gives a script `call`, `console` and timers, and gives engine.rs its hooks. messages.rs has the protocol.
+// Nothing here is trusted: the parent enforces every limit and rule.
+(sendLine, now, seed) => {
+  const { parse, stringify, rawJSON } = JSON;
+  const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
+  const send = (event) => sendLine(stringify(event, wellFormed));
+
+  // Numbers that a float would change keep their digits: integers as BigInt, and others as this.
+  class LongNumber extends Number {
+    #digits;
+    constructor(digits) {
+      super(digits);
+      this.#digits = digits;
+    }
+    toString() {
+      return this.#digits;
+    }
+    toJSON() {
+      return rawJSON(this.#digits);
+    }
+  }
+  BigInt.prototype.toJSON = function () {
+    return rawJSON(String(this));
+  };
+  const isUnsafe = (value) => typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  const keepDigits = (_, value, { source }) => {
+    if (typeof value !== "number") return value;
+    if (isUnsafe(value)) return /^-?\d+$/.test(source) ? BigInt(source) : new LongNumber(source);
+    const digits = source.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "").length;
+    return digits > (value === 0 ? 0 : 17) ? new LongNumber(source) : value;
+  };
+  const mayHaveLongNumber = /\d[\d.]{15}|\d[eE][+-]?\d\d/;
+  JSON.parse = (text, reviver) => parse(text, reviver ?? (mayHaveLongNumber.test(text) ? keepDigits : undefined));
+
+  // A replay has to take the same course, so time and chance come from the parent. Each reading of the clock
+  // moves it a little, or a loop that waits for it would never end.
+  const readClock = () => Math.floor((now += 0.001));
+  Date.now = readClock;
+  globalThis.Date = new Proxy(Date, {
+    construct: (real, parts, target) => Reflect.construct(real, parts.length ? parts : [readClock()], target),
+    apply: (real) => new real(readClock()).toString(),
+  });
+  globalThis.performance = { now: readClock };
+  Math.random = () => {
+    // Mulberry32.
+    seed = (seed + 0x6d2b79f5) | 0;
+    let mixed = Math.imul(seed ^ (seed >>> 15), seed | 1);
+    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
+    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
+  };
+
+  // JSON.stringify would write each of these as {}.
+  const plain = (value) => {
+    if (typeof value !== "object") return wellFormed("", value);
+    if (value instanceof Promise) throw new TypeError("a value is still a promise; use await or Promise.all");
+    if (value instanceof Map) return Object.fromEntries(value);
+    if (value instanceof Set || value instanceof Iterator) return [...value];
+    return value instanceof Error ? String(value) : value;
+  };
+  const asArgument = (key, value) => {
+    if (isUnsafe(value) || Number.isNaN(value)) {
+      throw new RangeError(`"${key}" is ${value}, which is not exact; write a large integer as a BigInt, such as 123n`);
+    }
+    return plain(value);
+  };
+  let hasGaps = false;
+  const asOutput = (_, value) => {
+    hasGaps ||= value === undefined || Number.isNaN(value);
+    return plain(value);
+  };
+  const show = (value) => {
+    const text = typeof value === "object" && !(value instanceof Error) ? stringify(value, asOutput) : String(value);
+    hasGaps ||= /^(\[\]|\{\}|null|)$|undefined|NaN|\[object Object\]/.test(text);
+    return text;
+  };
+  const log = (...values) => send({ log: values.map(show).join(" ") });
+  globalThis.console = { log, info: log, warn: log, error: log, debug: log };
+
+  class CallError extends Error {}
+  const [calls, timers, unhandled] = [new Map(), new Map(), new Map()];
+  let requests = 0;
+  globalThis.call = (id, values) => {
+    if (typeof id !== "string") throw new TypeError('call takes an id and arguments: call("server__tool", {})');
+    const json = typeof values === "string" ? values : stringify(values ?? {}, asArgument);
+    // Made now, while the stack has the script's line.
+    const [number, error] = [requests++, new CallError()];
+    send({ call: { number, id, arguments: json ?? "null" } });
+    return new Promise((resolve, reject) => calls.set(number, { id, resolve, reject, error }));
+  };
+  globalThis.setTimeout = (callback, delay, ...values) => {
+    const number = requests++;
+    timers.set(number, async () => callback(...values));
+    send({ timer: { number, milliseconds: Math.max(delay | 0, 0) } });
+    return number;
+  };
+  globalThis.clearTimeout = (number) => void timers.delete(number);
+  globalThis.__noteRejection = (promise, reason, isHandled) =>
+    isHandled ? unhandled.delete(promise) : unhandled.set(promise, reason);
+
+  const failedIds = new WeakMap();
+  const describe = (error) => {
+    if (failedIds.has(error)) return { stage: "calling", message: `${failedIds.get(error)} failed: ${error.message}` };
+    return { stage: error instanceof ReferenceError ? "naming" : "running", message: show(error) };
+  };
+  let ending;
+  const fail = (error, stage) => {
+    // The engine throws null when it has no room even for an error.
+    if (error === null || (error instanceof InternalError && /memory|too long/.test(error.message))) {
+      ending = "out_of_memory";
+      return;
+    }
+    const line = Number(/[( ]script:(\d+)/.exec(error?.stack)?.[1]) || null;
+    ending = { threw: { ...describe(error), line, ...(stage && { stage }) } };
+  };
+  const finish = (value) => {
+    ending = { returned: { text: value === undefined ? null : show(value), has_gaps: hasGaps } };
+  };
+
+  return {
+    start: (script, isDryRun) => void (isDryRun ? finish() : (async () => finish(await script()))().catch(fail)),
+    reject: (error) => fail(error, "compiling"),
+    receive(line) {
+      const reply = parse(line);
+      const [waiting, timer] = [calls.get(reply.number), timers.get(reply.number)];
+      calls.delete(reply.number);
+      timers.delete(reply.number);
+      now = Math.max(now, reply.now);
+      if (!waiting) return void timer?.().catch(fail);
+      if (reply.kind === "error") {
+        failedIds.set(waiting.error, waiting.id);
+        return waiting.reject(Object.assign(waiting.error, { message: reply.text }));
+      }
+      try {
+        waiting.resolve(reply.kind === "json" ? JSON.parse(reply.text) : reply.text);
+      } catch (error) {
+        waiting.reject(error);
+      }
+    },
+    // Calls that the script did not await still finish, and their errors are not lost.
+    endTurn() {
+      if (!ending || (ending.returned && calls.size > 0)) return send("idle");
+      if (ending.returned && unhandled.size > 0) fail(unhandled.values().next().value);
+      send(ending);
+    },
+  };
+};

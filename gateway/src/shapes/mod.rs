@@ -1,0 +1,9 @@
+//! The shapes of tools' results: names and types, never values. Few tools declare one, and a script needs it.
+
+mod data_keys;
+mod learned;
+mod shape;
+mod write;
+
+pub(crate) use learned::LearnedShapes;
+pub(crate) use shape::ResultShape;
