@@ -15,8 +15,8 @@ from http.client import HTTPConnection
 
 import pytest
 
-from harness import ROOT, TOOLCRIB, answer_at_a_terminal, serve_http
-from services import NGINX_CONF, PASSWORD, eventually, free_port, nginx, store_url, valkey
+from harness import TOOLCRIB, answer_at_a_terminal, serve_http
+from services import PASSWORD, eventually, free_port, nginx, store_url, valkey
 from upstreams import Scripted, tool, write_config
 
 LONG_TEXT = "".join(f"line {number}\n" for number in range(400))
@@ -156,10 +156,6 @@ def store_state(replica):
     status, text = send(replica.port, "/readyz", token=None)
     assert status == 200
     return json.loads(text)["store"]
-
-
-def test_the_docs_show_the_config_that_is_tested():
-    assert NGINX_CONF.read_text() in (ROOT / "docs/replicas.md").read_text()
 
 
 def test_no_search_fails_when_a_replica_is_killed_under_load(team):

@@ -6,17 +6,29 @@ use crate::support::*;
 
 fn pages() -> Vec<PathBuf> {
     let docs = std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let top = ["README.md", "ARCHITECTURE.md"].map(|name| Path::new(ROOT).join(name));
+    let top = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "SECURITY.md"]
+        .map(|name| Path::new(ROOT).join(name));
     top.into_iter().chain(docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"))).collect()
+}
+
+/// Whether a heading of the page has this anchor, as GitHub makes them.
+fn has_heading(page: &Path, anchor: &str) -> bool {
+    let is_dropped = |c: char| !c.is_alphanumeric() && !" -_".contains(c);
+    let text = std::fs::read_to_string(page).unwrap();
+    let mut headings = text.lines().filter(|line| line.starts_with('#'));
+    headings.any(|heading| heading.replace(is_dropped, "").trim().to_lowercase().replace(' ', "-") == anchor)
 }
 
 #[test]
 fn links_and_paths_exist() {
     for page in pages() {
         let text = std::fs::read_to_string(&page).unwrap();
-        let links = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         for link in links.filter(|link| !link.contains("://")) {
-            assert!(page.with_file_name(link).exists() || link.is_empty(), "{}: {link}", page.display());
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let is_there = target.exists() && (anchor.is_empty() || has_heading(&target, anchor));
+            assert!(is_there, "{}: {link}", page.display());
         }
         let folders = ["src/", "gateway/", "catalog/", "index/", "audit/", "tests/", "benches/", "examples/"];
         for path in text.split('`').filter(|code| folders.iter().any(|folder| code.starts_with(folder))) {

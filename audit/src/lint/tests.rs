@@ -65,14 +65,9 @@ fn the_manual_matches_the_rules() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/rules.md");
     let page = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
     let (prose, _) = page.split_once(HEADING).unwrap();
-    let row =
-        |rule: &&Rule| format!("| [`{0}`](#{0}) | {1} | {2} |\n", rule.name, rule.severity, rule.summary);
+    let row = |rule: &&Rule| format!("| `{}` | {} | {} |\n", rule.name, rule.severity, rule.summary);
     let rows: String = RULES.iter().map(row).collect();
-    let sections: Vec<_> = RULES.iter().map(|rule| rule.explain()).collect();
-    let wanted = format!(
-        "{prose}{HEADING}\n| Rule | Severity | Fault |\n|---|---|---|\n{rows}\n{}",
-        sections.join("\n")
-    );
+    let wanted = format!("{prose}{HEADING}\n| Rule | Severity | Fault |\n|---|---|---|\n{rows}");
     if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
         std::fs::write(path, wanted).unwrap();
     } else {

@@ -2,7 +2,7 @@
 //!
 //! Providers do not bill the JSON that they are sent, but a rendering of their own. Each has a file here
 //! that writes that rendering, and [`ChatModel`] holds the constants. [`CatalogTax`] adds it all up.
-//! `docs/audit.md` has the measured error.
+//! `docs/performance.md` has the measured error.
 
 mod anthropic;
 mod catalog;

@@ -22,7 +22,7 @@ pub struct File {
     pub sources: Vec<String>,
     /// A plan from `toolcrib prune`. The tools that it drops are left out.
     pub plan: Option<String>,
-    /// A `redis://` or `rediss://` address, for [replicas](replicas.md) to share. By default, state is in a local
+    /// A `redis://` or `rediss://` address, for [replicas](operations.md#replicas) to share. By default, state is in a local
     /// file.
     pub store: Option<String>,
     /// The name of this deployment in that store; by default `toolcrib`.
@@ -35,7 +35,7 @@ pub struct File {
     pub defaults: Defaults,
     /// A live server, with either `command` or `url`. The name `toolcrib` is reserved.
     pub servers: BTreeMap<String, Entry>,
-    /// Your own words and examples for [search](learning.md).
+    /// Your own words and examples for [search](evaluation.md).
     pub search: super::search::SearchSettings,
     /// Which calls run, which need a person's approval, and which are refused. See [policy](calls.md#policy).
     pub policy: super::PolicyRules,
@@ -43,7 +43,7 @@ pub struct File {
     pub results: super::ResultSettings,
     /// The limits of [scripts](scripts.md).
     pub scripts: super::ScriptSettings,
-    /// How the catalog is held to its [lock](lock.md).
+    /// How the catalog is held to its [lock](trust.md#pinning-definitions).
     pub lock: super::LockSettings,
     /// The [log](usage.md) of searches and calls.
     pub usage: crate::usage::UsageSettings,
@@ -87,7 +87,7 @@ pub struct Entry {
     /// Sent with each request to `url`.
     #[serde(deserialize_with = "scalar_table", skip_serializing_if = "BTreeMap::is_empty")]
     pub headers: BTreeMap<String, String>,
-    /// For a provider that does not register clients itself. See [logging in](login.md).
+    /// For a provider that does not register clients itself. See [logging in](gateway.md#logging-in-with-oauth).
     pub oauth: Option<OAuth>,
     /// `false` switches it off.
     pub enabled: Option<bool>,
@@ -116,7 +116,7 @@ pub struct Entry {
     /// Globs: these count as read-only, whatever their annotations say.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub read_only: Vec<String>,
-    /// Its annotations count for nothing, and its results are [marked](calls.md#untrusted-servers).
+    /// Its annotations count for nothing, and its results are [marked](trust.md#untrusted-servers).
     pub untrusted: Option<bool>,
 }
 
