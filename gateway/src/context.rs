@@ -40,7 +40,9 @@ pub struct ClientLink {
     pub capabilities: Capabilities,
     /// Whether it speaks a revision without a handshake.
     pub is_modern: bool,
-    /// The least severe log message that it wants.
+    /// Whether its request is of a kind that cannot carry a question.
+    pub refuses_questions: bool,
+    /// The level of logging that it asked for.
     pub log_level: Option<String>,
     /// The request's `_meta`, which has its progress token and its trace.
     pub meta: Value,
@@ -76,6 +78,11 @@ impl ClientLink {
         (Self { events: Some(events), ..self.clone() }, received)
     }
 
+    /// The least severe log message that it takes. Until it asks, a legacy client takes all and a modern one none.
+    pub fn least_log_level(&self) -> Option<&str> {
+        self.log_level.as_deref().or((self.events.is_some() && !self.is_modern).then_some("debug"))
+    }
+
     /// Never waits, so that one slow client cannot hold up a server's other calls.
     pub fn notify(&self, notification: Notification) {
         if let Some(events) = &self.events {
@@ -86,7 +93,10 @@ impl ClientLink {
     /// Puts several requests to the client at once.
     pub async fn ask_all(&self, requests: Map<String, Value>) -> Result<Map<String, Value>, RpcError> {
         let is_allowed = |request: &&Value| {
-            self.capabilities.allows(request["method"].as_str().unwrap_or_default(), &request["params"])
+            !self.refuses_questions
+                && self
+                    .capabilities
+                    .allows(request["method"].as_str().unwrap_or_default(), &request["params"])
         };
         if let Some(refused) = requests.values().find(|request| !is_allowed(request)) {
             let message = format!("the client does not support {}", refused["method"]);

@@ -220,8 +220,9 @@ impl Gateway {
     }
 
     async fn instructions(&self, context: &Context, arguments: Value) -> Result<CallOutput, Refusal> {
-        let (server, view) =
-            (arguments["server"].as_str().unwrap_or_default(), self.view_for_call(context).await?);
+        let server = arguments["server"].as_str().unwrap_or_default();
+        self.wait_for_id(&format!("{server}__"), call::FIRST_LISTS).await;
+        let view = self.view_for_call(context).await?;
         let found = search::whole_instructions(&self.registry(), server).filter(|_| view.shows(server));
         let (instructions, is_untrusted) = found.ok_or_else(|| {
             Refusal::Invalid(format!(

@@ -58,13 +58,13 @@ impl Exchange<'_> {
     }
 
     async fn notify(&self, mut notification: Notification) {
-        let (ClientLink { meta, log_level, .. }, params) = (self.client, &mut notification.params);
+        let params = &mut notification.params;
         let is_wanted = if notification.method == "notifications/progress" {
             // The work may have begun under an earlier request.
-            params["progressToken"] = meta["progressToken"].clone();
+            params["progressToken"] = self.client.meta["progressToken"].clone();
             params["progressToken"] != Value::Null
         } else {
-            log_level.is_some() && Session::wants_log(log_level.as_deref(), params)
+            self.client.least_log_level().is_some_and(|least| Session::wants_log(Some(least), params))
         };
         if is_wanted {
             let _ = self.out.send(notification.into()).await;

@@ -24,6 +24,8 @@ const INSTRUCTIONS: &str =
     "Most tools are not listed. Search for them with find_tools before each new kind of step.";
 /// Of one client.
 const MAX_SUBSCRIPTIONS: usize = 1_024;
+/// The modern requests that may be answered with a question.
+const MAY_ASK: [&str; 3] = ["tools/call", "prompts/get", "resources/read"];
 const OTHER_LISTS: [ListKind; 3] = [ListKind::Prompts, ListKind::Resources, ListKind::Templates];
 
 /// Answers MCP messages. What it has to remember of a client is in their [`Session`].
@@ -120,11 +122,11 @@ impl Handler {
             )
         } else {
             let state = session.state();
-            // Until a legacy client sets a level, its server chooses.
-            (state.capabilities, state.log_level.clone().or(Some(LOG_LEVELS[0].to_owned())))
+            (state.capabilities, state.log_level.clone())
         };
         let (mut client, events) = ClientLink::new(capabilities);
         (client.is_modern, client.log_level, client.meta) = (is_modern, log_level, meta.clone());
+        client.refuses_questions = is_modern && !MAY_ASK.contains(&request.method.as_str());
         let exchange = Exchange { session, client: &client, out };
         let request = Arc::new(request);
         let (subject, given) = (|| Subject::of(&caller.name, &request), &request.params["inputResponses"]);

@@ -118,6 +118,25 @@ fn an_expired_session_is_replaced() {
 }
 
 #[test]
+fn cookies_compression_and_retry_after_are_understood() {
+    let (server, sandbox) = (upstream(false, Replies::Json), Sandbox::new());
+    let mut session = sandbox
+        .gateway(&format!("[servers.wiki]\nurl = '{}'\nheaders.Cookie = 'login=a=; node=1'", server.url));
+    echo(&mut session, json!({"headers": {"set-cookie": "node=2; Path=/"}}));
+    let compressed = echo(&mut session, json!({"headers": {"content-encoding": "gzip"}}));
+    assert_eq!(compressed["content"][0]["text"], "done");
+    let busy =
+        echo(&mut session, json!({"status": 429, "body": "Over quota", "headers": {"retry-after": "17"}}));
+    ["Over quota", "a wait of 17 s"].iter().for_each(|part| assert_has(busy.to_string(), part));
+
+    for (request, node) in server.requests("tools/call").iter().zip(["node=1", "node=2", "node=2"]) {
+        let mut cookies = Vec::from_iter(request["cookie"].to_str().unwrap().split("; "));
+        cookies.sort_unstable();
+        assert_eq!(cookies, ["login=a=", node]);
+    }
+}
+
+#[test]
 fn arguments_are_mirrored_into_headers() {
     let server = upstream(true, Replies::Json);
     let with = |name, header| {

@@ -9,10 +9,12 @@
 //! | `protocol` | the one revision that it speaks; 2025-11-25 by default |
 //! | `scripts` | for a tool's name, the steps of a call (see [`script`]); any other call echoes its arguments |
 //! | `start`, `list` | steps to take before it reads anything, and before it answers `tools/list` |
-//! | `quirks` | any of `page_by_one`, `endless_cursor`, `fresh_cursors`, `prompts`, `stubborn` |
-//! | `others` | answers by method, such as `resources/list`; with it, prompts and resources are declared |
+//! | `quirks` | any of `page_by_one`, `endless_cursor`, `fresh_cursors`, `prompts`, `stubborn`, `unannounced` |
+//! | `ttl` | the `ttlMs` of its lists |
+//! | `others` | answers by method, such as `resources/list`; with it, prompts, resources and logging are declared |
 //!
-//! `UPSTREAM_LOG` names a file that gets a line of JSON for each `start`, `list`, `call` and `cancelled`.
+//! `UPSTREAM_LOG` names a file that gets a line of JSON for each `start`, `list`, `call` and `cancelled`, for
+//! each `answer` to a request of its own, and under its method for each request that `others` answers.
 
 #![allow(clippy::unwrap_used)]
 
@@ -34,12 +36,15 @@ struct Server {
     protocol: String,
     /// The id of the client's `subscriptions/listen`.
     subscription: Mutex<Option<Value>>,
+    /// The responses to its own requests.
+    answers: Mutex<Vec<Value>>,
 }
 
 fn main() {
     let file = read_file();
     let protocol = file["protocol"].as_str().unwrap_or("2025-11-25").to_owned();
-    let server = Arc::new(Server { file: Mutex::new(file), protocol, subscription: Mutex::default() });
+    let (subscription, answers) = Default::default();
+    let server = Arc::new(Server { file: Mutex::new(file), protocol, subscription, answers });
     if server.has("stubborn") {
         ignore_sigterm();
     }
@@ -70,7 +75,10 @@ impl Server {
 
     fn handle(&self, message: &Value) {
         let (id, params) = (&message["id"], &message["params"]);
-        let Some(method) = message["method"].as_str() else { return };
+        let Some(method) = message["method"].as_str() else {
+            log("answer", message);
+            return self.answers.lock().unwrap().push(message.clone());
+        };
         if method == "notifications/cancelled" {
             log("cancelled", params);
         } else if method == "subscriptions/listen" && self.protocol == MODERN {
@@ -78,9 +86,9 @@ impl Server {
             let accepted = json!({"notifications": {"toolsListChanged": true}});
             self.announce("notifications/subscriptions/acknowledged", accepted);
         } else if !id.is_null() {
-            match self.answer(method, params) {
+            match self.answer(method, message) {
                 Ok(mut result) => {
-                    if self.protocol == MODERN {
+                    if self.protocol == MODERN && result["resultType"].is_null() {
                         result["resultType"] = "complete".into();
                     }
                     send(&json!({"jsonrpc": "2.0", "id": id, "result": result}));
@@ -90,8 +98,8 @@ impl Server {
         }
     }
 
-    fn answer(&self, method: &str, params: &Value) -> Result<Value, Value> {
-        let modern = self.protocol == MODERN;
+    fn answer(&self, method: &str, request: &Value) -> Result<Value, Value> {
+        let (modern, params) = (self.protocol == MODERN, &request["params"]);
         if modern && params["_meta"]["io.modelcontextprotocol/protocolVersion"] != MODERN {
             let data = json!({"supported": [MODERN], "requested": params["protocolVersion"]});
             return Err(json!({"code": -32022, "message": "Unsupported protocol version", "data": data}));
@@ -116,9 +124,10 @@ impl Server {
                 log("call", params);
                 let echo = || Ok(script::text(params["arguments"].to_string()));
                 let steps = &self.file()["scripts"][params["name"].as_str().unwrap()];
-                script::run(self, steps, params).unwrap_or_else(echo)
+                script::run(self, steps, request).unwrap_or_else(echo)
             }
             _ if self.file()["others"][method].is_object() => {
+                log(method, params);
                 Ok(self.cacheable(self.file()["others"][method].clone()))
             }
             _ => Err(json!({"code": -32601, "message": "Method not found"})),
@@ -126,19 +135,21 @@ impl Server {
     }
 
     fn capabilities(&self) -> Value {
-        let mut capabilities = json!({"tools": {"listChanged": true}});
+        let mut capabilities = json!({"tools": {"listChanged": !self.has("unannounced")}});
         if self.has("prompts") {
             capabilities["prompts"] = json!({});
         }
         if self.file()["others"].is_object() {
             (capabilities["prompts"], capabilities["resources"]) = (json!({}), json!({}));
+            capabilities["logging"] = json!({});
         }
         capabilities
     }
 
     fn cacheable(&self, mut result: Value) -> Value {
         if self.protocol == MODERN {
-            (result["ttlMs"], result["cacheScope"]) = (0.into(), "private".into());
+            (result["ttlMs"], result["cacheScope"]) =
+                (self.file()["ttl"].as_u64().unwrap_or(0).into(), "private".into());
         }
         result
     }
@@ -147,7 +158,7 @@ impl Server {
         let file = read_file();
         *self.file.lock().unwrap() = file.clone();
         log("list", params);
-        if let Some(outcome) = script::run(self, &file["list"], params) {
+        if let Some(outcome) = script::run(self, &file["list"], &Value::Null) {
             return outcome;
         }
         let tools = file["tools"].as_array().unwrap();

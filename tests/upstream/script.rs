@@ -9,6 +9,8 @@
 //! | `{"progress": [1, 3]}` | reports 1 of 3, if the call has a progress token |
 //! | `"notify"` | announces that the list has changed |
 //! | `{"result": {…}}`, `{"error": {…}}` | answers with that |
+//! | `{"raw": TEXT}` | answers with that line, in which `$ID` stands for the request's id |
+//! | `{"ask": {…}}` | sends that request, and answers with the JSON of its result or error |
 //! | `{"megabytes": 5}` | answers with that much text |
 //! | `"environment"` | answers with its variables, as a JSON object |
 
@@ -21,7 +23,7 @@ use serde_json::{Value, json};
 use crate::{FOREVER, Server, print, send};
 
 /// The result or the error, if a step gives one.
-pub fn run(server: &Server, steps: &Value, params: &Value) -> Option<Result<Value, Value>> {
+pub fn run(server: &Server, steps: &Value, request: &Value) -> Option<Result<Value, Value>> {
     for step in steps.as_array()? {
         let (name, value) = match step.as_object().and_then(|step| step.iter().next()) {
             Some((name, value)) => (name.as_str(), value),
@@ -34,10 +36,15 @@ pub fn run(server: &Server, steps: &Value, params: &Value) -> Option<Result<Valu
             "crash" => process::exit(3),
             "print" => print(value.as_str().unwrap()),
             "stderr" => io::stderr().write_all(value.as_str().unwrap().as_bytes()).unwrap(),
-            "progress" => progress(&params["_meta"]["progressToken"], value),
+            "progress" => progress(&request["params"]["_meta"]["progressToken"], value),
             "notify" => server.announce("notifications/tools/list_changed", json!({})),
             "result" => return Some(Ok(value.clone())),
             "error" => return Some(Err(value.clone())),
+            "raw" => {
+                print(&(value.as_str().unwrap().replace("$ID", &request["id"].to_string()) + "\n"));
+                wait(|| false);
+            }
+            "ask" => return Some(Ok(text(ask(server, value.clone(), &request["id"]).to_string()))),
             "megabytes" => {
                 let lines = (0..value.as_u64().unwrap() * 50_000).map(|line| format!("line {line:>14}\n"));
                 return Some(Ok(text(lines.collect())));
@@ -51,6 +58,15 @@ pub fn run(server: &Server, steps: &Value, params: &Value) -> Option<Result<Valu
 
 pub fn text(text: String) -> Value {
     json!({"content": [{"type": "text", "text": text}]})
+}
+
+fn ask(server: &Server, mut request: Value, id: &Value) -> Value {
+    (request["jsonrpc"], request["id"]) = ("2.0".into(), id.clone());
+    send(&request);
+    let answer = || server.answers.lock().unwrap().iter().find(|answer| answer["id"] == *id).cloned();
+    wait(|| answer().is_some());
+    let answer = answer().unwrap();
+    answer.get("result").unwrap_or(&answer["error"]).clone()
 }
 
 fn progress(token: &Value, amounts: &Value) {

@@ -32,5 +32,5 @@ pub use output::CallOutput;
 pub(crate) use pipeline::Pipeline;
 pub(crate) use redact::redact_fields;
 pub use refusal::Refusal;
-pub(crate) use resolve::look_up;
+pub(crate) use resolve::{FIRST_LISTS, look_up};
 pub(crate) use send::unavailable_reason;

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::search::{Searcher, View};
 
 /// How long after toolcrib's start a call waits for the list of a server that has none yet.
-const FIRST_LISTS: Duration = Duration::from_secs(30);
+pub(crate) const FIRST_LISTS: Duration = Duration::from_secs(30);
 
 /// A dry run gets no route, so it starts nothing.
 pub(super) async fn resolve(

@@ -20,8 +20,11 @@ impl Restarts {
             context.caller.name.clone(),
             upstream.owner(context).map(|owner| owner.offered),
         );
-        let before = self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(key, now)?;
-        (before != now).then(|| {
+        let mut latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let latest = latest.entry(key).or_insert(now);
+        // A call on the old connection may end after one on the new.
+        let before = std::mem::replace(latest, now.max(*latest));
+        (before < now).then(|| {
             format!(
                 "{server} was restarted before this call. Whatever it kept from your earlier calls, such as open \
                  pages, a login or a transaction, is gone."

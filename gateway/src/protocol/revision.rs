@@ -19,6 +19,8 @@ pub const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
 pub const SERVER_INFO_KEY: &str = "io.modelcontextprotocol/serverInfo";
 /// In a notification: the id of the `subscriptions/listen` that asked for it.
 pub const SUBSCRIPTION_KEY: &str = "io.modelcontextprotocol/subscriptionId";
+/// In any message of the legacy kind of task: which task it belongs to.
+pub const RELATED_TASK_KEY: &str = "io.modelcontextprotocol/related-task";
 
 /// Every revision that toolcrib speaks, newest first.
 pub fn supported() -> Vec<&'static str> {

@@ -39,7 +39,7 @@ impl Registry {
         // Asked before the tools are read, so that no server is missing from both.
         let unlisted = self.upstreams.iter().filter(|(_, upstream)| upstream.state().listing.is_none());
         let unlisted: HashSet<_> = unlisted.map(|(name, _)| name.clone()).collect();
-        let (unmatched, mut warnings) = (Unmatched::new(&self.loaded.config, &unlisted), Vec::new());
+        let (unmatched, mut warnings) = (Unmatched::new(self, &unlisted), Vec::new());
         let mut tools = self.tools(&mut warnings);
         let private = self.add_private_tools(&mut tools);
         warnings.extend(unmatched.globs(&tools));

@@ -2,19 +2,22 @@
 
 use std::collections::HashSet;
 
-use toolcrib_catalog::{Catalog, Tool, text};
+use toolcrib_catalog::{Catalog, Globs, Tool, text};
 
+use super::servers::Registry;
 use crate::config::Config;
+use crate::upstream::{ListKind, Upstream};
 
 /// The config, and the servers whose tools are not known.
 pub(super) struct Unmatched<'a> {
+    registry: &'a Registry,
     config: &'a Config,
     unlisted: &'a HashSet<String>,
 }
 
 impl<'a> Unmatched<'a> {
-    pub(super) fn new(config: &'a Config, unlisted: &'a HashSet<String>) -> Self {
-        Self { config, unlisted }
+    pub(super) fn new(registry: &'a Registry, unlisted: &'a HashSet<String>) -> Self {
+        Self { registry, config: &registry.loaded.config, unlisted }
     }
 
     /// A warning for each glob that matches none of `tools`, which are all that the servers have.
@@ -23,6 +26,9 @@ impl<'a> Unmatched<'a> {
         let policy = &config.policy;
         for (key, globs) in [("deny", &policy.deny), ("confirm", &policy.confirm), ("allow", &policy.allow)] {
             let unmatched = globs.unmatched(tools).into_iter().filter(|glob| !self.may_yet_match(glob));
+            let upstreams = || self.registry.upstreams.values();
+            let unmatched =
+                unmatched.filter(|glob| !(key == "deny" && upstreams().any(|one| may_name_other(glob, one))));
             warnings.extend(
                 unmatched.map(|glob| warning(&format!("`{key}` under [policy]"), glob, tools.iter())),
             );
@@ -38,6 +44,9 @@ impl<'a> Unmatched<'a> {
                 let unmatched = globs.iter().flat_map(|globs| globs.unmatched(own()));
                 // Such a one is a precaution, which `init` copies from a client's rule for every server.
                 let unmatched = unmatched.filter(|glob| !(key == "deny" && glob.starts_with('*')));
+                let upstream = self.registry.upstreams.get(name).filter(|_| key != "read_only");
+                let unmatched =
+                    unmatched.filter(|glob| !upstream.is_some_and(|one| may_name_other(glob, one)));
                 warnings.extend(unmatched.map(|glob| warning(&format!("`{key}` of {name}"), glob, own())));
             }
         }
@@ -60,6 +69,20 @@ impl<'a> Unmatched<'a> {
         self.unlisted.iter().any(|server| is_for_any || names(server))
             || self.config.disabled.iter().any(names)
     }
+}
+
+/// Whether it may be meant for one of the server's prompts or resources. A resource need not be listed.
+fn may_name_other(glob: &str, upstream: &Upstream) -> bool {
+    let (state, globs) = (upstream.state(), Globs::new(&[glob]).unwrap_or_default());
+    let Some(lists) = &state.other_lists else {
+        return state.declares("prompts") || state.declares("resources");
+    };
+    let has_match = |kind: ListKind| {
+        let mut names = lists.of(kind).iter().filter_map(|item| item[kind.name_key()].as_str());
+        names.any(|name| globs.matches_name(upstream.name(), name))
+    };
+    (state.declares("resources") && glob.contains([':', '/']))
+        || [ListKind::Prompts, ListKind::Resources, ListKind::Templates].into_iter().any(has_match)
 }
 
 fn warning<'a>(place: &str, glob: &str, tools: impl Iterator<Item = &'a Tool>) -> String {

@@ -88,9 +88,10 @@ impl ChangeFollower {
             sleep_until(next).await;
             let began = Instant::now();
             next = began + RELIST_GAP;
+            let had = connection.tool_names();
             match (connection.list_tools().await, self.token()) {
                 (Ok(listing), Some(token)) => self.records.set_private_tools(token, &listing.tools),
-                (Ok(listing), None) => self.records.set_tools(listing, self.offered).await,
+                (Ok(listing), None) => self.records.set_tools(listing, self.offered, &had).await,
                 (Err(fault), _) => {
                     tracing::warn!(
                         "{}: keeping the last tool list: {}",

@@ -1,5 +1,6 @@
 //! Keeping a server's [`ServerState`]: what each connection learns, who may see it, and its copy on disk.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -44,11 +45,12 @@ impl Records {
     }
 
     /// Takes a list of tools that holds nothing of one caller's. A server may leave tools out for a client that
-    /// was `offered` less, and those stay.
-    pub async fn set_tools(&self, mut listing: Listing, offered: Capabilities) {
+    /// was `offered` less, and those stay, unless the same connection `had` them before.
+    pub async fn set_tools(&self, mut listing: Listing, offered: Capabilities, had: &HashSet<String>) {
         let before = self.state.borrow().clone();
         if let Some(known) = before.listing.as_ref().filter(|_| offered != self.offered) {
-            let missing = without(&known.tools, &listing.tools);
+            let mut missing = without(&known.tools, &listing.tools);
+            missing.retain(|tool| !tool["name"].as_str().is_some_and(|name| had.contains(name)));
             listing.tools.extend(missing);
         }
         let (expires, listing) = (expiry(&listing, true, Duration::ZERO), Arc::new(listing));
@@ -82,6 +84,10 @@ impl Records {
         }
         self.state
             .send_modify(|state| (state.other_lists, state.are_others_due) = (Some(lists.clone()), false));
+        if before.other_lists.is_none() {
+            // Only now can a glob be said to match nothing.
+            self.environment.count_change();
+        }
         let before = before.other_lists.unwrap_or_default();
         let mut changed = Vec::from_iter(
             [ListKind::Prompts, ListKind::Resources, ListKind::Templates]
@@ -144,7 +150,7 @@ impl Records {
 
 /// The tools that none of `others` shares a name with.
 fn without(tools: &[Value], others: &[Value]) -> Vec<Value> {
-    let names: std::collections::HashSet<_> = others.iter().map(|tool| &tool["name"]).collect();
+    let names: HashSet<_> = others.iter().map(|tool| &tool["name"]).collect();
     tools.iter().filter(|tool| !names.contains(&tool["name"])).cloned().collect()
 }
 

@@ -1,6 +1,6 @@
 //! The open requests of one connection, and which of them each incoming message belongs to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -28,7 +28,17 @@ pub struct Router {
     on_notice: NoticeHandler,
     last_id: AtomicU64,
     open: Mutex<BTreeMap<u64, OpenRequest>>,
+    callers: Mutex<Callers>,
     unsolicited: mpsc::Sender<Unsolicited>,
+}
+
+/// Who may have caused a message that names no request, beside those who have one open.
+#[derive(Default)]
+struct Callers {
+    /// All who have used the connection. A server may log of a request long after its reply.
+    ever: HashSet<String>,
+    /// Those who gave a request up. A server need not stop, nor say when it does, so it may still ask them.
+    unanswered: HashSet<String>,
 }
 
 /// A request of the server's own, or a notification about the connection itself.
@@ -54,17 +64,27 @@ pub struct Registration {
     router: Arc<Router>,
 }
 
+impl Registration {
+    /// Gives the place up, for work that the server is known to have ended.
+    pub fn finish(self) {
+        self.router.open().remove(&self.id);
+    }
+}
+
 impl Drop for Registration {
     fn drop(&mut self) {
-        self.router.open().remove(&self.id);
+        let mut open = self.router.open();
+        if let Some(context) = open.remove(&self.id).and_then(|request| request.context) {
+            self.router.callers().unanswered.insert(context.caller.name);
+        }
     }
 }
 
 impl Router {
     pub fn new(target: Arc<Target>, on_notice: NoticeHandler) -> (Arc<Self>, mpsc::Receiver<Unsolicited>) {
         let (unsolicited, received) = mpsc::channel(BACKLOG);
-        let (last_id, open) = Default::default();
-        (Arc::new(Self { target, on_notice, last_id, open, unsolicited }), received)
+        let (last_id, open, callers) = Default::default();
+        (Arc::new(Self { target, on_notice, last_id, open, callers, unsolicited }), received)
     }
 
     /// Gives a request its id, which is also its progress token. toolcrib's own requests have no `context`.
@@ -77,6 +97,7 @@ impl Router {
             context: context.cloned(),
             unaddressed: Vec::new(),
         };
+        self.callers().ever.extend(context.map(|context| context.caller.name.clone()));
         self.open().insert(id, request);
         Registration { id, reply, progressed, router: self.clone() }
     }
@@ -153,7 +174,7 @@ impl Router {
             }
             "notifications/message" => {
                 notification.params = self.target.relayed_log(notification.params);
-                match self.client_of(stream) {
+                match self.client_of(stream, |callers| &callers.ever) {
                     Some(client) => client.notify(notification),
                     None => (self.on_notice)(notification),
                 }
@@ -163,7 +184,8 @@ impl Router {
     }
 
     fn hand_on(&self, message: Message, stream: Option<u64>) {
-        let _ = self.unsolicited.try_send(Unsolicited { message, client: self.client_of(stream) });
+        let client = self.client_of(stream, |callers| &callers.unanswered);
+        let _ = self.unsolicited.try_send(Unsolicited { message, client });
     }
 
     fn progress(&self, params: Value) {
@@ -179,16 +201,22 @@ impl Router {
         }
     }
 
-    /// On stdio nothing ties a server's message to a request, so the latest will do, unless several callers
-    /// have one open: then it could reach the wrong person.
-    fn client_of(&self, stream: Option<u64>) -> Option<ClientLink> {
+    /// On stdio nothing ties a server's message to a request, so the latest will do, unless another caller has
+    /// one open or is among the `others`: then it could reach the wrong person.
+    fn client_of(&self, stream: Option<u64>, others: fn(&Callers) -> &HashSet<String>) -> Option<ClientLink> {
         let open = self.open();
         if let Some(id) = stream {
             return Some(open.get(&id)?.context.as_ref()?.client.clone());
         }
         let mut contexts = open.values().rev().filter_map(|request| request.context.as_ref());
         let latest = contexts.next()?;
-        contexts.all(|other| other.caller.name == latest.caller.name).then(|| latest.client.clone())
+        let callers = self.callers();
+        let mut names = contexts.map(|other| &other.caller.name).chain(others(&callers));
+        names.all(|name| *name == latest.caller.name).then(|| latest.client.clone())
+    }
+
+    fn callers(&self) -> MutexGuard<'_, Callers> {
+        self.callers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn open(&self) -> MutexGuard<'_, BTreeMap<u64, OpenRequest>> {

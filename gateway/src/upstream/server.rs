@@ -20,7 +20,7 @@ use super::supervisor::{Role, Supervisor};
 use super::target::Target;
 use crate::config::Launch;
 use crate::context::Context;
-use crate::protocol::Capabilities;
+use crate::protocol::{Capabilities, revision};
 
 /// How long a caller's first child waits for the one that listed to go. Two may fight over a port or a file.
 const HANDOVER: Duration = Duration::from_secs(5);
@@ -123,11 +123,20 @@ impl Upstream {
 
     /// Who a connection for this request would belong to. `None` for the one that lists.
     pub(crate) fn owner(&self, Context { caller, client, .. }: &Context) -> Option<Owner> {
+        // A modern server is told with each request, so one connection serves all of a caller's clients.
+        let is_modern = self
+            .records
+            .state
+            .borrow()
+            .listing
+            .as_ref()
+            .is_some_and(|known| known.protocol == revision::MODERN);
+        let capabilities = if is_modern { Capabilities::ALL } else { client.capabilities };
         let launch = self.records.target.launch.borrow();
         let is_own = matches!(self.records.environment.clients, Clients::Many) && !launch.is_shared;
         // A token's folders are on another machine, and by naming this one's it could widen what it may reach.
-        let roots = launch.roots.is_some() || (client.capabilities.roots && caller.is_user);
-        let offered = Capabilities { roots, ..client.capabilities };
+        let roots = launch.roots.is_some() || (capabilities.roots && caller.is_user);
+        let offered = Capabilities { roots, ..capabilities };
         is_own.then(|| Owner { caller: caller.name.clone(), is_token: !caller.is_user, offered })
     }
 

@@ -2,6 +2,7 @@
 //!
 //! A task of its own makes every change of phase. Callers only say that they want it, and watch.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -201,7 +202,7 @@ impl Supervisor {
     /// Serves calls until the connection is idle, retires or fails.
     async fn serve(&self, connection: &Arc<Connection>) -> Result<(), Fault> {
         // The cached list may be out of date, and how a call is sent depends on its tool's definition.
-        self.records.set_tools(connection.list_tools().await?, self.options.offered).await;
+        self.records.set_tools(connection.list_tools().await?, self.options.offered, &HashSet::new()).await;
         self.phase.send_modify(|phase| {
             (phase.connection, phase.fault, phase.retry_at) = (Some(connection.clone()), None, None);
             phase.last_call = std::mem::take(&mut phase.is_wanted).then(Instant::now);

@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use toolcrib_catalog::text;
 
 use crate::config::Launch;
-use crate::protocol::RpcError;
+use crate::protocol::{RpcError, revision};
 use crate::secrets::Place;
 use crate::untrusted;
 
@@ -51,6 +51,10 @@ impl Target {
     /// The `params` of its request for input. The client knows only toolcrib, so they say who asks.
     pub(super) fn relayed_request(&self, method: &str, params: Value) -> Value {
         let mut params = self.redacted(params);
+        // The task is toolcrib's, and a client would look for it among its own.
+        if let Some(meta) = params.get_mut("_meta").and_then(Value::as_object_mut) {
+            meta.shift_remove(revision::RELATED_TASK_KEY);
+        }
         let name = text::escaped(&self.name);
         if method == "elicitation/create" {
             let server = if self.is_untrusted() { "The untrusted server" } else { "The server" };

@@ -1,5 +1,6 @@
 //! The JSON API, and who may use it. `tests/clients` has schemathesis and the providers' SDKs.
 
+mod connections;
 mod native;
 mod routes;
 mod scope;
@@ -55,18 +56,20 @@ impl Client {
     }
 
     /// A 2026-07-28 request from a client that offers to ask a person.
-    fn mcp(&self, method: &str, mut params: Value) -> Reply {
-        params["_meta"] = json!({
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}},
-        });
+    fn mcp(&self, method: &str, params: Value) -> Reply {
+        send(self.mcp_request(method, params))
+    }
+
+    fn mcp_request(&self, method: &str, mut params: Value) -> RequestBuilder {
+        params["_meta"]["io.modelcontextprotocol/protocolVersion"] = "2026-07-28".into();
+        params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({"elicitation": {}});
         let request = (self.request(Method::POST, "/mcp"))
             .header("accept", "application/json, text/event-stream")
             .header("mcp-protocol-version", "2026-07-28")
             .header("mcp-method", method);
-        let request =
-            params["name"].as_str().into_iter().fold(request, |all, name| all.header("mcp-name", name));
-        send(request.json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})))
+        let name = params["name"].as_str().or(params["uri"].as_str());
+        let request = name.into_iter().fold(request, |all, name| all.header("mcp-name", name));
+        request.json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
     }
 
     fn mcp_call(&self, name: &str, arguments: Value) -> Reply {

@@ -146,3 +146,23 @@ fn a_child_can_reach_the_desktop() {
     assert_has(text(&result), r#""DISPLAY":":7""#);
     assert_has(text(&result), r#""XDG_RUNTIME_DIR":"/run/7""#);
 }
+
+#[test]
+fn a_blank_config_restarts_nothing_and_the_first_call_after_a_restart_is_told() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.upstream("notes", notes_that(json!(["crash"])));
+    let mut session = sandbox.gateway(&server.toml());
+    let is_told = |session: &mut Session| {
+        let result = session.relay("notes__get_note", json!({}));
+        assert_eq!(text(&result), "{}");
+        result.to_string().contains("notes was restarted before this call")
+    };
+    assert!(!is_told(&mut session));
+    sandbox.write(CONFIG, " \n");
+    session.process.await_log("is empty");
+    assert!(!is_told(&mut session));
+    assert_eq!(server.starts(), 1);
+
+    session.relay("notes__edit_note", json!({}));
+    assert_eq!([is_told(&mut session), is_told(&mut session)], [true, false]);
+}

@@ -186,3 +186,17 @@ fn a_server_that_was_down_at_first_is_picked_up() {
     eventually(|| offers(&mut session, "notes__get_note"));
     assert!(!session.find("read a note").contains("Not searched"));
 }
+
+#[test]
+fn a_list_is_fetched_again_once_its_time_to_live_is_over() {
+    let sandbox = Sandbox::new();
+    let file = |ttl: u64| notes(json!({"protocol": "2026-07-28", "quirks": ["unannounced"], "ttl": ttl}));
+    let servers = [("brief", 1), ("lasting", 3_600_000)].map(|(name, ttl)| sandbox.upstream(name, file(ttl)));
+    let mut session = sandbox.gateway(&(servers[0].toml() + &servers[1].toml()));
+    for id in ["brief__get_note", "lasting__get_note"] {
+        text(&session.relay(id, json!({})));
+    }
+    servers.iter().for_each(|server| server.set(weather()));
+    eventually(|| offers(&mut session, "brief__get_forecast"));
+    assert_eq!(servers[1].events("list").len(), 1);
+}

@@ -1,11 +1,18 @@
 //! toolcrib in front of live servers on stdio, which `tests/upstream` plays.
 
+mod apps;
 mod calls;
 mod commands;
+mod embedding;
+mod fidelity;
+mod instructions;
 mod lifecycle;
 mod lists;
 mod policy;
+mod prompts_and_resources;
 mod results;
+mod roots;
+mod tasks;
 
 use serde_json::{Value, json};
 

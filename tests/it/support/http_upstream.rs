@@ -1,9 +1,10 @@
 //! An MCP server over HTTP on loopback, with switches for the ways in which real ones differ.
 
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{any, post};
 use axum::{Json, Router};
@@ -41,7 +42,7 @@ pub struct Switches {
 pub type Shared = Arc<Mutex<Switches>>;
 
 /// Stops when dropped. A call returns its `result` argument, or fails with the HTTP `status` in its arguments,
-/// and their `body`.
+/// and their `body`. Its reply has their `headers`, and is compressed if those say so.
 pub struct HttpUpstream {
     pub url: String,
     shared: Shared,
@@ -83,6 +84,20 @@ fn events(body: String) -> Response {
     ([("content-type", "text/event-stream")], body).into_response()
 }
 
+fn extra_headers(params: &Value) -> HeaderMap {
+    let headers = params["arguments"]["headers"].as_object().into_iter().flatten();
+    let parse = |(name, value): (&String, &Value)| {
+        (name.parse::<HeaderName>().unwrap(), value.as_str().unwrap().parse().unwrap())
+    };
+    headers.map(parse).collect()
+}
+
+fn gzip(reply: &Value) -> Vec<u8> {
+    let mut gzip = Command::new("gzip").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    serde_json::to_writer(gzip.stdin.take().unwrap(), reply).unwrap();
+    gzip.wait_with_output().unwrap().stdout
+}
+
 async fn stream(State(shared): State<Shared>) -> Response {
     match shared.lock().unwrap().replies {
         Replies::OldSse => events("event: endpoint\ndata: /messages\n\n".into()),
@@ -121,7 +136,7 @@ async fn receive(State(shared): State<Shared>, headers: HeaderMap, Json(request)
         "tools/call" => match (params["arguments"]["status"].as_u64(), params["arguments"].get("result")) {
             (Some(status), _) => {
                 let status = StatusCode::from_u16(status as u16).unwrap();
-                return (status, Json(&params["arguments"]["body"])).into_response();
+                return (status, extra_headers(params), Json(&params["arguments"]["body"])).into_response();
             }
             (_, Some(result)) => result.clone(),
             _ => json!({"content": [{"type": "text", "text": "done"}]}),
@@ -135,8 +150,10 @@ async fn receive(State(shared): State<Shared>, headers: HeaderMap, Json(request)
     let mut response = match switches.replies {
         Replies::Sse => events(format!(": hello\n\nevent: message\ndata: {reply}\n\n")),
         Replies::Mislabelled if method == "tools/list" => events(reply.to_string()),
+        _ if extra_headers(params).contains_key("content-encoding") => gzip(&reply).into_response(),
         _ => Json(reply).into_response(),
     };
+    response.headers_mut().extend(extra_headers(params));
     if method == "initialize" {
         response.headers_mut().insert("mcp-session-id", session.parse().unwrap());
     }

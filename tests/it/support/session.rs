@@ -5,6 +5,7 @@ use std::process::{Child, ChildStdout};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
+use toolcrib_gateway::protocol::json_text;
 
 use super::{Sandbox, eventually};
 
@@ -51,16 +52,24 @@ pub struct Session {
 
 impl Session {
     pub fn start(sandbox: &Sandbox, args: &[&str]) -> Self {
+        let mut session = Self::before_handshake(sandbox, args);
+        session.initialize(json!({}));
+        session
+    }
+
+    pub fn before_handshake(sandbox: &Sandbox, args: &[&str]) -> Self {
         let mut process = Process::start(sandbox, &[&["serve"], args].concat());
         let stdout = BufReader::new(process.child.stdout.take().unwrap());
-        let mut session = Self { process, stdout, last_id: 0 };
+        Self { process, stdout, last_id: 0 }
+    }
+
+    pub fn initialize(&mut self, capabilities: Value) {
         let client = json!({"name": "test", "version": "1"});
-        session.request(
+        self.request(
             "initialize",
-            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}),
+            json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client}),
         );
-        session.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        session
+        self.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
     }
 
     pub fn send(&mut self, message: &Value) {
@@ -70,7 +79,7 @@ impl Session {
     pub fn receive(&mut self) -> Value {
         let mut line = String::new();
         self.stdout.read_line(&mut line).unwrap();
-        serde_json::from_str(&line).unwrap_or_else(|_| panic!("not JSON: {line:?}\n{}", self.process.log()))
+        json_text::parse(&line).unwrap_or_else(|_| panic!("not JSON: {line:?}\n{}", self.process.log()))
     }
 
     /// The whole reply.

@@ -144,9 +144,7 @@ fn without_envelope(mut result: RpcResult) -> RpcResult {
     if let Some(fields) = result.fields.as_object_mut() {
         fields.retain(|key, value| match (key.as_str(), value) {
             ("_meta", Value::Object(meta)) => {
-                meta.retain(|key, _| {
-                    key != revision::SERVER_INFO_KEY && key != "io.modelcontextprotocol/related-task"
-                });
+                meta.retain(|key, _| key != revision::SERVER_INFO_KEY && key != revision::RELATED_TASK_KEY);
                 !meta.is_empty()
             }
             ("isError", value) => {

@@ -59,6 +59,11 @@ impl Connection {
         Ok(listing.redacted())
     }
 
+    /// The names in its last list of tools.
+    pub(crate) fn tool_names(&self) -> HashSet<String> {
+        self.calling.lock().unwrap_or_else(PoisonError::into_inner).keys().cloned().collect()
+    }
+
     /// The prompts, resources and templates. A list that cannot be had is empty, and costs the others nothing.
     pub(crate) async fn list_others(&self) -> OtherLists {
         let warn = |fault: &Fault| tracing::warn!("{}: {}", self.peer.target.name, fault.cause);

@@ -65,7 +65,7 @@ impl Connection {
         self.peer.end.initialized()
     }
 
-    /// Differs between any two connections in which a server can keep state. `None` if it can keep none.
+    /// Grows with each connection in which a server can keep state. `None` if it can keep none.
     pub(crate) fn state_id(&self) -> Option<u64> {
         self.peer.transport.has_state().then_some(self.serial)
     }

@@ -3,9 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
-use tokio::sync::{Notify, mpsc, watch};
+use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
+use super::roots::RequestRoots;
 use crate::context::ClientLink;
 use crate::protocol::{Capabilities, Message, Notification, Response, RpcError, headers, revision};
 use crate::upstream::fault::{EndReason, Fault, RequestError};
@@ -39,9 +40,9 @@ pub(super) struct Peer {
     pub open_questions: Counter,
     /// The changes of roots that the server may not have applied yet.
     pub unsettled_roots: Counter,
-    /// `None` until the server asks for roots between requests, and then null until a client has given them.
-    pub last_roots: watch::Sender<Option<Value>>,
-    pub acknowledged: Notify,
+    pub request_roots: watch::Sender<RequestRoots>,
+    /// What a modern server last agreed to announce.
+    pub acknowledged: watch::Sender<Value>,
 }
 
 impl Peer {
@@ -61,8 +62,8 @@ impl Peer {
             stop: CancellationToken::new(),
             open_questions: Counter::default(),
             unsettled_roots: Counter::default(),
-            last_roots: watch::Sender::new(None),
-            acknowledged: Notify::new(),
+            request_roots: watch::Sender::new(RequestRoots::Unwanted),
+            acknowledged: watch::Sender::new(Value::Null),
         };
         Ok((Arc::new(peer), unsolicited))
     }

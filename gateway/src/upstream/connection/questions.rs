@@ -32,7 +32,10 @@ impl Peer {
                 Message::Notification(notice) if notice.method == "notifications/cancelled" => {
                     by_id.remove(&notice.params["requestId"].to_string()).inspect(|task| task.abort());
                 }
-                _ => self.acknowledged.notify_one(),
+                Message::Notification(mut notice) => {
+                    self.acknowledged.send_replace(notice.params["notifications"].take());
+                }
+                Message::Response(_) => {}
             }
         }
     }
@@ -40,7 +43,7 @@ impl Peer {
     async fn answer(self: Arc<Self>, Request { id, method, params }: Request, client: Option<ClientLink>) {
         let outcome = match (method.as_str(), client.as_ref().or(self.options.standing_client.as_ref())) {
             ("ping", _) => Ok(json!({})),
-            ("roots/list", _) if client.is_none() => return self.give_roots_between_requests(id).await,
+            ("roots/list", _) => return self.give_roots(id, client.as_ref()).await,
             (_, Some(client)) => {
                 let requests =
                     Map::from_iter([("input".to_owned(), json!({"method": method, "params": params}))]);
@@ -48,9 +51,10 @@ impl Peer {
                     .await
                     .map(|mut answers| answers.remove("input").unwrap_or_default())
             }
-            (_, None) => {
-                Err(RpcError::new(RpcError::METHOD_NOT_FOUND, "there is no one client to ask just now"))
-            }
+            (_, None) => Err(RpcError::new(
+                RpcError::METHOD_NOT_FOUND,
+                "toolcrib cannot tell which client this is for",
+            )),
         };
         self.respond(id, outcome).await;
     }

@@ -77,13 +77,14 @@ impl Peer {
             for key in RELAYED_META.into_iter().filter(|key| !client.meta[key].is_null()) {
                 meta[key] = client.meta[key].clone();
             }
-            if let Some(level) = client.log_level.as_deref().filter(|_| is_modern) {
+            if let Some(level) = client.least_log_level().filter(|_| is_modern) {
                 meta[revision::LOG_LEVEL_KEY] = level.into();
             }
         }
         if is_modern {
             let mut offered = context.map_or(self.options.offered, |context| context.client.capabilities);
-            offered.roots = self.options.offered.roots;
+            offered.roots =
+                self.options.fixed_roots.is_some() || (offered.roots && self.options.offered.roots);
             let mut capabilities = offered.to_json();
             // toolcrib waits for a task itself, whatever its client knows.
             capabilities["extensions"][TASKS_EXTENSION] = json!({});

@@ -16,25 +16,48 @@ use crate::upstream::fault::{Fault, RequestError};
 /// The protocol has no receipt, so a server gets this long to act on roots or on the news of their change.
 const SETTLING: Duration = Duration::from_millis(200);
 
+/// The roots of a client that can be asked only during its requests.
+#[derive(Clone, PartialEq)]
+pub(super) enum RequestRoots {
+    /// The server has never asked.
+    Unwanted,
+    Awaited,
+    /// As of the last request.
+    Known(Result<Value, RpcError>),
+}
+
 impl Peer {
-    /// Answers the `roots/list` with this id.
-    pub async fn give_roots_between_requests(&self, id: Value) {
+    /// Answers the `roots/list` with this id. `caller` is the client whose request is open, if one is.
+    pub async fn give_roots(&self, id: Value, caller: Option<&ClientLink>) {
         let _unsettled = self.options.offered.roots.then(|| self.unsettled_roots.add());
         let roots = match (&self.options.fixed_roots, &self.options.standing_client) {
             (Some(roots), _) => Ok(roots.clone()),
             _ if !self.options.offered.roots => Err(RpcError::method_not_found()),
             (None, Some(client)) => client.ask("roots/list", json!({})).await,
-            (None, None) => Ok(self.roots_of_next_request().await),
+            (None, None) => self.roots_from_requests(caller).await,
         };
         self.respond(id, roots).await;
         sleep(SETTLING).await;
     }
 
-    async fn roots_of_next_request(&self) -> Value {
-        self.last_roots.send_modify(|roots| _ = roots.get_or_insert_default());
-        let mut changes = self.last_roots.subscribe();
-        let known = changes.wait_for(|roots| roots.as_ref().is_some_and(Value::is_object)).await;
-        known.ok().and_then(|roots| roots.clone()).unwrap_or_default()
+    /// From now on, each request brings them up to date.
+    async fn roots_from_requests(&self, caller: Option<&ClientLink>) -> Result<Value, RpcError> {
+        let mut changes = self.request_roots.subscribe();
+        loop {
+            let now = changes.borrow_and_update().clone();
+            let next = match (now, caller) {
+                (RequestRoots::Known(roots), _) => return roots,
+                (RequestRoots::Unwanted, _) => RequestRoots::Awaited,
+                (RequestRoots::Awaited, Some(client)) => {
+                    RequestRoots::Known(client.ask("roots/list", json!({})).await)
+                }
+                (RequestRoots::Awaited, None) => {
+                    let _ = changes.changed().await;
+                    continue;
+                }
+            };
+            self.request_roots.send_replace(next);
+        }
     }
 
     /// Tells the server to ask again.
@@ -50,22 +73,29 @@ impl Peer {
     }
 
     /// Returns once the server has `client`'s roots, if it wants any. A client that can be asked only during
-    /// its requests is asked now.
+    /// its requests is asked now, if this one allows it.
     pub async fn settle_roots(
         self: &Arc<Self>,
         client: &ClientLink,
         limit: Duration,
     ) -> Result<(), RequestError> {
+        if client.refuses_questions {
+            return Ok(());
+        }
         let unknown = |cause: String| {
             RequestError::NotSent(Fault::new(cause, "set `roots` in its table, in place of the client's"))
         };
-        if self.last_roots.borrow().is_some() && client.capabilities.roots {
+        let before = self.request_roots.borrow().clone();
+        if before != RequestRoots::Unwanted && client.capabilities.roots {
             let roots = client.ask("roots/list", json!({})).await;
             let roots = roots.map_err(|error| unknown(format!("the client gave no roots: {error}")))?;
+            let now = RequestRoots::Known(Ok(roots));
             // The first time too: the server may have given up on its question by now.
-            if self.last_roots.send_replace(Some(roots.clone())) != Some(roots) {
+            if self.request_roots.send_replace(now.clone()) != now {
                 self.announce_roots();
             }
+        } else if before == RequestRoots::Awaited {
+            self.request_roots.send_replace(RequestRoots::Known(Err(RpcError::method_not_found())));
         }
         let settled = timeout(limit, self.unsettled_roots.until_none()).await;
         settled.map_err(|_| unknown("it still waits for the client's roots".to_owned()))

@@ -7,6 +7,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
+use toolcrib_catalog::schema::list;
 
 use super::Connection;
 use super::handshake::ServerInfo;
@@ -14,6 +16,7 @@ use super::peer::Peer;
 use super::request::Outgoing;
 use crate::protocol::{Notification, RpcError};
 use crate::upstream::fault::RequestError;
+use crate::upstream::router::Reply;
 
 /// How long to wait for a modern server to confirm. A change before that would go unnoticed.
 const CONFIRMATION: Duration = Duration::from_secs(1);
@@ -37,9 +40,10 @@ impl Subscriptions {
             let announces = |kind: &&str| info.capabilities[kind]["listChanged"] == true;
             let kinds: Vec<_> = ["tools", "prompts", "resources"].into_iter().filter(announces).collect();
             let is_listening = !kinds.is_empty();
+            let mut acknowledged = peer.acknowledged.subscribe();
             peer.spawn(keep_listening(peer.clone(), kinds, subscriptions.0.subscribe()));
             if is_listening {
-                let _ = timeout(CONFIRMATION, peer.acknowledged.notified()).await;
+                let _ = timeout(CONFIRMATION, acknowledged.changed()).await;
             }
         }
         subscriptions
@@ -51,21 +55,26 @@ async fn keep_listening(
     kinds: Vec<&str>,
     mut uris: watch::Receiver<BTreeMap<String, usize>>,
 ) {
-    let mut pause = Duration::ZERO;
+    let (mut pause, mut previous) = (Duration::ZERO, None);
     loop {
         let wanted = Vec::from_iter(uris.borrow_and_update().keys().cloned());
         let mut filter = Value::from_iter(kinds.iter().map(|kind| (format!("{kind}ListChanged"), true)));
-        let is_needed = !(kinds.is_empty() && wanted.is_empty());
         if !wanted.is_empty() {
             filter["resourceSubscriptions"] = wanted.into();
         }
         let began = Instant::now();
-        let listen = Outgoing::new("subscriptions/listen", json!({"notifications": filter}), None);
+        let mut stream = open_stream(&peer, filter).await;
+        // Only now, or an update could fall between the two.
+        drop(previous.take());
         let ended = tokio::select! {
-            ended = peer.request(listen), if is_needed => ended,
-            changed = uris.changed() => if changed.is_ok() { continue } else { return },
+            ended = &mut stream => ended,
+            Ok(()) = uris.changed() => {
+                previous = Some(stream);
+                continue;
+            }
         };
-        if matches!(ended, Err(RequestError::Refused(error)) if error.code == RpcError::METHOD_NOT_FOUND) {
+        if matches!(ended, Ok(Err(RequestError::Refused(error))) if error.code == RpcError::METHOD_NOT_FOUND)
+        {
             return;
         }
         pause = (pause * 2).saturating_sub(began.elapsed()).clamp(PAUSES.0, PAUSES.1);
@@ -80,9 +89,23 @@ async fn keep_listening(
     }
 }
 
+/// Returns once the server has confirmed. An empty filter needs no stream, and has no end.
+async fn open_stream(peer: &Arc<Peer>, filter: Value) -> AbortOnDropHandle<Reply> {
+    if filter == json!({}) {
+        return AbortOnDropHandle::new(tokio::spawn(std::future::pending()));
+    }
+    let (sender, mut acknowledged) = (peer.clone(), peer.acknowledged.subscribe());
+    let stream = AbortOnDropHandle::new(tokio::spawn(async move {
+        sender.request(Outgoing::new("subscriptions/listen", json!({"notifications": filter}), None)).await
+    }));
+    let _ = timeout(CONFIRMATION, acknowledged.changed()).await;
+    stream
+}
+
 impl Connection {
     /// Has the server announce changes to the resource that it knows by this URI.
     pub(crate) async fn subscribe(self: &Arc<Self>, uri: &str) -> Result<Subscription, RequestError> {
+        let mut acknowledged = self.peer.acknowledged.subscribe();
         let is_first = self.subscriptions.0.send_if_modified(|counts| {
             let count = counts.entry(uri.to_owned()).or_default();
             *count += 1;
@@ -95,7 +118,10 @@ impl Connection {
                 .request(Outgoing::new("resources/subscribe", params, Some(self.call_timeout())))
                 .await?;
         } else if is_first {
-            let _ = timeout(CONFIRMATION, self.peer.acknowledged.notified()).await;
+            let has_it = |agreed: &Value| list(agreed, "resourceSubscriptions").iter().any(|one| one == uri);
+            let confirmed =
+                async { while acknowledged.changed().await.is_ok() && !has_it(&acknowledged.borrow()) {} };
+            let _ = timeout(CONFIRMATION, confirmed).await;
         }
         Ok(subscription)
     }

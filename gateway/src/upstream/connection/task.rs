@@ -32,11 +32,14 @@ impl Connection {
         };
         let mut running = RunningTask { peer: &self.peer, id: Some(task["taskId"].clone()) };
         // A question may come between two polls too.
-        let _open = self.peer.router.register(Some(context));
-        match self.poll(context, task.clone()).await {
-            Err(RequestError::NotSent(fault)) => Err(RequestError::Lost(fault)),
-            reply => reply.inspect(|_| running.id = None),
-        }
+        let open = self.peer.router.register(Some(context));
+        let result = self.poll(context, task.clone()).await.map_err(|error| match error {
+            RequestError::NotSent(fault) => RequestError::Lost(fault),
+            error => error,
+        })?;
+        open.finish();
+        running.id = None;
+        Ok(result)
     }
 
     async fn poll(&self, context: &Context, mut task: Value) -> Reply {

@@ -1,8 +1,11 @@
 //! The HTTP client of one session.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::Url;
+use reqwest::cookie::Jar;
+use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::{Action, Attempt, Policy};
 use toolcrib_catalog::text::quoted;
 
@@ -10,15 +13,25 @@ use super::body::root_cause;
 use crate::upstream::fault::Fault;
 
 /// It has its own cookies, by which a balancer finds the replica that holds the session.
-pub fn build(headers: &BTreeMap<String, String>) -> Result<reqwest::Client, Fault> {
+pub fn build(url: &Url, headers: &BTreeMap<String, String>) -> Result<reqwest::Client, Fault> {
     crate::tls::install_provider();
+    let mut headers = header_map(headers)?;
+    let cookies = take_cookies(url, &mut headers);
     reqwest::Client::builder()
         .user_agent(concat!("toolcrib/", env!("CARGO_PKG_VERSION")))
-        .default_headers(header_map(headers)?)
-        .cookie_store(true)
+        .default_headers(headers)
+        .cookie_provider(Arc::new(cookies))
         .redirect(Policy::custom(same_origin))
         .build()
         .map_err(|error| Fault::new(root_cause(error), "check the system's certificates and proxy"))
+}
+
+/// A `Cookie` header would be sent in place of the jar's, so its cookies go into the jar.
+fn take_cookies(url: &Url, headers: &mut HeaderMap) -> Jar {
+    let (jar, configured) = (Jar::default(), headers.remove(COOKIE));
+    let configured = String::from_utf8_lossy(configured.as_ref().map_or(&[], HeaderValue::as_bytes));
+    configured.split(';').for_each(|cookie| jar.add_cookie_str(&format!("{cookie}; Path=/"), url));
+    jar
 }
 
 fn header_map(headers: &BTreeMap<String, String>) -> Result<HeaderMap, Fault> {

@@ -59,7 +59,7 @@ impl HttpSession {
         let store = (!oauth::has_own_credentials(&url, headers)).then(|| LoginStore::of(&url));
         let bearer = Bearer::new(&target.name, &target.config, store);
         let (id, revision) = Default::default();
-        Ok(Self { client: client::build(headers)?, bearer, url, id, revision, router, end })
+        Ok(Self { client: client::build(&url, headers)?, bearer, url, id, revision, router, end })
     }
 
     pub fn agreed_on(&self, revision: &str) {
