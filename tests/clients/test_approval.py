@@ -48,7 +48,7 @@ async def delete(client, key):
     return await client.call_tool("call_tool", {"id": "db__delete", "arguments": {"key": key}})
 
 
-async def test_elicitation_asks_each_time(connect, config, deleted, version, transport):
+async def test_elicitation_asks_each_time(connect, config, deleted):
     answers = [
         ElicitResult(action="accept", content={"approve": True}),
         ElicitResult(action="decline"),
@@ -64,11 +64,6 @@ async def test_elicitation_asks_each_time(connect, config, deleted, version, tra
     async with connect("--config", config, "--lexical", elicitation_callback=person) as client:
         texts = [text_of(await delete(client, "a")) for _ in answers]
 
-    if (version, transport) == (LEGACY, "http"):
-        # Without a session, the old protocol has no way to carry the answer back.
-        assert all("toolcrib approve" in text for text in texts)
-        assert deleted.read_text() == ""
-        return
     assert texts[0] == "deleted a"
     assert all("declined" in text for text in texts[1:3])
     assert "toolcrib approve" in texts[3]

@@ -1,31 +1,76 @@
-"""The scenarios of the official MCP conformance suite that apply to toolcrib.
+"""The official MCP conformance suite, against toolcrib alone and through it.
 
-The rest need prompts, resources, tasks, logging, sampling or elicitation.
+The suite asks for its fixtures by their own names. No shim undoes toolcrib's renaming: tools are listed under
+aliases, and toolcrib takes a prompt's or a resource's own name when only one server can be meant.
 """
 
 import json
 import subprocess
-from pathlib import Path
+import sys
 
+import anyio
 import pytest
 
 from harness import EXAMPLE_CATALOG, LEGACY, MODERN
-from upstreams import Scripted, tool, write_config
+from servers.conformance import server as fixtures
+from upstreams import SERVERS, Scripted, tool, write_config
 
-EXPECTED_FAILURES = Path(__file__).with_name("expected-failures.yml")
-
-SCENARIOS = {
+# With files alone.
+ALONE = {
     MODERN: [
-        "caching",
         "dns-rebinding-protection",
         "http-header-validation",
         "input-required-result-unsupported-methods",
         "server-sse-multiple-streams",
-        "server-stateless",
         "tools-list",
     ],
-    # server-session-lifecycle and server-sse-multiple-streams check nothing without a session id.
     LEGACY: ["dns-rebinding-protection", "ping", "server-initialize", "tools-list"],
+}
+
+# In front of servers/conformance.py.
+IN_BOTH_ERAS = [
+    "completion-complete",
+    *(f"prompts-{name}" for name in ("list", "get-simple", "get-with-args", "get-with-image")),
+    "prompts-get-embedded-resource",
+    *(f"resources-{name}" for name in ("list", "read-text", "read-binary", "templates-read")),
+]
+INPUT_REQUIRED = [
+    "basic-elicitation",
+    "basic-list-roots",
+    "basic-sampling",
+    "capability-check",
+    "ignore-extra-params",
+    "missing-input-response",
+    "multi-round",
+    "multiple-input-requests",
+    "non-tool-request",
+    "request-state",
+    "result-type",
+    "tampered-state",
+    "unsupported-methods",
+    "validate-input",
+]
+WITH_A_SERVER = {
+    MODERN: [
+        *IN_BOTH_ERAS,
+        *(f"input-required-result-{name}" for name in INPUT_REQUIRED),
+        "caching",
+        "sep-2164-resource-not-found",
+        "server-stateless",
+    ],
+    LEGACY: [
+        *IN_BOTH_ERAS,
+        "elicitation-sep1034-defaults",
+        "elicitation-sep1330-enums",
+        "logging-set-level",
+        "resources-subscribe",
+        "resources-unsubscribe",
+        "server-session-lifecycle",
+        "server-sse-multiple-streams",
+        "tools-call-elicitation",
+        "tools-call-sampling",
+        "tools-call-with-logging",
+    ],
 }
 
 TEXT = {"type": "text", "text": "Some text"}
@@ -52,14 +97,32 @@ RELAYED = {
 }
 
 
+def each_of(scenarios):
+    pairs = [(version, name) for version, names in scenarios.items() for name in names]
+    return pytest.mark.parametrize(("version", "scenario"), pairs)
+
+
 @pytest.fixture(scope="module")
 def url(start_http):
     return start_http(EXAMPLE_CATALOG, "--lexical").url
 
 
-@pytest.mark.parametrize(("version", "scenario"), [(v, s) for v, names in SCENARIOS.items() for s in names])
+@each_of(ALONE)
 def test_scenario(url, version, scenario, tmp_path):
     run_scenario(url, version, scenario, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def url_with_a_server(start_http, tmp_path_factory):
+    entry = {"command": sys.executable, "args": [str(SERVERS / "conformance.py")], "start_timeout": 60}
+    aliases = {tool.name: f"suite__{tool.name}" for tool in anyio.run(fixtures.list_tools)}
+    config = write_config(tmp_path_factory.mktemp("suite"), {"suite": entry}, aliases=aliases)
+    return start_http("--config", config, "--lexical").url
+
+
+@each_of(WITH_A_SERVER)
+def test_scenario_with_a_server(url_with_a_server, version, scenario, tmp_path):
+    run_scenario(url_with_a_server, version, scenario, tmp_path)
 
 
 @pytest.fixture(scope="module")
@@ -83,8 +146,8 @@ def test_scenario_through_the_relay(relay, version, scenario, tmp_path):
 
 def run_scenario(url, version, scenario, tmp_path):
     command = ["conformance", "server", "--url", url, "--spec-version", version, "--scenario", scenario]
-    command += ["--expected-failures", EXPECTED_FAILURES, "--output-dir", tmp_path]
-    subprocess.run(command, check=True, timeout=120)
-    # A scenario that skips every check also exits 0.
+    subprocess.run([*command, "--output-dir", tmp_path], check=True, timeout=120)
+    # It also exits 0 after a warning, or if it skips every check.
     [report] = tmp_path.rglob("checks.json")
-    assert any(check["status"] == "SUCCESS" for check in json.loads(report.read_bytes()))
+    statuses = {check["status"] for check in json.loads(report.read_bytes())}
+    assert statuses - {"INFO", "SKIPPED"} == {"SUCCESS"}

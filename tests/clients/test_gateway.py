@@ -8,6 +8,7 @@ import pytest
 from mcp.types import ImageContent
 
 from harness import LEGACY, MODERN, ids_in, text_of
+from observer import Observer
 from upstreams import Scripted, tool, write_config
 
 pytestmark = pytest.mark.anyio
@@ -46,7 +47,7 @@ async def use(client, query, tool_id, arguments, through="call_tool", **options)
 async def test_real_servers_are_searched_and_called(connect, real_servers, work):
     async with connect("--config", real_servers, "--lexical") as client:
         listed = (await client.list_tools()).tools
-        assert [tool.name for tool in listed] == ["find_tools", "call_read_tool", "call_tool"]
+        assert [tool.name for tool in listed] == ["find_tools", "call_read_tool", "call_tool", "run_script"]
         await use_everything(client)
         await use_filesystem_and_git(client, work)
         await use_memory(client)
@@ -91,6 +92,24 @@ async def use_memory(client):
     assert graph.structured_content["entities"] == entities
 
 
+@pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")
+async def test_the_filesystem_server_keeps_to_the_clients_roots(connect, tmp_path):
+    folders = [tmp_path / name for name in ("first", "second")]
+    for folder in folders:
+        folder.mkdir()
+    config = write_config(tmp_path, {"it": {"command": "mcp-server-filesystem", "args": [str(tmp_path)]}})
+    it = Observer(is_relayed=True)
+    it.root = folders[0].as_uri()
+
+    async def reachable():
+        return [not (await it.call("list_directory", {"path": str(path)})).is_error for path in folders[::-1]]
+
+    async with connect("--config", config, "--lexical", **it.options) as it.client:
+        assert await reachable() == [False, True]
+        await it.change_root(folders[1].as_uri())
+        assert await reachable() == [True, False]
+
+
 async def test_a_client_of_either_era_reaches_servers_of_every_revision(connect, tmp_path):
     revisions = ["2024-11-05", "2025-03-26", "2025-06-18", LEGACY, MODERN]
     tools = [tool("echo", "Repeat the arguments")]
@@ -113,9 +132,7 @@ async def test_faults_upstream_are_errors_that_the_session_survives(connect, tmp
             assert text_of(await use(client, "babble", "faulty__babble", {})) == "{}"
 
 
-async def test_a_cancelled_call_is_cancelled_upstream(connect, version, transport, tmp_path):
-    if (version, transport) == (LEGACY, "http"):
-        pytest.xfail("without a session, nothing ties this client's notifications/cancelled to its call")
+async def test_a_cancelled_call_is_cancelled_upstream(connect, tmp_path):
     slow = Scripted(tmp_path, "slow", tools=[tool("wait", "Wait")], scripts={"wait": ["hang"]})
 
     async def logged(kind):

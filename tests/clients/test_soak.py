@@ -12,7 +12,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from harness import LEGACY, MODERN, TOOLCRIB, text_of
+from harness import LEGACY, MODERN, TOOLCRIB
 from upstreams import Scripted, tool, write_config
 
 pytestmark = pytest.mark.anyio
@@ -63,7 +63,8 @@ async def test_every_call_is_answered_memory_is_flat_and_no_child_is_left(env, t
                 memory.append(int(ps("rss", gateway)))
             tool_id = f"{chance.choice([*servers])}__echo"
             result = await client.call_tool("call_tool", {"id": tool_id, "arguments": {"n": number}})
-            text = text_of(result)
+            text, *notes = (block.text for block in result.content)
+            assert all("was restarted before this call" in note for note in notes)
             if result.is_error:
                 assert tool_id in text
                 assert "may have taken effect" in text or "was not run" in text

@@ -8,6 +8,7 @@ from typing import Any
 from harness import ROOT
 
 UPSTREAM = Path(os.environ.get("UPSTREAM") or ROOT / "target/debug/examples/upstream").resolve()
+SERVERS = Path(__file__).with_name("servers")
 
 
 class Scripted:
