@@ -36,7 +36,7 @@ def call(prefix):
 
 
 def next_page(_, text):
-    cursor = re.findall(r"[0-9a-f]{32}-2", text)[-1]
+    cursor = re.findall(r"[0-9a-f]{32}\.2\.\d+\.\d+", text)[-1]
     return "call_read_tool", {"id": "toolcrib__next_page", "arguments": {"cursor": cursor}}
 
 

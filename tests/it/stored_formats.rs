@@ -248,6 +248,8 @@ fn check_records(sandbox: &Sandbox, cursors: &[String; 2]) {
     let mut page = |cursor| text(&session.relay("toolcrib__next_page", json!({"cursor": cursor}))).to_owned();
     let rest: String = cursors.iter().map(&mut page).collect();
     assert_eq!(rest, String::from_iter((66..=150).map(|number| format!("line {number}\n"))));
+    let search = session.relay("toolcrib__next_page", json!({"cursor": cursors[0], "grep": "line"}));
+    assert_has(error_text(&search), "Read them with the cursor alone");
     assert!(!sandbox.path("calls.log").exists(), "{}", sandbox.read("calls.log"));
 
     assert_has(approve_in_a_terminal(sandbox), r#""note": "n-1""#);

@@ -15,16 +15,31 @@ pub fn note(words: &str) -> Value {
 }
 
 /// The text that a model would read in a block. Images and sound have none. Any other blob may reach it as base64.
+pub fn text_of(block: &Value) -> Option<&str> {
+    block.pointer(text_pointer(block)?)?.as_str()
+}
+
+/// The same, to change.
 pub fn text_mut(block: &mut Value) -> Option<&mut String> {
+    if let Value::String(text) = block.pointer_mut(text_pointer(block)?)? { Some(text) } else { None }
+}
+
+/// A copy of `block` with another text, if it has one.
+pub fn with_text(block: &Value, text: &str) -> Value {
+    let mut copy = block.clone();
+    text_mut(&mut copy).into_iter().for_each(|own| *own = text.to_owned());
+    copy
+}
+
+fn text_pointer(block: &Value) -> Option<&'static str> {
     let resource = &block["resource"];
     let is_media = |kind: &str| kind.starts_with("image/") || kind.starts_with("audio/");
-    let pointer = match block["type"].as_str()? {
-        "text" => "/text",
-        "resource" if resource["text"].is_string() => "/resource/text",
-        "resource" if !resource["mimeType"].as_str().is_some_and(is_media) => "/resource/blob",
-        _ => return None,
-    };
-    if let Value::String(text) = block.pointer_mut(pointer)? { Some(text) } else { None }
+    match block["type"].as_str()? {
+        "text" => Some("/text"),
+        "resource" if resource["text"].is_string() => Some("/resource/text"),
+        "resource" if !resource["mimeType"].as_str().is_some_and(is_media) => Some("/resource/blob"),
+        _ => None,
+    }
 }
 
 /// Whether `text` has only the characters of base64.

@@ -1,7 +1,20 @@
-//! Results that are too long for a model to read at once. They are stored, so their tools run only once.
+//! Results that are too long for a model to read at once. Each is stored whole, so its tool runs only once, and
+//! is then read in pages or searched.
 
+mod deadline;
+mod grep;
+mod json;
+mod next_page;
+mod outline;
 mod pages;
+mod pattern;
+mod select;
 mod split;
+mod stored;
 
-pub use pages::NEXT_PAGE;
-pub(crate) use pages::{first_page, next_page};
+pub(crate) use next_page::next_page;
+pub(crate) use pages::first_page;
+pub(crate) use stored::whole_result;
+
+/// The id of the unlisted tool that reads a stored result.
+pub const NEXT_PAGE: &str = "toolcrib__next_page";

@@ -181,10 +181,21 @@ fn pages_keys_and_usage_belong_to_one_token() {
     assert_eq!(bob.post("/v1/call", next.clone()).failure(422, "invalid_arguments"), unknown);
     assert_eq!(error_text(&bob.mcp_call("call_read_tool", next.clone()).body["result"]), unknown);
     assert_has(ann.mcp_call("call_read_tool", next.clone()).body.to_string(), "Page 2 of");
+    let mut search = next.clone();
+    search["arguments"]["grep"] = "many".into();
+    let matches = ann.post("/v1/call", search.clone()).data();
+    assert_has(matches.to_string(), "4,000 matches");
+    let derived = [search, cursor(&matches)];
+    for call in &derived {
+        assert_eq!(bob.post("/v1/call", call.clone()).failure(422, "invalid_arguments"), unknown);
+    }
 
     // What was stored for a wider scope is gone with it.
     sandbox.write(CONFIG, sandbox.read(CONFIG).replace("\"d*\"", "\"other\""));
     eventually(|| ann.post("/v1/call", next.clone()).status == 422);
+    for call in derived {
+        assert_eq!(ann.post("/v1/call", call).failure(422, "invalid_arguments"), unknown);
+    }
     ann.post("/v1/call", keyed).failure(404, "unknown_tool");
 
     bob.get("/v1/find?query=dump").data();

@@ -7,3 +7,4 @@ mod keys;
 mod masks;
 mod policy;
 mod results;
+mod stored_results;

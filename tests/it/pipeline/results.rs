@@ -30,12 +30,15 @@ fn pages(session: &mut Session, budget: usize) -> Vec<Vec<Value>> {
 }
 
 #[test]
-fn five_megabytes_come_a_page_at_a_time() {
+fn five_megabytes_come_as_a_preview_and_then_in_full_pages() {
     let sandbox = Sandbox::new();
     let server = answering(&sandbox, json!({"megabytes": 5}));
-    let result = sandbox.gateway(&server.toml()).relay("s__get", json!({}));
-    assert!((7_000..=8_000).contains(&tokens::count(&texts(result["content"].as_array().unwrap()))));
-    assert_has(result["content"][1]["text"].as_str().unwrap(), "toolcrib__next_page");
+    let mut session = sandbox.gateway(&server.toml());
+    let size = |page: &Value| tokens::count(&texts(page["content"].as_array().unwrap()));
+    let first = session.relay("s__get", json!({}));
+    assert!((400..=700).contains(&size(&first)));
+    let (_, call) = first["content"][1]["text"].as_str().unwrap().split_once(" with ").unwrap();
+    assert!((7_000..=8_000).contains(&size(&session.call("call_read_tool", call.parse().unwrap()))));
 }
 
 #[test]
