@@ -65,6 +65,8 @@ def serve_http(
             process.wait(10)
         finally:
             process.kill()
+    # A panic costs only its connection, which a client may not even miss.
+    assert "panicked" not in log.read_text()
 
 
 def add_token(config: Path, *arguments: str, env: dict[str, str]) -> str:

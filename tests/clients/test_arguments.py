@@ -134,6 +134,8 @@ async def test_every_tool(catalog, env, tmp_path):
     async with Client(server, read_timeout_seconds=60) as client:
         for file in files:
             for tool in json.loads(file.read_bytes())["tools"]:
+                if "model" not in tool.get("_meta", {}).get("ui", {}).get("visibility", ["model"]):
+                    continue
                 id, schema = f"{file.stem}__{tool['name']}", tool["inputSchema"]
                 judge = validator_for(schema, default=Draft202012Validator)(schema)
 

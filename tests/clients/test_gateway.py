@@ -129,7 +129,9 @@ async def test_faults_upstream_are_errors_that_the_session_survives(connect, tmp
             result = await client.call_tool("call_tool", {"id": f"faulty__{name}"})
             assert result.is_error
             assert cause in text_of(result)
-            assert text_of(await use(client, "babble", "faulty__babble", {})) == "{}"
+            reply, *notes = (await use(client, "babble", "faulty__babble", {})).content
+            assert reply.text == "{}"
+            assert ["was restarted" in note.text for note in notes] == ([True] if name == "crash" else [])
 
 
 async def test_a_cancelled_call_is_cancelled_upstream(connect, tmp_path):

@@ -175,7 +175,8 @@ fn in_order(
             }
         }
     };
-    stream::unfold(Some((earlier, response.boxed())), step).flat_map(stream::iter).boxed()
+    // A cancelled request has no message at all, and is read again after that end.
+    stream::unfold(Some((earlier, response.boxed())), step).flat_map(stream::iter).fuse().boxed()
 }
 
 fn events(messages: BoxStream<'static, Message>) -> Response {
