@@ -22,27 +22,38 @@ const CUE_DISTANCE: usize = 2;
 /// The verbs of tools that open a session.
 const OPENING_VERBS: [&str; 5] = ["navigate", "goto", "connect", "login", "authenticate"];
 
-/// What has been worked out so far, by the tool's position.
+/// What has been worked out so far.
 #[derive(Default)]
-pub(crate) struct Prerequisites(Mutex<HashMap<usize, Vec<usize>>>);
+pub(crate) struct Prerequisites {
+    /// By the tool's position.
+    of_tools: Mutex<HashMap<usize, Vec<usize>>>,
+    /// By server, since finding one reads all of its tools.
+    session_openers: Mutex<HashMap<String, Option<usize>>>,
+}
 
 impl Prerequisites {
     /// The positions of the prerequisites of the tool at `position`, the surest first.
     pub(crate) fn of(&self, catalog: &Catalog, id_finders: &IdFinders, position: usize) -> Vec<usize> {
-        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = || self.of_tools.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(found) = known().get(&position) {
             return found.clone();
         }
         let tool = &catalog.tools()[position];
         let root = tool.schema();
-        let opener =
-            session_opener(catalog, tool.server()).filter(|&at| !opens_its_own(&root, &catalog.tools()[at]));
+        let opener = self
+            .session_opener(catalog, tool.server())
+            .filter(|&at| !opens_its_own(&root, &catalog.tools()[at]));
         let all =
             named_as_earlier(catalog, tool, &root).into_iter().chain(id_finders.of(position)).chain(opener);
         let mut seen = HashSet::from([position]);
         let found: Vec<_> = all.filter(|&other| seen.insert(other)).take(MAX_PREREQUISITES).collect();
         known().insert(position, found.clone());
         found
+    }
+
+    fn session_opener(&self, catalog: &Catalog, server: &str) -> Option<usize> {
+        let mut known = self.session_openers.lock().unwrap_or_else(PoisonError::into_inner);
+        *known.entry(server.to_owned()).or_insert_with(|| find_session_opener(catalog, server))
     }
 }
 
@@ -65,7 +76,7 @@ fn is_cued_as_earlier(sentence: &str, name: &str) -> bool {
 
 /// The tool whose name has an opening verb and, beside it, only what most of the server's tools speak of.
 /// So `browser_navigate` is one, and `browser_navigate_back` and `connect_nodes` are not.
-fn session_opener(catalog: &Catalog, server: &str) -> Option<usize> {
+fn find_session_opener(catalog: &Catalog, server: &str) -> Option<usize> {
     let positions = catalog.server(server).ok()?;
     let tools = || positions.iter().map(|&at| &catalog.tools()[at]);
     let is_common = |word: &String| {

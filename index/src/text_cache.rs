@@ -47,7 +47,7 @@ impl TextCache {
     ) -> Option<CountedText> {
         let tool = &catalog.tools()[position];
         let write = || rendering.write(tool, &self.repeated(catalog, tool.server()), result_shape);
-        if result_shape.is_some() {
+        if result_shape.is_some() && matches!(rendering, Rendering::Signature(_) | Rendering::Typed(_)) {
             return write();
         }
         if let Some(known) = self.contents().texts.get(&(position, rendering)) {

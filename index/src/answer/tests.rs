@@ -11,7 +11,7 @@ use crate::index::Index;
 
 /// A query for each kind of answer that has a tool.
 const QUERIES: [&str; 5] =
-    ["shop__list_orders", "list orders", "list_ordres", "pizza orders", "list orders\nzzzz"];
+    ["shop__list_orders", "list orders", "list_ordres", "list pizza orders", "list orders\nzzzz"];
 
 fn index(is_untrusted: bool) -> Index {
     let tool = |name: &str| {
