@@ -39,7 +39,7 @@ pub struct File {
     pub search: super::search::SearchSettings,
     /// Which calls run, which need a person's approval, and which are refused. See [policy](calls.md#policy).
     pub policy: super::PolicyRules,
-    /// What a model gets of a result. See [long results](calls.md#long-results).
+    /// What a model gets of a result. See [large results](results.md).
     pub results: super::ResultSettings,
     /// The limits of [scripts](scripts.md).
     pub scripts: super::ScriptSettings,
