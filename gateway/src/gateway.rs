@@ -1,5 +1,6 @@
 //! A running gateway: [`Gateway::find`], [`Gateway::call`], and what the faces need beside them.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,7 +22,7 @@ use crate::results::{self, NEXT_PAGE};
 use crate::script::{RUN_SCRIPT, ScriptCommand, ScriptHost, ScriptRunner};
 use crate::search::{self, Found, INSTRUCTIONS, ModelChoice, Searcher, View};
 use crate::secrets::MASK;
-use crate::shapes::LearnedShapes;
+use crate::shapes::{LearnedShapes, declared_shapes};
 use crate::store::Store;
 use crate::upstream::Clients;
 
@@ -95,7 +96,8 @@ impl Gateway {
 
     /// The same for a search that is no use of a tool, and should teach nothing.
     pub async fn find_unlogged(&self, context: &Context, request: &Request) -> anyhow::Result<Found> {
-        self.searcher.find(context, request).await
+        let result_shapes = Arc::new(self.result_shapes(&context.caller).await?);
+        self.searcher.find(context, &Request { result_shapes, ..request.clone() }).await
     }
 
     /// Runs a call, at most once, and gives its whole result. Dropping the future cancels it.
@@ -206,6 +208,23 @@ impl Gateway {
         Ok(output)
     }
 
+    /// For signatures, by id. Only a script needs them.
+    async fn result_shapes(&self, caller: &Caller) -> anyhow::Result<HashMap<String, String>> {
+        if !self.runs_scripts() {
+            return Ok(HashMap::new());
+        }
+        let (view, registry) = (self.view(caller).await?, self.registry());
+        let declared = view.derive("declared shapes", move |view| {
+            let is_live = |tool: &&Tool| registry.upstreams.contains_key(tool.server());
+            Ok(declared_shapes(view.catalog().tools().iter().filter(is_live)))
+        });
+        let mut shapes = Arc::unwrap_or_clone(declared.await?);
+        if self.keeps_shapes() {
+            shapes.extend(self.shapes.of(&caller.name).await);
+        }
+        Ok(shapes)
+    }
+
     /// Shapes are a record of use, so whoever switched the log off is spared them.
     fn keeps_shapes(&self) -> bool {
         self.runs_scripts() && self.registry().loaded.config.logs_usage()
@@ -245,6 +264,19 @@ impl ScriptHost for Gateway {
         context: &'a Context,
         call: Call,
     ) -> BoxFuture<'a, Result<CallOutput, Refusal>> {
-        Box::pin(self.call(context, call))
+        Box::pin(async move {
+            if call.id != NEXT_PAGE {
+                return self.call(context, call).await;
+            }
+            let arguments = call::arguments::unquoted(call.arguments);
+            let is_alone = arguments.as_object().is_some_and(|arguments| arguments.len() == 1);
+            let cursor = arguments["cursor"].as_str().filter(|_| is_alone).ok_or_else(|| {
+                Refusal::Invalid(
+                    "In a script it takes only `cursor`, and gives the whole result to filter.".into(),
+                )
+            })?;
+            let view = self.view_for_call(context).await?;
+            results::whole_result(&self.store, &view, &context.caller, cursor).await
+        })
     }
 }

@@ -80,5 +80,5 @@ async def test_a_terminal_approves_and_nothing_runs_twice(connect, config, chang
         for _ in "ab":
             paused = text_of(await client.call_tool("run_script", {"code": CODE}))
             assert "Approved" in answer_at_a_terminal(env, b"y\n", re.search(r"approve (\w+)`", paused)[1])
-        assert text_of(await client.call_tool("run_script", {"code": CODE})).startswith("moved")
+        assert (await client.call_tool("run_script", {"code": CODE})).content[0].text == "moved"
     assert sorted(changes.read_text().splitlines()) == ["add first", "add new", "delete a", "delete b"]

@@ -123,6 +123,16 @@ fn calls_that_are_not_awaited_finish_and_errors_can_be_caught() {
 }
 
 #[test]
+fn a_whole_function_will_do_for_a_body() {
+    let (_sandbox, _library, mut session) = start("");
+    for code in
+        ["async () => { return 7 }", "(async () => 7)();", "async function f() { return 7 }\nreturn f()"]
+    {
+        assert_eq!(text(&run(&mut session, code)), "7");
+    }
+}
+
+#[test]
 fn long_numbers_keep_their_digits_or_are_refused() {
     let (_sandbox, library, mut session) = start("");
     assert_eq!(text(&run(&mut session, "return call('lib__shelve', await call('lib__numbers'))")), NUMBERS);
@@ -233,6 +243,48 @@ fn over_the_json_api_each_call_counts_and_is_in_scope() {
     assert_has(&shown, "limit is 5 a minute");
     assert_has(&shown, "\"lib__shelve\"");
     assert_eq!(called(&library), ["echo"; 3]);
+}
+
+#[test]
+fn shapes_are_learned_without_values_and_outlast_a_restart() {
+    let (sandbox, library, mut session) = start("");
+    session.relay("lib__notice", json!({}));
+    run(&mut session, "await call('lib__books'); await call('lib__loans')");
+    let shapes = [
+        ("lib__books", "{books: {number: number, title: string}[]}"),
+        ("lib__loans", "{by_reader: {[key: string]: {overdue: boolean}}, total: number}"),
+        ("lib__notice", "string"),
+    ];
+    eventually(|| shapes.iter().all(|(id, shape)| session.find(id).contains(shape)));
+    assert!(!sandbox.stored().contains("ann@") && !sandbox.stored().contains("Volume"));
+
+    let mut session = sandbox.gateway(&library.toml());
+    eventually(|| session.find("lib__books").contains("title: string"));
+    let token = sandbox.run(&["token", "add", "--config", CONFIG, "other"]).ok();
+    let server = HttpServer::start(&sandbox, &["--config", CONFIG]);
+    let request = HttpServer::client().post(format!("{}/v1/find", server.url)).bearer_auth(token.trim());
+    let of_other = request.json(&json!({"query": "lib__books"})).send().unwrap().text().unwrap();
+    assert!(of_other.contains("lib__books(") && !of_other.contains("title: string"), "{of_other}");
+}
+
+#[test]
+fn a_wrapper_around_text_is_shown_before_the_first_call() {
+    let sandbox = Sandbox::new();
+    let mut read = read_only("read_file", "Read a file");
+    read["outputSchema"] =
+        json!({"type": "object", "properties": {"body": {"type": "string"}}, "required": ["body"]});
+    let mut session = sandbox.gateway(&sandbox.upstream("disk", json!({"tools": [read]})).toml());
+    eventually(|| session.find("read a file").contains("-> {body: string}"));
+}
+
+#[test]
+fn a_stored_result_is_read_whole_by_its_cursor() {
+    let (_sandbox, library, mut session) = start("");
+    let page = all_text(&session.relay("lib__books", json!({})));
+    let cursor = page.rsplit("\"cursor\":").next().unwrap().split('"').nth(1).unwrap();
+    let code = format!("return (await call('toolcrib__next_page', {{cursor: '{cursor}'}})).books.length");
+    assert_eq!(text(&run(&mut session, &code)), "3000");
+    assert_eq!(library.calls().len(), 1);
 }
 
 #[test]

@@ -57,9 +57,19 @@ fn take_turns(context: &Ctx, start: &Start, lines: &Receiver<String>) -> anyhow:
 
 /// The code starts on the first line, so that errors have its own line numbers.
 fn compile<'js>(context: &Ctx<'js>, code: &str) -> rquickjs::Result<Value<'js>> {
-    let mut options = EvalOptions::default();
-    (options.strict, options.filename) = (false, Some("script".to_owned()));
-    context.eval_with_options(format!("(async () => {{{}\n}})", code.replace('\0', "\\x00")), options)
+    let evaluate = |source: String| {
+        let mut options = EvalOptions::default();
+        (options.strict, options.filename) = (false, Some("script".to_owned()));
+        context.eval_with_options::<Value, _>(source.replace('\0', "\\x00"), options)
+    };
+    // Models also send a whole function, called or not, which as a body would return nothing.
+    if ["async", "("].iter().any(|start| code.trim_start().starts_with(start)) {
+        match evaluate(format!("(async () => ({}\n))", code.trim_end().trim_end_matches(';'))) {
+            Ok(script) => return Ok(script),
+            Err(_) => drop(context.catch()),
+        }
+    }
+    evaluate(format!("(async () => {{{code}\n}})"))
 }
 
 fn note_rejection<'js>(context: Ctx<'js>, promise: Value<'js>, reason: Value<'js>, is_handled: bool) {

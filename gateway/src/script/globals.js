@@ -116,8 +116,13 @@
     ending = { returned: { text: value === undefined ? null : show(value), has_gaps: hasGaps } };
   };
 
+  const run = async (script) => {
+    const value = await script();
+    finish(typeof value === "function" ? await value() : value);
+  };
+
   return {
-    start: (script, isDryRun) => void (isDryRun ? finish() : (async () => finish(await script()))().catch(fail)),
+    start: (script, isDryRun) => void (isDryRun ? finish() : run(script).catch(fail)),
     reject: (error) => fail(error, "compiling"),
     receive(line) {
       const reply = parse(line);

@@ -28,7 +28,7 @@ pub(super) fn output(run: &ScriptRun, ending: &Result<Returned, Failure>, code: 
         }
         Ok(Returned { has_gaps, .. }) if logs.is_some() => (ToolResult::success(Vec::new()), *has_gaps),
         Ok(_) => {
-            (ToolResult::text("The script returned nothing. Use `return` for what you want to read."), true)
+            (ToolResult::text("The script returned undefined. Use `return` for what you want to read."), true)
         }
         Err(failure) => (ToolResult::error(failure.explain(code)), failure.may_be_wrong_field()),
     };
@@ -36,9 +36,9 @@ pub(super) fn output(run: &ScriptRun, ending: &Result<Returned, Failure>, code: 
     let shapes = if shows_shapes { shapes(&run.journal) } else { Vec::new() };
     let remarks = [shapes, call_notes(&run.journal)].concat();
     result.content.extend((!remarks.is_empty()).then(|| content::note(&remarks.join("\n"))));
-    result.content.iter_mut().for_each(|block| drop(Place::Prose.redact_json(&mut block["text"])));
+    result.content.iter_mut().for_each(|block| _ = Place::Prose.redact_json(&mut block["text"]));
 
-    let is_silent = matches!(ending, Ok(Returned { text: None, .. }));
+    let is_silent = run.logs.is_empty() && matches!(ending, Ok(Returned { text: None, .. }));
     let notes = Vec::from_iter((ending.is_err() || is_silent).then(|| calls_that_ran(run)));
     CallOutput { notes, is_untrusted: run.journal.calls().any(|call| call.is_untrusted), ..result.into() }
 }
@@ -51,13 +51,13 @@ pub(super) fn paused(run: &ScriptRun) -> Refusal {
     let others = approvals.iter().skip(1).map(|approval| format!("`toolcrib approve {}`", approval.code));
     let others = others.collect::<Vec<_>>().join(", ");
     let lines = [
-        Some("The script is paused.".to_owned()),
+        Some(format!("The script is paused. {}", calls_that_ran(run))),
         approvals.first().map(|first| first.message.clone()),
-        (!others.is_empty()).then(|| format!("More of its calls wait for {others}.")),
-        Some(calls_that_ran(run)),
         Some(
-            "Send the same script again, unchanged: it goes on from here, and no call runs twice.".to_owned(),
+            "That means this whole script, unchanged: it goes on from here, and no call runs twice."
+                .to_owned(),
         ),
+        (!others.is_empty()).then(|| format!("More of its calls wait for {others}.")),
     ];
     let code = approvals.first().map(|first| first.code.clone()).unwrap_or_default();
     Refusal::Unapproved { message: lines.into_iter().flatten().collect::<Vec<_>>().join("\n"), code }

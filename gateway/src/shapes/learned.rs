@@ -38,7 +38,7 @@ pub(crate) struct LearnedShapes {
 
 #[derive(Default)]
 struct CallerShapes {
-    written: Arc<HashMap<String, String>>,
+    written: HashMap<String, String>,
     read_at: Option<Instant>,
     calls: HashMap<String, u64>,
 }
@@ -50,7 +50,7 @@ impl LearnedShapes {
     }
 
     /// Each tool's shape as a type, by id.
-    pub async fn of(&self, caller: &str) -> Arc<HashMap<String, String>> {
+    pub async fn of(&self, caller: &str) -> HashMap<String, String> {
         let is_due = {
             let mut callers = self.callers();
             let read_at = &mut callers.entry(caller.to_owned()).or_default().read_at;
@@ -99,7 +99,7 @@ impl LearnedShapes {
             self.store.put_all(std::iter::once((key, &record)), LIFE).await?;
         }
         let written = record.into_iter().map(|(id, shape)| (id, shape.written(MAX_WRITTEN_CHARS)));
-        let written = Arc::new(written.collect());
+        let written = written.collect();
         self.callers().entry(caller.to_owned()).or_default().written = written;
         Ok(())
     }

@@ -88,7 +88,7 @@ impl ResultShape {
         of_object.chain(self.items.as_deref_mut())
     }
 
-    fn scalar(scalar: Scalar) -> Self {
+    pub(super) fn scalar(scalar: Scalar) -> Self {
         Self { scalars: [scalar].into(), ..Self::default() }
     }
 

@@ -35,7 +35,7 @@ fn the_start_and_the_answer_in_each_format() {
         client.mcp("tools/list", json!({})).body["result"]["tools"]
     );
     let as_text = client.get("/v1/tools?dialect=anthropic").data();
-    assert_eq!(each(&as_text["tools"], "name"), ["find_tools", "call_read_tool", "call_tool"]);
+    assert_eq!(each(&as_text["tools"], "name"), ["find_tools", "call_read_tool", "call_tool", "run_script"]);
 }
 
 /// Anthropic answers 400 to a reference that `tools` lacks, and to text beside a reference.

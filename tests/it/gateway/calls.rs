@@ -15,7 +15,7 @@ fn names(tools: &[Value]) -> Vec<&str> {
 fn a_client_that_lists_once_can_call_what_it_finds() {
     let sandbox = Sandbox::new();
     let mut session = sandbox.gateway(&sandbox.upstream("notes", notes(json!({}))).toml());
-    assert_eq!(names(&listed(&mut session)), ["find_tools", "call_read_tool", "call_tool"]);
+    assert_eq!(names(&listed(&mut session)), ["find_tools", "call_read_tool", "call_tool", "run_script"]);
     let answer = session.find("edit a note");
     let id = answer.lines().find_map(|line| line.split_once('(')).unwrap().0;
     assert_eq!(text(&session.relay(id, json!({"n": 1}))), r#"{"n":1}"#);
@@ -167,9 +167,9 @@ fn chosen_tools_are_listed_under_their_id_or_an_alias() {
     let chosen = "always = ['notes__edit_note']\naliases.forecast = 'sky__get_forecast'\n";
     let mut session = sandbox.gateway(&[chosen, &server.toml(), &sky.toml()].concat());
     let tools = listed(&mut session);
-    assert_eq!(names(&tools[3..]), ["notes__edit_note", "forecast"]);
-    assert_eq!(tools[4]["description"], "Get the weather forecast");
-    assert_eq!(tools[4]["annotations"]["readOnlyHint"], true);
+    assert_eq!(names(&tools[4..]), ["notes__edit_note", "forecast"]);
+    assert_eq!(tools[5]["description"], "Get the weather forecast");
+    assert_eq!(tools[5]["annotations"]["readOnlyHint"], true);
 
     assert_eq!(text(&session.call("forecast", json!({"city": "Oslo"}))), r#"{"city":"Oslo"}"#);
     text(&session.call("notes__edit_note", json!({})));

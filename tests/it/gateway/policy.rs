@@ -55,7 +55,7 @@ fn a_denied_tool_is_not_found_listed_suggested_or_called() {
             sandbox.gateway(&format!("aliases.wipe = 'notes__edit_note'\n{}{rule}", server.toml()));
         assert!(offers(&mut session, "notes__get_note"));
         assert!(!session.find("edit a note").contains("edit_note"));
-        assert_eq!(listed(&mut session).len(), 3);
+        assert_eq!(listed(&mut session).len(), 4);
 
         assert_has(error_text(&session.relay("notes__edit_note", json!({}))), "denies");
         assert_has(error_text(&session.call("wipe", json!({}))), "denies");
