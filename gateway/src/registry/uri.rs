@@ -62,6 +62,15 @@ pub(crate) fn restore_in(server: &str, arguments: &mut Value) {
     }
 }
 
+/// What a server may take `uri` for, such as `note://a/c` for `NOTE://a/b/../%63`: with escapes, and without.
+pub(crate) fn resolved(uri: &str) -> [String; 2] {
+    let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    match reqwest::Url::parse(&decoded(uri)) {
+        Ok(url) if url.has_authority() => [url.to_string(), decoded(url.as_str())],
+        _ => [uri.to_owned(), decoded(uri)],
+    }
+}
+
 fn is_web_address(uri: &str) -> bool {
     uri.starts_with("https://") || uri.starts_with("http://")
 }

@@ -29,9 +29,14 @@ impl<'a> Locator<'a> {
 
     /// Whether the caller may know of this server's prompt or resource. Globs match those as they match tools.
     pub fn is_offered(&self, server: &str, name: &str) -> bool {
+        let (policy, resolved) = (&self.registry.policy, uri::resolved(name));
+        let is_granted = |name: &str| (self.is_in_scope)(server, name) && policy.allows_name(server, name);
+        let is_denied = |name: &str| policy.denies_name(server, name);
         !self.caller.is_anonymous
-            && (self.is_in_scope)(server, name)
-            && !self.registry.policy.hides(server, name)
+            && is_granted(name)
+            && !is_denied(name)
+            && resolved.iter().any(|name| is_granted(name))
+            && !resolved.iter().any(|name| is_denied(name))
     }
 
     /// By `server__name`, or by a name that only one server lists.

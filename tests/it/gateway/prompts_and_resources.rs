@@ -28,7 +28,7 @@ fn names(session: &mut Session, kind: &str, key: &str) -> Vec<Value> {
 fn what_is_denied_is_neither_listed_nor_sent_and_only_an_idle_glob_is_warned_of() {
     let sandbox = Sandbox::new();
     let server = sandbox.upstream("notes", library());
-    let own = "deny = ['note://private/*', 'note://unlisted/*', 'wipe_']";
+    let own = "deny = ['note://private/*', 'note://unlisted/*', 'wipe_']\nallow = ['get_note', 'review', 'wipe', '{note,NOTE}://*', 'file:///open/*']";
     let mut session = sandbox.gateway(&format!("policy.deny = ['notes__wipe']\n{}{own}", server.toml()));
     text(&session.relay("notes__get_note", json!({})));
     assert_eq!(names(&mut session, "prompts", "name"), ["notes__review"]);
@@ -38,6 +38,8 @@ fn what_is_denied_is_neither_listed_nor_sent_and_only_an_idle_glob_is_warned_of(
         ("prompts/get", json!({"name": "wipe"})),
         ("resources/read", json!({"uri": "toolcrib://notes/note://private/1"})),
         ("resources/read", json!({"uri": "note://unlisted/2"})),
+        ("resources/read", json!({"uri": "NOTE://%70rivate/1"})),
+        ("resources/read", json!({"uri": "file:///open/..%2Fprivate/1"})),
     ] {
         assert!(session.request(method, params)["error"].is_object());
         assert!(server.events(method).is_empty());

@@ -94,12 +94,16 @@ impl Policy {
         self.access(server).any(|access| access.untrusted)
     }
 
-    /// Whether the globs that hide tools hide this prompt or resource of a server's.
-    pub(crate) fn hides(&self, server: &str, name: &str) -> bool {
+    /// Whether a `deny` matches this prompt or resource of a server's.
+    pub(crate) fn denies_name(&self, server: &str, name: &str) -> bool {
         let matches = |globs: &Globs| globs.matches_name(server, name);
-        self.access(server)
-            .any(|access| matches(&access.deny) || access.allow.as_ref().is_some_and(|allow| !matches(allow)))
+        self.access(server).any(|access| matches(&access.deny))
             || self.configs.iter().any(|config| matches(&config.policy.deny))
+    }
+
+    /// Whether it passes the server's `allow`, if there is one.
+    pub(crate) fn allows_name(&self, server: &str, name: &str) -> bool {
+        self.access(server).flat_map(|access| &access.allow).all(|allow| allow.matches_name(server, name))
     }
 
     /// What the tool's annotations claim, as far as the configs correct it.
