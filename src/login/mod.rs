@@ -2,5 +2,10 @@
 
 mod callback;
 mod flow;
+mod provider;
+mod registration;
+mod resource;
+mod scopes;
+mod well_known;
 
 pub use flow::LoginFlow;

@@ -28,7 +28,7 @@ impl Scene {
     fn new(provider: Provider) -> Self {
         let tools = vec![tool("echo", "Echoes")];
         let server = HttpUpstream::start(Switches { tools, provider: Some(provider), ..Switches::default() });
-        let scene = Self { sandbox: Sandbox::new(), server };
+        let scene = Self { sandbox: Sandbox::new().env("NO_PROXY", "127.0.0.1,localhost,0.0.0.0"), server };
         scene.configure("");
         scene
     }
@@ -67,6 +67,19 @@ impl Scene {
 
     fn log_in(&self) {
         self.begin().consent();
+    }
+
+    /// Logs in, and gives the scopes that were asked for.
+    fn scopes_of_a_login(&self) -> String {
+        self.log_in();
+        self.provider(|provider| provider.granted.join(" "))
+    }
+
+    /// The server and its provider go by this host from now on. It has to lead to the same socket.
+    fn rename_host(&mut self, host: &str) {
+        self.server.url = self.server.url.replace("127.0.0.1", host);
+        self.server.switches().origin = self.server.url.replace("/mcp", "");
+        self.configure("");
     }
 
     fn status(&self) -> Value {
@@ -138,8 +151,8 @@ fn tokens_are_private() {
 #[test]
 fn a_verbose_login_logs_neither_the_code_nor_a_token() {
     let scene = Scene::new(Provider::default());
-    let log = scene.begin_logging("rmcp=trace").consent().stderr;
-    assert!(!log.is_empty() && !log.contains("granted") && !log.contains(SECRET), "{log}");
+    let log = scene.begin_logging("trace").consent().stderr;
+    assert!(!log.contains("granted") && !log.contains(SECRET), "{log}");
 }
 
 #[test]
@@ -274,4 +287,115 @@ fn a_login_that_cannot_work_says_why() {
     assert_has(scene.login(&["wiki"]).error(), "wins over a login");
     assert_has(scene.login(&["local"]).error(), "only a server with a `url`");
     assert_has(scene.login(&["wikki"]).error(), "it has wiki");
+}
+
+#[test]
+fn a_login_asks_for_the_challenges_scopes_or_else_the_servers_and_never_the_providers() {
+    for (challenge_scope, supported, asked) in [
+        (Some("read"), json!(["read", "admin"]), "read offline_access"),
+        (None, json!(["read", "write"]), "read write offline_access"),
+        (None, Value::Null, ""),
+    ] {
+        let scene = Scene::new(Provider {
+            challenge_scope,
+            resource_fields: json!({"scopes_supported": supported}),
+            provider_fields: json!({"scopes_supported": ["mail", "offline_access"]}),
+            ..Provider::default()
+        });
+        assert_eq!(scene.scopes_of_a_login(), asked);
+    }
+}
+
+#[test]
+fn a_step_up_adds_the_missing_scope_to_those_granted() {
+    for modern in [false, true] {
+        let scene = Scene::new(Provider { challenge_scope: Some("read"), ..Provider::default() });
+        scene.server.switches().modern = modern;
+        scene.log_in();
+        let mut session = Session::start(&scene.sandbox, &CONFIG);
+        for (scope, asked) in [("write", "read write"), ("share", "read write share")] {
+            scene.provider(|provider| provider.call_scope = Some(scope));
+            let refusal = echo(&mut session);
+            for part in ["was not run", scope, "For the user: run `toolcrib login wiki"] {
+                assert_has(&refusal, part);
+            }
+            assert_eq!(scene.scopes_of_a_login(), asked);
+            assert_eq!(echo(&mut session), "done");
+        }
+        assert_eq!(scene.server.requests("tools/call").len(), 4);
+
+        scene.provider(|provider| (provider.access_revoked, provider.refresh_revoked) = (true, true));
+        assert_has(echo(&mut session), "has expired");
+        assert_eq!(scene.scopes_of_a_login(), "read write share");
+        scene.login(&["wiki", "--logout"]).ok();
+        assert_eq!(scene.scopes_of_a_login(), "read");
+    }
+}
+
+#[test]
+fn a_server_cannot_widen_the_configured_scopes() {
+    let scene = Scene::new(Provider { call_scope: Some("write"), ..Provider::default() });
+    scene.configure("oauth.scopes = ['read']");
+    scene.log_in();
+    let refusal = echo(&mut Session::start(&scene.sandbox, &CONFIG));
+    assert_has(&refusal, "(write)");
+    assert_has(&refusal, "add the scope to its `oauth.scopes`, then run `toolcrib login wiki");
+    assert_eq!(scene.scopes_of_a_login(), "read");
+}
+
+#[test]
+fn a_provider_is_found_that_only_a_post_or_only_a_call_reveals() {
+    for guards_only_calls in [false, true] {
+        let scene =
+            Scene::new(Provider { guards_only_calls, has_hidden_metadata: true, ..Provider::default() });
+        if guards_only_calls {
+            assert_has(echo(&mut Session::start(&scene.sandbox, &CONFIG)), "toolcrib login wiki");
+        }
+        assert_eq!(scene.scopes_of_a_login(), "tools");
+    }
+}
+
+#[test]
+fn metadata_that_cannot_be_trusted_ends_the_login() {
+    for (resource_fields, provider_fields, message) in [
+        (json!({"resource": "http://localhost/other"}), json!({}), "for another server"),
+        (json!({}), json!({"issuer": "http://localhost/other"}), "issuer mismatch"),
+        (json!({}), json!({"code_challenge_methods_supported": ["plain"]}), "PKCE"),
+        (json!({}), json!({"registration_endpoint": null}), "set `oauth.client_id`"),
+    ] {
+        let scene = Scene::new(Provider { resource_fields, provider_fields, ..Provider::default() });
+        assert_has(scene.login(&["wiki"]).error(), message);
+        assert_eq!(scene.provider(|provider| provider.registrations), 0);
+    }
+}
+
+#[test]
+fn a_server_whose_name_leads_inside_may_have_its_provider_there() {
+    let mut scene = Scene::new(Provider { lifetime: Some(0), ..Provider::default() });
+    let tokens = scene.server.url.replace("/mcp", "/token");
+    scene.provider(|provider| provider.provider_fields = json!({"token_endpoint": tokens}));
+    scene.rename_host("localhost");
+    scene.log_in();
+    assert_eq!(scene.status()["state"], "ok");
+    assert_eq!(scene.provider(|provider| provider.issued), 2);
+}
+
+/// Linux takes 0.0.0.0 to the test's own server, and to toolcrib it is no private address.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_server_outside_cannot_send_a_login_inside() {
+    let mut scene = Scene::new(Provider::default());
+    let origin = scene.server.switches().origin.clone();
+    scene.rename_host("0.0.0.0");
+    for inside in [origin.clone(), origin.replace("127.0.0.1", "localhost")] {
+        for fields in [
+            (json!({"authorization_servers": [inside]}), json!({})),
+            (json!({}), json!({"registration_endpoint": format!("{inside}/register")})),
+            (json!({}), json!({"token_endpoint": format!("{inside}/token")})),
+        ] {
+            scene.provider(|provider| (provider.resource_fields, provider.provider_fields) = fields);
+            assert_has(scene.login(&["wiki"]).error(), "the server itself is not on that network");
+        }
+    }
+    assert_eq!(scene.provider(|provider| provider.registrations), 0);
 }

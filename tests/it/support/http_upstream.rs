@@ -110,10 +110,10 @@ async fn receive(State(shared): State<Shared>, headers: HeaderMap, Json(request)
     switches.seen.push((headers.clone(), request.clone()));
     let (method, params) = (request["method"].as_str().unwrap_or_default(), &request["params"]);
     let session = switches.session.to_string();
-    if switches.provider.as_ref().is_some_and(|provider| !provider.admits(&headers)) {
-        let metadata = format!("{}/.well-known/oauth-protected-resource/mcp", switches.origin);
-        let challenge = format!("Bearer resource_metadata=\"{metadata}\"");
-        return (StatusCode::UNAUTHORIZED, [("www-authenticate", challenge)]).into_response();
+    if let Some(refusal) =
+        switches.provider.as_ref().and_then(|it| it.refusal(&switches.origin, method, &headers))
+    {
+        return refusal;
     }
     let in_session = switches.modern || headers.get("mcp-session-id").is_some_and(|id| *id == session);
     let mut result = match method {

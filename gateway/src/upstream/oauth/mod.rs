@@ -1,11 +1,16 @@
-//! OAuth to remote servers: keeping the tokens of a login private and fresh.
+//! OAuth to remote servers: reaching a provider safely, and keeping the tokens of a login private and fresh.
 
+mod challenge;
+mod http;
+mod login;
+mod network;
+mod provider;
 mod renew;
 mod store;
 
-pub use store::{Login, LoginStore};
-
-/// Whether a server is configured with credentials of its own, which win over a login.
-pub fn has_own_credentials(url: &reqwest::Url, headers: &std::collections::BTreeMap<String, String>) -> bool {
-    !url.username().is_empty() || headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"))
-}
+pub use challenge::Challenge;
+pub use http::{ProviderHttp, ProviderReply, Unreachable};
+pub use login::{Credentials, Login, has_own_credentials};
+pub use network::Network;
+pub use provider::{OAuthClient, Provider};
+pub use store::LoginStore;

@@ -1,16 +1,19 @@
 //! Replacing an access token that has expired or was refused.
 
-use std::time::Duration;
+use oauth2::basic::{BasicErrorResponseType, BasicTokenResponse};
+use oauth2::{RefreshToken, RequestTokenError, TokenResponse};
+use reqwest::Url;
 
-use rmcp::transport::auth::{
-    AuthError, AuthorizationManager, CredentialStore, InMemoryCredentialStore, OAuthClientConfig,
-    StoredCredentials,
-};
-use tokio::time::timeout;
+use super::http::ProviderHttp;
+use super::login::Login;
+use super::network::Network;
+use super::store::LoginStore;
 
-use super::store::{Login, LoginStore};
-
-const LIMIT: Duration = Duration::from_secs(30);
+enum RefreshError {
+    /// The refresh token will never work again.
+    Rejected,
+    Failed,
+}
 
 impl LoginStore {
     /// A token in place of `stale`, or why there is none. The reason never quotes the provider, which may
@@ -28,35 +31,35 @@ impl LoginStore {
         let lock = self.lock().await.map_err(|_| UNWRITABLE)?;
         let mut login = self.load().ok_or(EXPIRED)?;
         // Another call or process may have renewed it while this one waited for the lock.
-        if let Some(token) = login.access_token().filter(|token| token != stale) {
-            return Ok(token);
+        if login.access_token() != stale {
+            return Ok(login.access_token());
         }
-        if !login.is_renewable() {
-            return Err(EXPIRED);
-        }
-        match timeout(LIMIT, refresh(&login)).await {
-            Ok(Ok(credentials)) => login.credentials = credentials,
-            Ok(Err(AuthError::TokenRefreshRejected(_))) => {
-                let _ = lock.remove();
+        let token = login.credentials.token_response.refresh_token().ok_or(EXPIRED)?;
+        match refresh(&login, token).await {
+            Ok(answer) => login.credentials.renew(answer),
+            Err(RefreshError::Rejected) => {
+                let _ = lock.remove_tokens(&login);
                 return Err(EXPIRED);
             }
-            _ => return Err("its provider did not renew its login"),
+            Err(RefreshError::Failed) => return Err("its provider did not renew its login"),
         }
         lock.save(&login).map_err(|_| UNWRITABLE)?;
-        login.access_token().ok_or(EXPIRED)
+        Ok(login.access_token())
     }
 }
 
 /// Asks the provider that issued the login, whichever one the server names by now.
-async fn refresh(login: &Login) -> Result<StoredCredentials, AuthError> {
-    let memory = InMemoryCredentialStore::new();
-    memory.save(login.credentials.clone()).await?;
-    let mut client = OAuthClientConfig::new(&login.credentials.client_id, &login.resource);
-    client.client_secret = login.client_secret.clone();
-    let mut manager = AuthorizationManager::new(&login.resource).await?;
-    manager.set_credential_store(memory.clone());
-    manager.set_metadata(login.provider.clone());
-    manager.configure_client(client)?;
-    manager.refresh_token().await?;
-    memory.load().await?.ok_or(AuthError::AuthorizationRequired)
+async fn refresh(login: &Login, token: &RefreshToken) -> Result<BasicTokenResponse, RefreshError> {
+    let server = Url::parse(&login.resource).map_err(|_| RefreshError::Failed)?;
+    let network = login.network.unwrap_or_else(|| Network::of_url(&server));
+    let http = ProviderHttp::new(server, network);
+    let client = login.provider.client(&login.credentials.client_id, login.client_secret.as_deref());
+    let client = client.map_err(|_| RefreshError::Failed)?;
+    let request = client.exchange_refresh_token(token).add_extra_param("resource", login.resource.clone());
+    request.request_async(&http).await.map_err(|error| match error {
+        RequestTokenError::ServerResponse(said) if *said.error() == BasicErrorResponseType::InvalidGrant => {
+            RefreshError::Rejected
+        }
+        _ => RefreshError::Failed,
+    })
 }

@@ -1,49 +1,17 @@
-//! Logins on disk: a private file for each server URL, shared by every toolcrib of the user.
+//! Logins on disk: a private file for each server URL, shared by every toolcrib of the user. Beside it lies what
+//! the server has asked for since, for the next login to act on.
 
 use std::fs::File;
 use std::io;
-use std::path::PathBuf;
-use std::time::SystemTime;
+use std::path::{Path, PathBuf};
 
 use reqwest::Url;
-use rmcp::transport::auth::{AuthorizationMetadata, StoredCredentials};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
+use super::challenge::Challenge;
+use super::login::Login;
 use crate::paths;
-
-/// The tokens, and all that it takes to renew them with the provider that issued them. No `Debug`.
-#[derive(Serialize, Deserialize)]
-pub struct Login {
-    /// What the tokens were issued for (RFC 8707).
-    pub resource: String,
-    pub provider: AuthorizationMetadata,
-    pub client_secret: Option<String>,
-    pub credentials: StoredCredentials,
-}
-
-impl Login {
-    /// A field of the provider's answer, by its name in RFC 6749.
-    fn field(&self, name: &str) -> Option<Value> {
-        json!(self.credentials.token_response).get_mut(name).map(Value::take)
-    }
-
-    pub fn access_token(&self) -> Option<String> {
-        Some(self.field("access_token")?.as_str()?.to_owned())
-    }
-
-    pub(super) fn is_renewable(&self) -> bool {
-        self.field("refresh_token").is_some()
-    }
-
-    pub fn has_expired(&self) -> bool {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let lifetime = self.field("expires_in").and_then(|seconds| seconds.as_u64());
-        lifetime
-            .zip(self.credentials.token_received_at)
-            .is_some_and(|(life, since)| since.saturating_add(life) <= now)
-    }
-}
 
 /// The place of one URL's login. Nothing is held in memory, so a change by any process applies at once.
 #[derive(Clone)]
@@ -59,6 +27,7 @@ pub(super) struct Lock<'a> {
 }
 
 impl LoginStore {
+    /// The place for this URL, whether or not it has a login.
     pub fn of(url: &Url) -> Self {
         let folder = paths::state_folder("logins");
         Self { file: folder.join(format!("{}.json", blake3::hash(url.as_str().as_bytes()))), folder }
@@ -66,17 +35,35 @@ impl LoginStore {
 
     /// A damaged file counts as no login, and the next login replaces it.
     pub fn load(&self) -> Option<Login> {
-        serde_json::from_slice(&std::fs::read(&self.file).ok()?).ok()
+        read(&self.file)
     }
 
-    /// Replaces the login.
+    /// All that the server has asked for since the last login.
+    pub fn challenge(&self) -> Challenge {
+        read(&self.challenge_file()).unwrap_or_default()
+    }
+
+    /// Adds to that.
+    pub(crate) async fn add_challenge(&self, challenge: &Challenge) -> io::Result<()> {
+        let known = self.challenge();
+        if known.clone().and(challenge) == known {
+            return Ok(());
+        }
+        self.lock().await?.add_challenge(challenge)
+    }
+
+    /// Replaces the login with one that has answered the challenge.
     pub async fn save(&self, login: &Login) -> io::Result<()> {
-        self.lock().await?.save(login)
+        let lock = self.lock().await?;
+        lock.save(login)?;
+        remove(&self.challenge_file()).map(drop)
     }
 
-    /// Whether there was a login to remove.
+    /// Whether there was a login to remove. The next one starts from the fewest scopes again.
     pub async fn forget(&self) -> io::Result<bool> {
-        self.lock().await?.remove()
+        let _lock = self.lock().await?;
+        remove(&self.challenge_file())?;
+        remove(&self.file)
     }
 
     pub(super) async fn lock(&self) -> io::Result<Lock<'_>> {
@@ -85,22 +72,45 @@ impl LoginStore {
         let held = tokio::task::spawn_blocking(|| file.lock().map(|()| file)).await??;
         Ok(Lock { store: self, _held: held })
     }
+
+    fn challenge_file(&self) -> PathBuf {
+        self.file.with_extension("challenge")
+    }
 }
 
 impl Lock<'_> {
     pub fn save(&self, login: &Login) -> io::Result<()> {
-        // Created with mode 0600.
-        let mut temporary = tempfile::NamedTempFile::new_in(&self.store.folder)?;
-        io::Write::write_all(&mut temporary, &serde_json::to_vec(login)?)?;
-        temporary.as_file().sync_all()?;
-        temporary.persist(&self.store.file)?;
-        Ok(())
+        self.write(&self.store.file, login)
     }
 
-    pub fn remove(&self) -> io::Result<bool> {
-        match std::fs::remove_file(&self.store.file) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-            outcome => outcome.map(|()| true),
-        }
+    /// Removes a login that no longer works, and leaves its scopes for the next.
+    pub fn remove_tokens(&self, login: &Login) -> io::Result<()> {
+        remove(&self.store.file)?;
+        self.add_challenge(&Challenge { scopes: login.scopes().to_vec(), ..Challenge::default() })
+    }
+
+    fn add_challenge(&self, challenge: &Challenge) -> io::Result<()> {
+        self.write(&self.store.challenge_file(), &self.store.challenge().and(challenge))
+    }
+
+    fn write(&self, file: &Path, value: &impl Serialize) -> io::Result<()> {
+        // Created with mode 0600.
+        let mut temporary = tempfile::NamedTempFile::new_in(&self.store.folder)?;
+        io::Write::write_all(&mut temporary, &serde_json::to_vec(value)?)?;
+        temporary.as_file().sync_all()?;
+        temporary.persist(file)?;
+        Ok(())
+    }
+}
+
+fn read<T: DeserializeOwned>(file: &Path) -> Option<T> {
+    serde_json::from_slice(&std::fs::read(file).ok()?).ok()
+}
+
+/// Whether it was there.
+fn remove(file: &Path) -> io::Result<bool> {
+    match std::fs::remove_file(file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        outcome => outcome.map(|()| true),
     }
 }

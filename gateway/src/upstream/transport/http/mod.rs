@@ -31,6 +31,7 @@ const MAX_PAUSE: Duration = Duration::from_mins(5);
 
 /// One session with a server, or for a modern one, just the way to it.
 pub struct HttpSession {
+    server: String,
     client: reqwest::Client,
     bearer: Bearer,
     url: Url,
@@ -57,9 +58,18 @@ impl HttpSession {
     ) -> Result<Self, Fault> {
         let url = Url::parse(url).map_err(|_| Fault::new("its `url` is not a URL", "correct it"))?;
         let store = (!oauth::has_own_credentials(&url, headers)).then(|| LoginStore::of(&url));
-        let bearer = Bearer::new(&target.name, &target.config, store);
+        let bearer = Bearer::new(target, store);
         let (id, revision) = Default::default();
-        Ok(Self { client: client::build(&url, headers)?, bearer, url, id, revision, router, end })
+        Ok(Self {
+            server: target.name.clone(),
+            client: client::build(&url, headers)?,
+            bearer,
+            url,
+            id,
+            revision,
+            router,
+            end,
+        })
     }
 
     pub fn agreed_on(&self, revision: &str) {
@@ -216,6 +226,13 @@ impl HttpSession {
     }
 
     async fn rejected(&self, request: &Request, rejection: Rejection) -> RequestError {
+        // The session goes on, since its other tools need no more than the login has.
+        if let Some(challenge) = &rejection.insufficient_scope {
+            let mut fault = self.bearer.step_up(challenge).await;
+            fault.cause = format!("{}; {}", fault.cause, rejection.cause());
+            tracing::warn!("{}: {}; {}", self.server, fault.cause, fault.remedy);
+            return RequestError::NotSent(fault);
+        }
         if let Some(error) = rejection.as_lost_session().filter(|_| self.has_id()) {
             if let RequestError::NotSent(fault) | RequestError::Lost(fault) = &error {
                 let _ = self.end.set(fault.clone());

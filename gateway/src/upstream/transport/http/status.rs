@@ -8,12 +8,15 @@ use toolcrib_catalog::text;
 use super::body;
 use crate::protocol::{self, Message, RpcError};
 use crate::upstream::fault::{Fault, RequestError, excerpt, refusal};
+use crate::upstream::oauth::Challenge;
 
 pub const CHECK_URL: &str = "check that its `url` is the MCP endpoint";
 
 /// A reply with an error status.
 pub struct Rejection {
     pub status: StatusCode,
+    /// The challenge of a 403 that says so.
+    pub insufficient_scope: Option<Challenge>,
     body: String,
     error: Option<RpcError>,
     retry_after: Option<String>,
@@ -24,12 +27,14 @@ impl Rejection {
         let status = response.status();
         let retry_after =
             response.headers().get(RETRY_AFTER).and_then(|wait| Some(excerpt(wait.to_str().ok()?)));
+        let insufficient_scope = Some(Challenge::of(response.headers()))
+            .filter(|challenge| status == StatusCode::FORBIDDEN && challenge.lacks_scope);
         let body = body::text(response).await.unwrap_or_default();
         let error = match body::message(&body) {
             Ok(Message::Response(protocol::Response { outcome: Err(error), .. })) => Some(error),
             _ => None,
         };
-        Self { status, body, error, retry_after }
+        Self { status, insufficient_scope, body, error, retry_after }
     }
 
     /// What became of a request in a session, if this may mean that the server has forgotten the session.
@@ -67,15 +72,19 @@ impl Rejection {
         }
     }
 
-    /// A body that is no MCP message is often the only place that says why.
     fn fault(&self, remedy: &str) -> Fault {
+        Fault::new(self.cause(), remedy)
+    }
+
+    /// A body that is no MCP message is often the only place that says why.
+    pub fn cause(&self) -> String {
         let said = match &self.error {
             Some(error) if error.data.is_null() => refusal(error),
             Some(error) => format!("{} {}", refusal(error), excerpt(&error.data.to_string())),
             None => excerpt(&self.body),
         };
         let said = if said.is_empty() || said == "null" { String::new() } else { format!(": {said}") };
-        Fault::new(format!("it answered HTTP {}{said}{}", self.status, self.wait()), remedy)
+        format!("it answered HTTP {}{said}{}", self.status, self.wait())
     }
 
     /// `Retry-After` is seconds or a date.
