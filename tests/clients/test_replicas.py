@@ -300,6 +300,36 @@ def test_a_store_that_refuses_writes_is_down(team, command, remedy):
     assert remedy in refusal(replica.port, "bank__pay", idempotency_key="k")
 
 
+def run_short_of_memory(team, policy):
+    """The store evicts all that its policy lets it, and then has room again. CONFIG is forbidden from then on."""
+    commands = [f"AUTH {PASSWORD}", f"CONFIG SET maxmemory-policy {policy}", "CONFIG SET maxmemory 1", "PING"]
+    commands += ["CONFIG SET maxmemory 100mb", "ACL SETUSER default -config"]
+    with socket.create_connection(("127.0.0.1", team.store_port)) as store, store.makefile("rwb", 0) as lines:
+        for command in commands:
+            lines.write(f"{command}\r\n".encode())
+            assert lines.readline().startswith(b"+"), command
+
+
+def test_a_keyed_call_whose_record_was_evicted_does_not_run_again(team):
+    answer(team.replica().port, "bank__pay", idempotency_key="k")
+    run_short_of_memory(team, "volatile-lru")
+    other = team.replica()
+    assert "evicted its result" in refusal(other.port, "bank__pay", idempotency_key="k")
+    assert len(team.runs("pay")) == 1
+    for _ in range(2):
+        answer(other.port, "bank__pay", idempotency_key="new")
+    assert len(team.runs("pay")) == 2
+
+
+def test_a_store_that_may_have_evicted_anything_takes_no_keyed_call(team):
+    answer(team.replica().port, "bank__pay", idempotency_key="k")
+    run_short_of_memory(team, "allkeys-lru")
+    other = team.replica()
+    assert "set its `maxmemory-policy`" in refusal(other.port, "bank__pay", idempotency_key="k")
+    assert len(team.runs("pay")) == 1
+    answer(other.port, "bank__pay")
+
+
 def test_a_wrong_password_is_explained_and_not_shown(team):
     for url in [
         f"redis://:wrong-password@127.0.0.1:{team.store_port}",

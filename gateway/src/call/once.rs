@@ -11,7 +11,7 @@ use serde_json::json;
 use super::action::Action;
 use super::redact::Redacted;
 use super::refusal::Refusal;
-use crate::store::{Store, now};
+use crate::store::{Claim, Store, now};
 
 const LIFE: Duration = Duration::from_secs(24 * 60 * 60);
 const RENEWAL: Duration = Duration::from_secs(1);
@@ -96,8 +96,16 @@ impl<'a> Key<'a> {
         let Some((name, digest)) = &self.record else { return send.await.map(Some) };
         let record = |state| Record { digest: digest.clone(), state };
         let mut claim = record(State::Running { renewed: now() });
-        if !self.store.swap(name, None, Some(&claim), LIFE).await.map_err(Refusal::store)? {
-            return Ok(None);
+        match self.store.claim(name, &claim, LIFE).await.map_err(Refusal::store)? {
+            Claim::Won => {}
+            Claim::Taken => return Ok(None),
+            Claim::Evicted => {
+                return Err(Refusal::OutcomeUnknown(
+                    "A call with this idempotency_key was made before, and the store has evicted its result for lack \
+                     of memory. It may have taken effect, so it was not run again. Check, and use a new key only if \
+                     it did not.".into(),
+                ));
+            }
         }
         let mut send = std::pin::pin!(send);
         let outcome = loop {

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-use super::backend::Backend;
+use super::backend::{Backend, Claim};
 use super::redis::{Redis, SharedStore};
 use super::{counts, sqlite};
 use crate::paths;
@@ -66,7 +66,7 @@ impl Store {
 
     /// Whether a shared store takes writes. `None` for the local one.
     pub fn is_up(&self) -> Option<bool> {
-        self.shared.as_ref().map(|redis| redis.pool.is_up())
+        self.shared.as_ref().map(|redis| redis.is_up())
     }
 
     /// Keeps asking a shared store whether it is up, so that no request has to. Without this, a store that has
@@ -95,7 +95,7 @@ impl Store {
     /// is this process's own.
     pub async fn count(&self, key: &str, window: Duration) -> (u64, Duration) {
         let own = self.counts.add(key, window, Instant::now());
-        let Some(redis) = self.shared.clone().filter(|redis| redis.pool.is_up()) else { return own };
+        let Some(redis) = self.shared.clone().filter(|redis| redis.is_up()) else { return own };
         let key = key.to_owned();
         let all = tokio::time::timeout(COUNT_PATIENCE, self.run(move |_| redis.count(&key, window)));
         all.await.ok().and_then(Result::ok).unwrap_or(own)
@@ -123,6 +123,12 @@ impl Store {
         let [old, new] = [old, new].map(|value| value.map(serde_json::to_string).transpose());
         let (key, old, new) = (key.to_owned(), old?, new?);
         self.run(move |backend| backend.swap(&key, old.as_deref(), new.as_deref(), life)).await
+    }
+
+    /// As [`Backend::claim`].
+    pub async fn claim<T: Serialize>(&self, key: &str, value: &T, life: Duration) -> anyhow::Result<Claim> {
+        let (key, value) = (key.to_owned(), serde_json::to_string(value)?);
+        self.run(move |backend| backend.claim(&key, &value, life)).await
     }
 
     pub async fn put_all<T: Serialize>(

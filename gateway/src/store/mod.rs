@@ -7,7 +7,7 @@ mod handle;
 mod redis;
 mod sqlite;
 
-pub use self::backend::{Backend, now};
+pub use self::backend::{Backend, Claim, now};
 pub use self::handle::Store;
 pub(crate) use self::handle::record_name;
 pub use self::redis::SharedStore;

@@ -16,8 +16,9 @@ impl Sandbox {
 
     /// All that is stored, as text.
     pub fn stored(&self) -> String {
-        let each = "found = found .. key .. cjson.encode(redis.call('TYPE', key).ok == 'stream'
-            and redis.call('XRANGE', key, '-', '+') or redis.call('GET', key))";
+        let each = "local kind = redis.call('TYPE', key).ok
+            found = found .. key .. cjson.encode(kind == 'stream' and redis.call('XRANGE', key, '-', '+')
+                or kind == 'zset' and redis.call('ZRANGE', key, 0, -1) or redis.call('GET', key))";
         self.for_each_key(each).unwrap_or_else(|| {
             let files = std::fs::read_dir(self.path(".state")).unwrap();
             let bytes = files.flat_map(|file| std::fs::read(file.unwrap().path()).unwrap_or_default());
