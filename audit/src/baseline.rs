@@ -20,6 +20,8 @@ pub struct Baseline {
 struct EarlierModel {
     model: String,
     total_tokens: usize,
+    /// `None` if the report did not count them.
+    instruction_tokens: Option<usize>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -35,8 +37,12 @@ pub struct BaselineDiff {
     pub model: String,
     /// The total then.
     pub before: usize,
-    /// The total now.
+    /// The total now. It leaves out the servers' instructions if the baseline did, since they are no growth.
     pub after: usize,
+    /// The instructions' part of `before`.
+    pub instructions_before: usize,
+    /// Their part of `after`.
+    pub instructions_after: usize,
     /// The tools whose tax differs, the largest difference first.
     pub tools: Vec<ToolTaxChange>,
 }
@@ -104,10 +110,13 @@ impl Baseline {
         tools.sort_by(|a, b| {
             b.after.abs_diff(b.before).cmp(&a.after.abs_diff(a.before)).then_with(|| a.id.cmp(&b.id))
         });
+        let instructions_after = then.instruction_tokens.map_or(0, |_| now.instruction_tokens);
         Some(BaselineDiff {
             model: now.model.clone(),
             before: then.total_tokens,
-            after: now.total_tokens,
+            after: now.total_tokens - now.instruction_tokens + instructions_after,
+            instructions_before: then.instruction_tokens.unwrap_or(0),
+            instructions_after,
             tools,
         })
     }

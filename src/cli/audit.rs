@@ -123,10 +123,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let baseline =
         args.gates.baseline.as_deref().map(|path| files::read_file(path, Baseline::parse)).transpose()?;
     let models = args.tax.models(baseline.as_ref())?;
-    let catalog = if args.gates.any() { args.input.whole_catalog() } else { args.input.catalog() }?;
+    let (catalog, instructions) = args.input.catalog_and_instructions(args.gates.any())?;
     let session = SessionAssumptions::new(args.tax.steps, args.tax.searches, args.tax.context);
     let findings = args.lint.findings(&catalog)?;
-    let tax = CatalogTax::new(&catalog, &models, session, &mcp::listed_in_place_of(&catalog));
+    let tax = CatalogTax::new(&catalog, &instructions, &models, session, &mcp::listed_in_place_of(&catalog));
     let mut audit = Audit::new(tax, findings);
     audit.usage = usage(&args.input, &catalog, &audit.tax, &models).unwrap_or_else(|error| {
         tracing::warn!("usage is left out: {error:#}");

@@ -1,5 +1,6 @@
 //! The arguments that say which catalog a command works on.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -86,12 +87,15 @@ impl Input {
         catalog(self.inputs()?.load()?, Lists::Fresh)
     }
 
-    /// The same for a gate, which must not pass because a server is down.
-    pub fn whole_catalog(&self) -> anyhow::Result<Catalog> {
-        catalog(self.inputs()?.load()?, Lists::Whole)
+    /// The same, and each live server's instructions. A gate needs it `whole`: it must not pass because a server is down.
+    pub fn catalog_and_instructions(
+        &self,
+        whole: bool,
+    ) -> anyhow::Result<(Catalog, BTreeMap<String, String>)> {
+        catalog_and_instructions(self.inputs()?.load()?, if whole { Lists::Whole } else { Lists::Fresh })
     }
 
-    /// Either of those before any plan, and the config.
+    /// The catalog before any plan, and the config.
     pub fn unpruned(&self, whole: bool) -> anyhow::Result<(Catalog, Arc<Config>)> {
         let loaded = self.inputs()?.load_without_plan()?;
         let config = loaded.config.clone();
@@ -150,14 +154,21 @@ enum Lists {
     Whole,
 }
 
-fn catalog(mut loaded: LoadedInputs, lists: Lists) -> anyhow::Result<Catalog> {
+fn catalog(loaded: LoadedInputs, lists: Lists) -> anyhow::Result<Catalog> {
+    Ok(catalog_and_instructions(loaded, lists)?.0)
+}
+
+fn catalog_and_instructions(
+    mut loaded: LoadedInputs,
+    lists: Lists,
+) -> anyhow::Result<(Catalog, BTreeMap<String, String>)> {
     if !loaded.config.has_file() {
         let mut warnings = Vec::new();
         let files = std::mem::take(&mut loaded.files);
         let catalog = loaded.plan.iter().fold(files, |catalog, plan| plan.apply(catalog, &mut warnings));
         warnings.extend(loaded.unmatched_examples(&catalog));
         files::warn(&warnings);
-        return Ok(catalog);
+        return Ok((catalog, BTreeMap::new()));
     }
     let registry = list_once(loaded, lists != Lists::Cached)?;
     let (catalog, missing) = (registry.offer().logged(), registry.missing());
@@ -169,5 +180,5 @@ fn catalog(mut loaded: LoadedInputs, lists: Lists) -> anyhow::Result<Catalog> {
         }
         missing => tracing::warn!("these servers are left out: {missing}"),
     }
-    Ok(catalog)
+    Ok((catalog, registry.instructions()))
 }

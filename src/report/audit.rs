@@ -63,6 +63,10 @@ fn baseline(doc: &mut Document, changes: &BaselineDiff, most: usize) {
         difference(*before, *after)
     );
     doc.paragraph([Cell::foreign(&changes.model), totals.into()]);
+    if changes.instructions_before != changes.instructions_after {
+        let change = difference(changes.instructions_before, changes.instructions_after);
+        doc.line(format!("Of that, servers' instructions: {change}."));
+    }
     let rows = tools.iter().take(most).map(|tool| {
         let change = Cell::Number(difference(tool.before, tool.after));
         vec![Cell::foreign(&tool.id), tool.change.into(), Cell::count(tool.after), change]
@@ -74,23 +78,31 @@ fn breakdown(doc: &mut Document, tax: &CatalogTax, first: &ModelTax, all: bool) 
     let most = if all { usize::MAX } else { FEW };
     let share = |tokens| Cell::percent(tokens, first.total_tokens);
     doc.heading("Where it goes");
+    let has_instructions = first.instruction_tokens > 0;
     let parts = [
-        ("descriptions", first.parts.description),
-        ("parameter prose", first.parts.parameter_prose),
-        ("enums", first.parts.enums),
-        ("structure", first.parts.structure),
-        ("overhead", first.overhead_tokens),
+        Some(("descriptions", first.parts.description)),
+        Some(("parameter prose", first.parts.parameter_prose)),
+        Some(("enums", first.parts.enums)),
+        Some(("structure", first.parts.structure)),
+        has_instructions.then_some(("servers' instructions", first.instruction_tokens)),
+        Some(("overhead", first.overhead_tokens)),
     ];
-    let parts = parts
-        .map(|(name, tokens)| format!("{name} {:.0}%", 100.0 * tokens as f64 / first.total_tokens as f64));
+    let part = |(name, tokens): (&str, usize)| {
+        format!("{name} {:.0}%", 100.0 * tokens as f64 / first.total_tokens as f64)
+    };
+    let parts = Vec::from_iter(parts.into_iter().flatten().map(part));
     doc.paragraph(["On ".into(), Cell::foreign(&first.model), format!(": {}.", parts.join(", ")).into()]);
-    let servers = tax.servers.iter().take(most).filter(|_| tax.servers.len() > 1);
-    doc.table(
-        &["server", "tools", "tokens", "share"],
-        servers.map(|s| {
-            vec![Cell::foreign(&s.server), Cell::count(s.tool_count), Cell::count(s.tokens), share(s.tokens)]
-        }),
-    );
+    let servers = tax.servers.iter().take(most).filter(|_| tax.servers.len() > 1).map(|s| {
+        let mut row =
+            vec![Cell::foreign(&s.server), Cell::count(s.tool_count), Cell::count(s.tokens), share(s.tokens)];
+        row.extend(has_instructions.then(|| Cell::count(s.instruction_tokens)));
+        row
+    });
+    if has_instructions {
+        doc.table(&["server", "tools", "tokens", "share", "in instructions"], servers);
+    } else {
+        doc.table(&["server", "tools", "tokens", "share"], servers);
+    }
     let tools = tax.tools.iter().take(if all { most } else { 3 });
     doc.table(
         &["tool", "tokens", "share"],

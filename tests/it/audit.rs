@@ -59,7 +59,7 @@ fn parts_tools_and_servers_each_add_up_with_the_overhead_once() {
 fn json_names_its_models_counts_and_units() {
     let report = audit(&Sandbox::new(), &[EXAMPLES, "--model", "gpt-5,claude-opus-5", "--price", "1,3"]);
     let keys = |list: &str| Vec::from_iter(report[list][0].as_object().unwrap().keys().cloned()).join(" ");
-    assert_eq!(keys("servers"), "server tool_count tokens tokens_by_model");
+    assert_eq!(keys("servers"), "server tool_count tokens tokens_by_model instruction_tokens");
     assert_eq!(keys("rules"), "name severity summary why finding_count tool_count saving_o200k_tokens");
     assert_eq!(keys("findings"), "rule severity tool parameter message fix saving_o200k_tokens");
     assert_eq!(report["tools"][0]["tokens_by_model"]["gpt-5"], report["tools"][0]["tokens"]);
@@ -190,6 +190,63 @@ fn growth_shows_against_a_baseline_and_fails_the_gates() {
     assert_has(gated(&[]).error(), "cannot read base.json: it has version 99");
     sandbox.write("base.json", "");
     assert_has(gated(&[]).error(), "base.json: it is not an audit");
+}
+
+/// A config with `hive`, which has these instructions, and `shed`, which has none.
+fn instructed(sandbox: &Sandbox, instructions: &str, extra: &str) {
+    let hive =
+        sandbox.upstream("hive", json!({"instructions": instructions, "tools": [tool("inspect", "")]}));
+    let shed = sandbox.upstream("shed", json!({"tools": [tool("sweep", "Sweeps the floor")]}));
+    sandbox.write("toolcrib.toml", [extra, &hive.toml(), &shed.toml()].concat());
+}
+
+const LIVE: [&str; 4] = ["--config", "toolcrib.toml", "--model", "gpt-4o,claude-sonnet-4-5"];
+
+#[test]
+fn a_servers_instructions_are_part_of_its_tax() {
+    let (sandbox, instructions) = (Sandbox::new(), "Smoke the bees before you open a hive. ".repeat(200));
+    let tokens = tiktoken_rs::o200k_base().unwrap().encode_ordinary(&instructions).len() as u64;
+    instructed(&sandbox, "", "");
+    let without = audit(&sandbox, &LIVE);
+    instructed(&sandbox, &instructions, "");
+    let with = audit(&sandbox, &LIVE);
+    let growth = |path| {
+        with.pointer(path).unwrap().as_u64().unwrap() - without.pointer(path).unwrap().as_u64().unwrap()
+    };
+    assert_eq!(["/total_tokens", "/models/0/instruction_tokens"].map(growth), [tokens; 2]);
+    assert_eq!(growth("/models/0/session/all_listed/tokens"), 20 * tokens);
+    assert_eq!(
+        (&with["servers"][0]["server"], &with["servers"][0]["instruction_tokens"]),
+        (&json!("hive"), &json!(tokens))
+    );
+    for tax in with["models"].as_array().unwrap() {
+        let share =
+            |server: &Value| server["tokens_by_model"][tax["model"].as_str().unwrap()].as_u64().unwrap();
+        let shares: u64 = with["servers"].as_array().unwrap().iter().map(share).sum();
+        assert_eq!(tax["total_tokens"], shares + tax["overhead_tokens"].as_u64().unwrap());
+    }
+    let report = sandbox.run(&[&["audit"][..], &LIVE].concat());
+    assert_has(report.ok(), "servers' instructions 9");
+
+    instructed(&sandbox, &instructions, "[policy]\ndeny = ['hive__*']\n");
+    assert_eq!(audit(&sandbox, &LIVE)["models"][0]["instruction_tokens"], 0);
+}
+
+#[test]
+fn instructions_are_growth_only_against_a_baseline_that_counted_them() {
+    let sandbox = Sandbox::new();
+    instructed(&sandbox, "", "");
+    let mut baseline = audit(&sandbox, &LIVE);
+    instructed(&sandbox, "Smoke the bees", "");
+    let gate = |baseline: &Value| {
+        sandbox.write("baseline.json", baseline.to_string());
+        sandbox.run(&[&["audit", "--baseline", "baseline.json", "--max-growth", "0"][..], &LIVE].concat())
+    };
+    let grown = gate(&baseline);
+    assert_eq!(grown.code, 1);
+    assert_has(&grown.stdout, "servers' instructions: +3");
+    baseline["models"][0].as_object_mut().unwrap().remove("instruction_tokens");
+    assert_has(gate(&baseline).ok(), "(+0)");
 }
 
 #[test]

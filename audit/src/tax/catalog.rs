@@ -20,7 +20,7 @@ pub struct CatalogTax {
     pub rules_dated: &'static str,
     /// How many tools there are.
     pub tool_count: usize,
-    /// All tools, plus the provider's overhead once.
+    /// All tools and their servers' instructions, plus the provider's overhead once.
     pub total_tokens: usize,
     /// How many of the tools have `defer_loading`, so that a provider's own search may spare their tax.
     pub deferred_tool_count: usize,
@@ -43,10 +43,12 @@ pub struct ModelTax {
     pub model: String,
     /// Anthropic, OpenAI or Gemini.
     pub provider: &'static str,
-    /// `parts` plus `overhead_tokens`.
+    /// `parts`, `instruction_tokens` and `overhead_tokens`.
     pub total_tokens: usize,
     /// What the provider adds once to a request that has tools.
     pub overhead_tokens: usize,
+    /// The servers' instructions, which a client that holds them puts in every request.
+    pub instruction_tokens: usize,
     /// Where the rest goes.
     pub parts: TokenParts,
     /// The model's context window, in tokens.
@@ -64,10 +66,12 @@ pub struct ServerTax {
     pub server: String,
     /// How many tools it has.
     pub tool_count: usize,
-    /// Their tokens.
+    /// The tokens of its tools and its instructions.
     pub tokens: usize,
     /// The same for each of the audit's models, by its name.
     pub tokens_by_model: BTreeMap<String, usize>,
+    /// The instructions' part of `tokens`.
+    pub instruction_tokens: usize,
 }
 
 /// One tool's share.
@@ -91,8 +95,10 @@ pub struct ToolTax {
 
 impl CatalogTax {
     /// Prices `catalog` on each model. `listed` are the tools that toolcrib would list in its place.
+    /// `instructions` are by server, and count for those that have a tool in the catalog.
     pub fn new(
         catalog: &Catalog,
+        instructions: &BTreeMap<String, String>,
         models: &[ChatModel],
         session: SessionAssumptions,
         listed: &[Tool],
@@ -106,11 +112,21 @@ impl CatalogTax {
             models.iter().zip(&parts).map(|(model, parts)| (model.name.clone(), sum(parts, tools))).collect()
         };
 
-        let server = |(name, tools): (&str, &[usize])| ServerTax {
-            server: name.to_owned(),
-            tool_count: tools.len(),
-            tokens: on_first(tools),
-            tokens_by_model: by_model(tools),
+        let instruction_tokens = |model: &ChatModel, server: &str| {
+            instructions.get(server).map_or(0, |instructions| model.text_tokens(instructions))
+        };
+        let server = |(name, tools): (&str, &[usize])| {
+            let with_instructions = |(model, parts): (&ChatModel, &Vec<TokenParts>)| {
+                (model.name.clone(), sum(parts, tools) + instruction_tokens(model, name))
+            };
+            let instruction_tokens = models.first().map_or(0, |model| instruction_tokens(model, name));
+            ServerTax {
+                server: name.to_owned(),
+                tool_count: tools.len(),
+                tokens: on_first(tools) + instruction_tokens,
+                tokens_by_model: models.iter().zip(&parts).map(with_instructions).collect(),
+                instruction_tokens,
+            }
         };
         let mut servers: Vec<_> = catalog.servers().map(server).collect();
         servers.sort_by_key(|server| Reverse(server.tokens));
@@ -135,7 +151,11 @@ impl CatalogTax {
         let models: Vec<_> = models
             .iter()
             .zip(&parts)
-            .map(|(model, parts)| ModelTax::new(model, parts, session, listed))
+            .map(|(model, parts)| {
+                let instructions =
+                    catalog.servers().map(|(server, _)| instruction_tokens(model, server)).sum();
+                ModelTax::new(model, parts, instructions, session, listed)
+            })
             .collect();
         Self {
             rules_dated: TABLE_DATE,
@@ -152,15 +172,22 @@ impl CatalogTax {
 }
 
 impl ModelTax {
-    fn new(model: &ChatModel, tools: &[TokenParts], session: SessionAssumptions, listed: &[Tool]) -> Self {
+    fn new(
+        model: &ChatModel,
+        tools: &[TokenParts],
+        instruction_tokens: usize,
+        session: SessionAssumptions,
+        listed: &[Tool],
+    ) -> Self {
         let parts: TokenParts = tools.iter().copied().sum();
         let overhead_tokens = if tools.is_empty() { 0 } else { model.overhead() };
-        let total_tokens = parts.total() + overhead_tokens;
+        let total_tokens = parts.total() + instruction_tokens + overhead_tokens;
         Self {
             model: model.name.clone(),
             provider: model.provider(),
             total_tokens,
             overhead_tokens,
+            instruction_tokens,
             parts,
             context_window: model.context_window,
             context_percent: 100.0 * total_tokens as f64 / model.context_window.max(1) as f64,

@@ -138,6 +138,11 @@ impl ChatModel {
         tools.par_iter().map(|tool| render(tool).parts(self.counter(), self.scale())).collect()
     }
 
+    /// The tokens of text that is sent as it is.
+    pub(super) fn text_tokens(&self, text: &str) -> usize {
+        (self.counter()(text) as f64 * self.scale()).round() as usize
+    }
+
     /// Its tokens for each o200k token.
     pub(crate) fn scale(&self) -> f64 {
         match self.rule {

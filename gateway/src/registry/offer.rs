@@ -1,6 +1,6 @@
 //! The tools on offer: the files' and the servers', less those that are denied, unpinned or pruned.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 use toolcrib_catalog::{About, Catalog, Tool};
@@ -84,6 +84,15 @@ impl Registry {
             }
         }
         tools
+    }
+
+    /// The instructions of each live server that has any.
+    pub fn instructions(&self) -> BTreeMap<String, String> {
+        let of_servers = self.upstreams.iter().filter_map(|(name, upstream)| {
+            let instructions = upstream.state().listing?.instructions.clone()?;
+            (!instructions.trim().is_empty()).then(|| (name.clone(), instructions))
+        });
+        of_servers.collect()
     }
 
     /// An id has one definition. A caller whose own tool differs from another's of that id goes without.

@@ -45,12 +45,14 @@ pub(super) async fn servers(api: ApiRequest, (): ()) -> Result<Servers, ApiError
 
 /// It has no `usage`, which holds other callers' queries.
 pub(super) async fn audit(api: ApiRequest, (): ()) -> Result<Arc<Written<Audit>>, ApiError> {
-    report(&api, "audit", |view| {
+    let instructions = api.gateway.registry().instructions();
+    report(&api, "audit", move |view| {
         let catalog = view.catalog();
         let models = DEFAULT_MODELS.into_iter().map(ChatModel::named).collect::<Result<Vec<_>, _>>()?;
         let rules: Vec<_> = RULES.iter().copied().filter(|rule| rule.default).collect();
         let (listed, findings) = (mcp::listed_in_place_of(catalog), lint::run(catalog, &rules));
-        Ok(Audit::new(CatalogTax::new(catalog, &models, SessionAssumptions::default(), &listed), findings))
+        let tax = CatalogTax::new(catalog, &instructions, &models, SessionAssumptions::default(), &listed);
+        Ok(Audit::new(tax, findings))
     })
     .await
 }

@@ -70,14 +70,15 @@ function modelCard(tax, steps) {
   );
 }
 
-/** @type {(parts: TokenParts, overhead?: number) => HTMLElement} */
-function partsBar(parts, overhead = 0) {
+/** @type {(parts: TokenParts, overhead?: number, instructions?: number) => HTMLElement} */
+function partsBar(parts, overhead = 0, instructions = 0) {
   const shares = [
     { label: "Descriptions", tokens: parts.description },
     { label: "Parameter prose", tokens: parts.parameter_prose },
     { label: "Enum values", tokens: parts.enums },
     { label: "Names and structure", tokens: parts.structure },
     { label: "Provider overhead", tokens: overhead },
+    { label: "Servers' instructions", tokens: instructions },
   ];
   const total = sum(shares, (share) => share.tokens);
   const bar = el("div", { class: "split", "aria-hidden": "true" });
@@ -90,6 +91,22 @@ function partsBar(parts, overhead = 0) {
     legend.append(el("span", {}, swatch, `${label} `, el("b", {}, whole(tokens)), share));
   });
   return el("div", {}, bar, legend);
+}
+
+/** @type {(audit: Audit) => Child} */
+function instructionsSection({ servers, models }) {
+  const instructing = servers.filter((server) => server.instruction_tokens > 0);
+  if (!instructing.length) return null;
+  const table = tableOf(instructing, {
+    label: "Instructions by server",
+    pageSize: 10,
+    columns: [
+      { title: "Server", cell: ({ server }) => visible(server), key: ({ server }) => server },
+      numberColumn("Instructions", (server) => server.instruction_tokens),
+      numberColumn("With its tools", (server) => server.tokens),
+    ],
+  });
+  return section("Servers' instructions", `A client sends them with every request. Tokens on ${models[0].model}.`, table);
 }
 
 /** @type {(audit: Audit, showTools: (rule: string) => void) => HTMLElement} */
@@ -119,10 +136,13 @@ function rulesSection({ rules, findings }, showTools) {
 }
 
 /** @param {BaselineDiff} changes */
-function baselineSection({ model, before, after, tools }) {
+function baselineSection({ model, before, after, instructions_before, instructions_after, tools }) {
   const kinds = { grew: "warning", came: "warning", shrank: "good", went: "good" };
   const counts = Object.keys(kinds).map((kind) => `${whole(sum(tools, (tool) => +(tool.change === kind)))} ${kind}`);
-  const note = `From ${whole(before)} to ${whole(after)} on ${model}. Of the tools, ${counts.join(", ")}.`;
+  const instructions = instructions_after - instructions_before;
+  const note =
+    `From ${whole(before)} to ${whole(after)} on ${model}. Of the tools, ${counts.join(", ")}.` +
+    (instructions ? ` Servers' instructions: ${signed(instructions)}.` : "");
   const table = tableOf(tools, {
     label: "Changed tools",
     pageSize: 10,

@@ -5,7 +5,7 @@ interface Audit {
   deferred_tool_count: number;
   session: SessionAssumptions;
   models: ModelTax[];
-  servers: { server: string; tool_count: number }[];
+  servers: { server: string; tool_count: number; tokens: number; instruction_tokens: number }[];
   tools: ToolTax[];
   rules: RuleCount[];
   findings: Finding[];
@@ -21,6 +21,7 @@ interface ModelTax {
   provider: string;
   total_tokens: number;
   overhead_tokens: number;
+  instruction_tokens: number;
   parts: TokenParts;
   context_window: number;
   context_percent: number;
@@ -79,6 +80,8 @@ interface BaselineDiff {
   model: string;
   before: number;
   after: number;
+  instructions_before: number;
+  instructions_after: number;
   tools: { id: string; change: "grew" | "shrank" | "came" | "went"; before: number; after: number }[];
 }
 

@@ -27,7 +27,7 @@ function auditView(container, audit) {
     const tax = audit.models[model];
     switches.forEach((control, at) => (control.ariaPressed = String(at === model)));
     fill(header, auditHeadline(audit, tax));
-    fill(parts, partsBar(tax.parts, tax.overhead_tokens));
+    fill(parts, partsBar(tax.parts, tax.overhead_tokens, tax.instruction_tokens));
     map.draw();
     tools.draw();
   }
@@ -48,11 +48,12 @@ function auditView(container, audit) {
     audit.baseline && baselineSection(audit.baseline),
     section(
       "Where the tokens go",
-      el("span", {}, "Area is tokens, by server and tool, without the provider's overhead.", hint),
+      el("span", {}, "Area is tokens, by server and tool, without instructions and the provider's overhead.", hint),
       el("div", { class: "controls apart" }, map.crumbs, models),
       map.element,
     ),
     section("What they are spent on", null, parts),
+    instructionsSection(audit),
     audit.usage && usageSection(audit.usage, audit.models[0].model, context_tokens),
     rulesSection(audit, showTools),
     tools.element,
