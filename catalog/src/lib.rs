@@ -7,6 +7,7 @@ mod catalog;
 mod dialect;
 pub mod export;
 mod globs;
+mod hints;
 pub mod numbers;
 mod plan;
 mod read;
@@ -19,6 +20,7 @@ pub mod verbs;
 
 pub use catalog::{Catalog, UnknownName};
 pub use globs::Globs;
+pub use hints::Hints;
 pub use plan::Plan;
 pub use read::{Loaded, Memo, ReadError, Source, json_documents, read, read_text, read_with, yaml_documents};
-pub use tool::{About, BadTool, Hints, RESERVED_SERVER, Tool};
+pub use tool::{About, BadTool, RESERVED_SERVER, Tool};

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::dialect::Definition;
+use crate::hints::Hints;
 use crate::{numbers, text};
 
 /// The server name of toolcrib's own tools.
@@ -44,23 +45,6 @@ impl About {
     pub fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
         let text = text::one_line(&text::clip(&Vec::from_iter(texts).join(" "), MAX_ABOUT_CHARS));
         Self((!text.is_empty()).then(|| text.into()))
-    }
-}
-
-/// What a tool's annotations claim about its effects.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Hints {
-    /// `readOnlyHint`, if given.
-    pub read_only: Option<bool>,
-    /// `destructiveHint`, if given.
-    pub destructive: Option<bool>,
-}
-
-impl Hints {
-    /// Whether they warn of destruction. `readOnlyHint: false` alone does, since MCP's default for
-    /// `destructiveHint` is true.
-    pub fn warn(self) -> bool {
-        self.destructive.unwrap_or(self.read_only == Some(false))
     }
 }
 

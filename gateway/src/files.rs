@@ -17,6 +17,7 @@ pub fn load(sources: &[Source]) -> anyhow::Result<Catalog> {
     Ok(loaded.catalog)
 }
 
+/// Puts warnings in the log.
 pub fn warn(warnings: &[String]) {
     warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
 }

@@ -20,7 +20,7 @@ use crate::registry::{Inputs, LiveRegistry, LoadedInputs, Registry};
 use crate::relay::Relay;
 use crate::results::{self, NEXT_PAGE};
 use crate::script::{RUN_SCRIPT, ScriptCommand, ScriptHost, ScriptRunner};
-use crate::search::{self, Found, INSTRUCTIONS, ModelChoice, Searcher, View};
+use crate::search::{self, Found, INSTRUCTIONS, ModelChoice, MostUsedTool, Searcher, View};
 use crate::secrets::MASK;
 use crate::shapes::{LearnedShapes, declared_shapes};
 use crate::store::Store;
@@ -34,6 +34,7 @@ pub struct Gateway {
     store: Store,
     shapes: Arc<LearnedShapes>,
     scripts: Option<Arc<ScriptRunner>>,
+    most_used: Arc<[MostUsedTool]>,
 }
 
 /// The files of a gateway that has yet to start. Reading them first shows a mistake before any client comes.
@@ -58,16 +59,24 @@ impl Gateway {
         let GatewayFiles { inputs, loaded, watcher } = files;
         let store = loaded.config.open_store()?;
         store.watch();
-        // What many callers would teach has to be asked for.
-        let learns = matches!(clients, Clients::One(_));
+        // What many callers would teach has to be asked for, and no one list of tools suits them all.
+        let has_one_client = matches!(clients, Clients::One(_));
         let searcher = Searcher::start(
             LiveRegistry::start(inputs, loaded, watcher, clients),
             model,
             store.clone(),
-            learns,
+            has_one_client,
         )?;
+        let most_used = if has_one_client { searcher.most_used_tools(&store) } else { Vec::new() }.into();
         let pipeline = Arc::new(Pipeline::new(searcher.clone(), store.clone()));
-        Ok(Self { shapes: LearnedShapes::new(store.clone()), scripts: None, pipeline, searcher, store })
+        Ok(Self {
+            shapes: LearnedShapes::new(store.clone()),
+            scripts: None,
+            pipeline,
+            searcher,
+            store,
+            most_used,
+        })
     }
 
     /// Lets callers run [scripts](crate::script), each in a child that `command` starts.
@@ -124,6 +133,13 @@ impl Gateway {
     pub async fn first_page(&self, context: &Context, output: CallOutput) -> ToolResult {
         let budget = self.registry().loaded.config.results.max_tokens(output.tool.as_ref());
         results::first_page(&self.store, &context.caller, output, budget).await
+    }
+
+    /// The name and id of each tool that a client should hold without searching: those of the config, then the most
+    /// used. The latter are chosen at the start, because a list of tools may not change as the effect of a call.
+    pub fn listed_tools(&self) -> Vec<(String, String)> {
+        let most_used = self.most_used.iter().map(|tool| (tool.name.clone(), tool.id.clone()));
+        self.registry().loaded.config.always.iter().cloned().chain(most_used).collect()
     }
 
     /// Prompts, resources and completions.

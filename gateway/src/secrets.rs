@@ -11,6 +11,7 @@ use std::sync::{PoisonError, RwLock};
 use serde_json::Value;
 use toolcrib_catalog::Catalog;
 
+/// What stands in place of a secret.
 pub const MASK: &str = "[redacted]";
 /// Marks a token as toolcrib's, for people, for secret scanners, and for masking those that are in no config.
 pub const TOKEN_PREFIX: &str = "tcrib_";
@@ -23,12 +24,16 @@ static SECRETS: RwLock<Vec<(String, Kind)>> = RwLock::new(Vec::new());
 /// A value to mask. No `Debug`, which would show it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Secret {
+    /// Its text.
     pub value: String,
+    /// How sure it is that this is one.
     pub likelihood: Likelihood,
 }
 
+/// How sure it is that a value is a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likelihood {
+    /// It is masked wherever it appears.
     Certain,
     /// It may as well be an ordinary name, so it is masked as a word is.
     Possible,

@@ -14,7 +14,7 @@ use toolcrib_gateway::config::{self, Config};
 use toolcrib_gateway::store::Store;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ApproveArgs {
     /// The code that the agent was given [default: go through every waiting call]
     code: Option<String>,
 
@@ -31,7 +31,7 @@ pub struct Args {
     config: Option<PathBuf>,
 }
 
-impl Args {
+impl ApproveArgs {
     /// A mistake in the user's own config must not hold up a call that waits on this machine.
     fn store(&self) -> anyhow::Result<Store> {
         let config = match (&self.config, config::user_path()) {
@@ -55,7 +55,7 @@ impl Args {
     }
 }
 
-pub fn run(args: &Args) -> anyhow::Result<()> {
+pub fn run(args: &ApproveArgs) -> anyhow::Result<()> {
     match &args.revoke {
         Some(id) => revoke(args, id),
         None if args.list => list(args),
@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
 }
 
-fn list(args: &Args) -> anyhow::Result<()> {
+fn list(args: &ApproveArgs) -> anyhow::Result<()> {
     let allowed = args.always_allowed(&args.store()?)?;
     if allowed.is_empty() {
         return Ok(terminal::print("Nothing is always allowed.")?);
@@ -76,7 +76,7 @@ fn list(args: &Args) -> anyhow::Result<()> {
     Ok(terminal::print(&doc.to_text())?)
 }
 
-fn revoke(args: &Args, id: &str) -> anyhow::Result<()> {
+fn revoke(args: &ApproveArgs, id: &str) -> anyhow::Result<()> {
     let store = args.store()?;
     let mut allowed = args.always_allowed(&store)?;
     allowed.retain(|allowed| allowed.id == id);
@@ -89,7 +89,7 @@ fn revoke(args: &Args, id: &str) -> anyhow::Result<()> {
     Ok(terminal::print(&format!("{} needs approval again.", text::escaped(id)))?)
 }
 
-fn answer_waiting(args: &Args) -> anyhow::Result<()> {
+fn answer_waiting(args: &ApproveArgs) -> anyhow::Result<()> {
     // An agent's shell usually has no terminal. This stops a slip, not an agent that means to get round it.
     if !std::io::stdin().is_terminal() {
         bail!("only a person can approve a call; run this yourself, in a terminal");

@@ -12,15 +12,15 @@ use toolcrib_audit::{Audit, Baseline};
 use toolcrib_catalog::text::{self, counted, thousands};
 use toolcrib_catalog::{Catalog, Globs};
 
-use super::ReportFormat;
 use super::input::Input;
+use super::output::ReportFormat;
 use crate::{mcp, report, terminal};
 use toolcrib_gateway::config::Config;
 use toolcrib_gateway::files;
 use toolcrib_gateway::usage::log;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct AuditArgs {
     #[command(flatten)]
     input: Input,
 
@@ -114,7 +114,7 @@ struct Gates {
     fail_on: Option<Severity>,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: &AuditArgs) -> anyhow::Result<ExitCode> {
     if let Some(rule) = args.lint.explain {
         terminal::print(&rule.explain())?;
         return Ok(ExitCode::SUCCESS);
@@ -147,7 +147,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         ReportFormat::Json => serde_json::to_string_pretty(&audit)?,
         ReportFormat::Html => report::html::audit(&audit)?,
     };
-    super::conclude(&report, &args.gates.failures(&audit))
+    super::output::conclude(&report, &args.gates.failures(&audit))
 }
 
 /// What agents did with the config's tools, if that is logged.

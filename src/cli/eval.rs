@@ -11,15 +11,15 @@ use toolcrib_index::eval::{
 };
 use toolcrib_index::{Index, Weights};
 
-use super::Format;
-use super::input::{Input, Ranking};
+use super::input::{Input, RankingArgs};
+use super::output::Format;
 use crate::{report, terminal};
 use toolcrib_gateway::{files, paths};
 
 const MISSES_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct EvalArgs {
     /// JSON Lines: {"id": "q1", "query": "open a bug", "relevant": ["server__tool"]}
     queries: PathBuf,
 
@@ -55,10 +55,10 @@ pub struct Args {
     format: Format,
 
     #[command(flatten)]
-    ranking: Ranking,
+    ranking: RankingArgs,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<()> {
+pub fn run(args: &EvalArgs) -> anyhow::Result<()> {
     let mut queries = files::read_file(&args.queries, eval::parse_queries)?;
     let parse_outcomes = |text: &str| eval::parse_lines::<QueryResult>(text, "what --per-query writes");
     let earlier = args.against.as_deref().map(|path| files::read_file(path, parse_outcomes)).transpose()?;
@@ -102,7 +102,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     Ok(terminal::print(&out)?)
 }
 
-fn fit(args: &Args, first: LabelledSet, output: &Path) -> anyhow::Result<()> {
+fn fit(args: &EvalArgs, first: LabelledSet, output: &Path) -> anyhow::Result<()> {
     let mut sets = vec![first];
     for [queries, source] in args.also.as_chunks::<2>().0 {
         let (path, input) = (Path::new(queries), Input::of_source(source));

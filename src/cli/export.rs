@@ -17,7 +17,7 @@ use toolcrib_gateway::paths;
 const NAMES_SHOWN: usize = 8;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ExportArgs {
     #[command(flatten)]
     input: Input,
 
@@ -42,7 +42,7 @@ fn dialects() -> impl TypedValueParser<Value = Dialect> {
     PossibleValuesParser::new(Dialect::ALL.map(Dialect::name)).try_map(|name| name.parse::<Dialect>())
 }
 
-pub fn run(args: &Args) -> anyhow::Result<()> {
+pub fn run(args: &ExportArgs) -> anyhow::Result<()> {
     for path in args.out.iter().chain(&args.map) {
         args.input.refuse_to_overwrite(path, &[])?;
     }

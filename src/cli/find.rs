@@ -6,13 +6,13 @@ use serde_json::json;
 use toolcrib_catalog::text::{self, thousands};
 use toolcrib_index::{Answer, Entry, Index, NameMatch, Request};
 
-use super::Format;
-use super::input::{Input, Ranking};
+use super::input::{Input, RankingArgs};
+use super::output::Format;
 use crate::report::search::{Search, catalog_tokens};
 use crate::terminal;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct FindArgs {
     /// What a tool should do, or a tool's id; several lines are one step each
     query: String,
 
@@ -40,12 +40,12 @@ pub struct Args {
     format: Format,
 
     #[command(flatten)]
-    ranking: Ranking,
+    ranking: RankingArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: FindArgs) -> anyhow::Result<()> {
     let index = args.input.index(&args.ranking)?;
-    let Args { query, server, max_tokens, offset, .. } = args;
+    let FindArgs { query, server, max_tokens, offset, .. } = args;
     let request = Request { query, server, max_tokens, offset, ..Request::default() };
     let answer = index.find(&request)?;
     match args.format {

@@ -10,7 +10,7 @@ use toolcrib_gateway::config;
 use toolcrib_gateway::config::clients::Client;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct InitArgs {
     /// Clients' files to work on, such as a project's .mcp.json [default: every client's user-level file]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -54,7 +54,7 @@ fn client_names(client: Client) -> PossibleValue {
     }
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: InitArgs) -> anyhow::Result<()> {
     let request = InitRequest {
         files: args.files.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
         clients: args.clients,

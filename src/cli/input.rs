@@ -38,7 +38,7 @@ pub struct ConfigArg {
 
 /// The arguments of the commands that search.
 #[derive(clap::Args)]
-pub struct Ranking {
+pub struct RankingArgs {
     /// A query file whose queries become examples of the tools that they list
     #[arg(long, value_name = "FILE")]
     pub examples: Option<PathBuf>,
@@ -78,7 +78,7 @@ impl Input {
         Ok(Inputs { sources: self.sources(), config, plan: self.plan.clone(), examples: None })
     }
 
-    pub fn inputs_for(&self, ranking: &Ranking) -> anyhow::Result<Inputs> {
+    pub fn inputs_for(&self, ranking: &RankingArgs) -> anyhow::Result<Inputs> {
         Ok(Inputs { examples: ranking.examples.clone(), ..self.inputs()? })
     }
 
@@ -123,7 +123,7 @@ impl Input {
     }
 
     /// The whole index, waiting for the model and the vectors. Cached lists will do.
-    pub fn index(&self, ranking: &Ranking) -> anyhow::Result<Index> {
+    pub fn index(&self, ranking: &RankingArgs) -> anyhow::Result<Index> {
         std::thread::spawn(toolcrib_catalog::tokens::preload);
         let loaded = self.inputs_for(ranking)?.load()?;
         let (tuning, learned) = (loaded.tuning.clone(), learned(&loaded.config));

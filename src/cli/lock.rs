@@ -9,10 +9,10 @@ use anyhow::{Context, anyhow, bail};
 use serde_json::{Value, json};
 use toolcrib_catalog::text::{self, counted};
 use toolcrib_catalog::{Globs, Tool};
-use toolcrib_gateway::registry::lock::{Difference, Drift, Kind, Lock, visible};
+use toolcrib_gateway::registry::lock::{Difference, Drift, DriftKind, Lock, visible};
 
-use super::Format;
 use super::input::Input;
+use super::output::Format;
 use crate::listing::list_once;
 use toolcrib_gateway::registry::read_lock;
 use toolcrib_gateway::secrets::Place;
@@ -20,7 +20,7 @@ use toolcrib_gateway::{files, paths};
 
 #[derive(clap::Args)]
 #[command(mut_arg("plan", |plan| plan.hide(true)))]
-pub struct Args {
+pub struct LockArgs {
     #[command(flatten)]
     input: Input,
 
@@ -45,7 +45,7 @@ pub struct Args {
     format: Format,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: &LockArgs) -> anyhow::Result<ExitCode> {
     let inputs = args.input.inputs()?;
     let loaded = inputs.load_without_plan()?;
     let path = args.file.clone().or(inputs.config.map(|_| loaded.config.lock_path()));
@@ -110,7 +110,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if !down.is_empty() {
         tracing::warn!("these servers are down, so their pins stay as they are: {}", down.join(", "));
     }
-    super::conclude(&report, failure.as_slice())
+    super::output::conclude(&report, failure.as_slice())
 }
 
 /// An id is taken as it is before it is taken as a glob, since a server may name a tool `*`.
@@ -145,9 +145,9 @@ fn summary(lock: &Lock, path: &Path, accepted: usize, waiting: usize) -> String 
 
 fn diff(drift: &Drift) -> String {
     let change = match drift.change {
-        Kind::Changed => "changed",
-        Kind::New => "new",
-        Kind::Removed => "removed",
+        DriftKind::Changed => "changed",
+        DriftKind::New => "new",
+        DriftKind::Removed => "removed",
     };
     let mut lines = vec![format!("{change} {}", drift.id)];
     for difference in &drift.differences {

@@ -15,7 +15,7 @@ use toolcrib_gateway::secrets;
 use toolcrib_gateway::upstream::oauth::{self, LoginStore};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct LoginArgs {
     /// A server with a URL, by its name in the config
     server: String,
 
@@ -31,7 +31,7 @@ pub struct Args {
     logout: bool,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: LoginArgs) -> anyhow::Result<()> {
     let config = Config::load(&args.config.path()?)?;
     secrets::add(&config.secrets);
     let name = quoted(&args.server);

@@ -3,19 +3,18 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use clap::CommandFactory;
 
 use crate::terminal;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ManArgs {
     /// Write it into this folder instead, with a page for each subcommand
     #[arg(long, value_name = "FOLDER")]
     out: Option<PathBuf>,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<()> {
-    let command = super::Cli::command().disable_help_subcommand(true);
+pub fn run(args: &ManArgs, command: clap::Command) -> anyhow::Result<()> {
+    let command = command.disable_help_subcommand(true);
     if let Some(folder) = &args.out {
         let written =
             std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command, folder));

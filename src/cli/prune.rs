@@ -13,8 +13,8 @@ use toolcrib_catalog::{Catalog, Globs, Plan};
 use toolcrib_index::eval::{self, Comparison, LabelledQuery};
 use toolcrib_index::{Index, Vectors};
 
-use super::ReportFormat;
 use super::input::Input;
+use super::output::ReportFormat;
 use crate::{report, terminal};
 use toolcrib_gateway::{files, paths};
 
@@ -22,7 +22,7 @@ const PLAN_HELP: &str = "Write the decisions to this TOML file for review; those
 
 #[derive(clap::Args)]
 #[command(mut_arg("plan", |plan| plan.help(PLAN_HELP)))]
-pub struct Args {
+pub struct PruneArgs {
     #[command(flatten)]
     input: Input,
 
@@ -68,7 +68,7 @@ pub struct Args {
 
 type Meaning = (Arc<toolcrib_index::Model>, Vectors);
 
-pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: &PruneArgs) -> anyhow::Result<ExitCode> {
     std::thread::spawn(toolcrib_catalog::tokens::preload);
     let out = args.out.as_deref().map(|path| args.output_file(path)).transpose()?;
     let plan = args.plan()?;
@@ -125,10 +125,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         ReportFormat::Json => serde_json::to_string_pretty(&pruning)?,
         ReportFormat::Html => report::html::prune(&report::html::Compared::new(pruning, &catalog))?,
     };
-    super::conclude(&report, failure.as_slice())
+    super::output::conclude(&report, failure.as_slice())
 }
 
-impl Args {
+impl PruneArgs {
     fn output_file(&self, path: &Path) -> anyhow::Result<PathBuf> {
         if path == "-" {
             bail!("stdout carries the report; give --out a file");

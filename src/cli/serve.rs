@@ -9,13 +9,13 @@ use toolcrib_gateway::upstream::Clients;
 use toolcrib_gateway::{Gateway, GatewayFiles};
 use toolcrib_index::Style;
 
-use super::Format;
-use super::input::{Input, Ranking};
+use super::input::{Input, RankingArgs};
+use super::output::Format;
 use crate::mcp::{Handler, StdioClient};
 use crate::{http, runtime, script_engine};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ServeArgs {
     #[command(flatten)]
     input: Input,
 
@@ -31,7 +31,7 @@ pub struct Args {
     definitions: bool,
 
     #[command(flatten)]
-    ranking: Ranking,
+    ranking: RankingArgs,
 
     /// Write messages to stderr as text, or as JSON lines with one for each HTTP request
     #[arg(long, env = "TOOLCRIB_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
@@ -41,7 +41,7 @@ pub struct Args {
     limits: http::Limits,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: ServeArgs) -> anyhow::Result<()> {
     let inputs = args.input.inputs_for(&args.ranking)?;
     if args.http.is_none() && inputs.sources.iter().any(Source::is_stdin) {
         bail!("stdin carries the protocol, so it cannot be a source; give a file, or use --http");
@@ -60,7 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     })
 }
 
-async fn serve_stdio(args: &Args, files: GatewayFiles) -> anyhow::Result<()> {
+async fn serve_stdio(args: &ServeArgs, files: GatewayFiles) -> anyhow::Result<()> {
     let (interrupted, client) = (runtime::interrupted()?, StdioClient::greet().await);
     let gateway = Gateway::start(files, Clients::One(client.link.clone()), args.ranking.model.choice())?
         .with_scripts(script_engine::command()?);
@@ -73,7 +73,7 @@ async fn serve_stdio(args: &Args, files: GatewayFiles) -> anyhow::Result<()> {
 }
 
 /// The first signal starts a drain, and a second ends it.
-async fn serve_http(args: Args, files: GatewayFiles, address: SocketAddr) -> anyhow::Result<()> {
+async fn serve_http(args: ServeArgs, files: GatewayFiles, address: SocketAddr) -> anyhow::Result<()> {
     let (interrupted, draining) = (runtime::interrupted()?, CancellationToken::new());
     let gateway = Gateway::start(files, Clients::Many, args.ranking.model.choice())?
         .with_scripts(script_engine::command()?);
@@ -93,7 +93,7 @@ async fn serve_http(args: Args, files: GatewayFiles, address: SocketAddr) -> any
     served
 }
 
-impl Args {
+impl ServeArgs {
     fn style(&self) -> Style {
         if self.definitions { Style::Definitions } else { Style::Signatures }
     }

@@ -6,16 +6,17 @@ use indicatif::HumanDuration;
 use toolcrib_audit::tax::{ChatModel, DEFAULT_MODELS};
 use toolcrib_catalog::text::{counted, thousands};
 
-use super::Format;
 use super::input::ConfigArg;
+use super::output::Format;
 use crate::listing::list_once;
 use crate::report::status::{self, ServerStatus};
 use crate::report::{Cell, Document};
 use crate::terminal;
 use toolcrib_gateway::registry::Inputs;
+use toolcrib_gateway::search::{MostUsedTool, most_used_tools};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct StatusArgs {
     #[command(flatten)]
     config: ConfigArg,
 
@@ -28,7 +29,7 @@ pub struct Args {
     format: Format,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<()> {
+pub fn run(args: &StatusArgs) -> anyhow::Result<()> {
     std::thread::spawn(toolcrib_catalog::tokens::preload);
     let model = ChatModel::named(&args.model)?;
     let registry =
@@ -38,11 +39,16 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let config = &registry.loaded.config;
     let mut servers = status::of_servers(&registry, &catalog, &parts);
     servers.retain(|server| server.state != "file");
+    let most_used = most_used_tools(&registry, &catalog, &config.open_store()?);
     match args.format {
         Format::Json => terminal::print_json(
-            &serde_json::json!({"config": config.path, "model": model.name, "servers": servers}),
+            &serde_json::json!({"config": config.path, "model": model.name, "servers": servers, "most_used": most_used}),
         ),
-        Format::Text => Ok(terminal::print(&document(&config.path, &model, &servers).to_text())?),
+        Format::Text => {
+            let mut doc = document(&config.path, &model, &servers);
+            add_most_used(&mut doc, &most_used);
+            Ok(terminal::print(&doc.to_text())?)
+        }
     }
 }
 
@@ -71,4 +77,16 @@ fn document(config: &std::path::Path, model: &ChatModel, servers: &[ServerStatus
         }
     }
     doc
+}
+
+fn add_most_used(doc: &mut Document, tools: &[MostUsedTool]) {
+    if tools.is_empty() {
+        return;
+    }
+    doc.heading("Listed directly on stdio, because you use them most");
+    for MostUsedTool { name, calls, sessions, tokens, .. } in tools {
+        let (calls, sessions) = (counted(*calls, "call"), counted(*sessions, "session"));
+        doc.item([Cell::foreign(name), format!(": {calls} in {sessions}, {tokens} tokens a request").into()]);
+    }
+    doc.line("`listed` under [search] in the config sets how many.");
 }

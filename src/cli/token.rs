@@ -8,7 +8,7 @@ use serde_json::json;
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike, value};
 use toolcrib_catalog::text::{self, quoted};
 
-use super::Format;
+use super::output::Format;
 use crate::init::TextFile;
 use crate::report::{Cell, Document};
 use crate::{http, terminal};
@@ -18,7 +18,7 @@ use toolcrib_gateway::config::tokens::{self, Token, Tokens};
 use toolcrib_gateway::{config, files, paths};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct TokenArgs {
     #[command(subcommand)]
     command: Command,
 
@@ -66,7 +66,7 @@ struct Add {
     rate: Option<NonZeroU32>,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: TokenArgs) -> anyhow::Result<()> {
     let path = std::path::absolute(args.config.unwrap_or_else(config::user_path))?;
     let is_new = matches!(args.command, Command::Add(_)) && !path.exists();
     // Two edits at once would lose one, and a lost removal leaves a token alive.

@@ -9,7 +9,7 @@ use toolcrib_gateway::search;
 use toolcrib_gateway::usage::log;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct UsageArgs {
     #[command(flatten)]
     config: ConfigArg,
 
@@ -18,7 +18,7 @@ pub struct Args {
     clear: bool,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<()> {
+pub fn run(args: &UsageArgs) -> anyhow::Result<()> {
     let config = Config::load(&args.config.path()?)?;
     let store = config.open_store()?;
     if args.clear {

@@ -14,7 +14,7 @@ use tokio::sync::Semaphore;
 use toolcrib_catalog::text::thousands;
 
 use super::api::{ApiError, ErrorCode};
-use toolcrib_gateway::config::file::Seconds;
+use toolcrib_gateway::config::Seconds;
 
 #[derive(Clone, Copy, clap::Args)]
 #[command(next_help_heading = "HTTP limits")]

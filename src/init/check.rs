@@ -5,26 +5,26 @@ use std::path::Path;
 use anyhow::bail;
 use futures::StreamExt;
 
-use super::plan::{Outcome, Plan};
+use super::plan::{InitPlan, ServerOutcome};
 use super::target_config::is_same;
 use crate::{runtime, terminal};
 use toolcrib_gateway::config::Launch;
 use toolcrib_gateway::config::clients::ClientServer;
-use toolcrib_gateway::config::file::Entry;
+use toolcrib_gateway::config::file::ServerEntry;
 use toolcrib_gateway::upstream::{Fault, probe};
 
 /// More would slow one another past their timeouts.
 const AT_ONCE: usize = 16;
 
-pub struct Findings(Vec<(Entry, Result<(), Fault>)>);
+pub struct Findings(Vec<(ServerEntry, Result<(), Fault>)>);
 
 impl Findings {
     /// Asks each server that `plan` would move and that is switched on.
-    pub fn gather(plan: &Plan) -> anyhow::Result<Self> {
+    pub fn gather(plan: &InitPlan) -> anyhow::Result<Self> {
         let mut due = Vec::<(&ClientServer, &Path, &Launch)>::new();
         for client in &plan.clients {
             for (server, outcome) in client.servers() {
-                if let Outcome::Moves { launch, .. } = outcome
+                if let ServerOutcome::Moves { launch, .. } = outcome
                     && server.entry.is_enabled()
                     && !due.iter().any(|(other, ..)| is_same(&other.entry, &server.entry))
                 {
@@ -48,7 +48,7 @@ impl Findings {
     }
 
     /// Why the server should stay where it is, if it should.
-    pub fn objection(&self, entry: &Entry) -> Option<String> {
+    pub fn objection(&self, entry: &ServerEntry) -> Option<String> {
         let Some((_, finding)) = self.0.iter().find(|(asked, _)| is_same(asked, entry)) else {
             return Some("its entry changed while the servers were being started; run this again".to_owned());
         };

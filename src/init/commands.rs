@@ -5,22 +5,22 @@ use anyhow::Context;
 use super::check::Findings;
 use super::edit::cannot_edit;
 use super::journal::Journal;
-use super::plan::Plan;
+use super::plan::InitPlan;
 use super::report;
 use super::request::InitRequest;
 use toolcrib_gateway::paths::{self, same_file};
 
 /// What [`write`] would do. Starts nothing and writes nothing.
 pub fn preview(request: &InitRequest) -> anyhow::Result<String> {
-    Ok(report::plan(&Plan::new(request, None)?, request, None))
+    Ok(report::plan(&InitPlan::new(request, None)?, request, None))
 }
 
 pub fn write(request: &InitRequest) -> anyhow::Result<String> {
-    let mut plan = Plan::new(request, None)?;
+    let mut plan = InitPlan::new(request, None)?;
     if request.check {
         let findings = Findings::gather(&plan)?;
         // Starting servers takes a while, and a running client may have saved its file since.
-        plan = Plan::new(request, Some(&|entry| findings.objection(entry)))?;
+        plan = InitPlan::new(request, Some(&|entry| findings.objection(entry)))?;
     }
     let edits = plan
         .clients

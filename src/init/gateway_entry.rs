@@ -11,7 +11,7 @@ use toolcrib_catalog::RESERVED_SERVER;
 use super::target_config::TargetConfig;
 use toolcrib_gateway::config::clients::{Client, ClientFile, ClientServer};
 use toolcrib_gateway::config::expand::{Piece, pieces};
-use toolcrib_gateway::config::file::{Entry, File};
+use toolcrib_gateway::config::file::{File, ServerEntry};
 use toolcrib_gateway::config::self_launch;
 use toolcrib_gateway::paths;
 
@@ -54,10 +54,10 @@ impl GatewayEntry {
         let program = program()?;
         let (program, config) = (unicode(&program)?, unicode(target.path())?);
         let args = ["serve", "--config", config];
-        let new = Entry {
+        let new = ServerEntry {
             command: Some(program.to_owned()),
             args: args.map(str::to_owned).into(),
-            ..Entry::default()
+            ..ServerEntry::default()
         };
         let name = name.unwrap_or_default();
         let as_listed = existing.cloned().unwrap_or_else(|| file.as_if_listed(&name, &new));
@@ -167,7 +167,7 @@ fn hand_on(client: Client, names: Vec<String>, fields: &mut Value) -> Vec<String
 }
 
 /// The values of an entry in which variables expand.
-fn texts(entry: &Entry) -> impl Iterator<Item = &str> {
+fn texts(entry: &ServerEntry) -> impl Iterator<Item = &str> {
     let oauth = entry.oauth.iter().flat_map(|oauth| [&oauth.client_id, &oauth.client_secret]);
     let single = [&entry.command, &entry.env_file, &entry.cwd, &entry.url].into_iter().chain(oauth).flatten();
     let texts = single.chain(&entry.args).chain(entry.env.values()).chain(entry.headers.values());

@@ -8,12 +8,12 @@ use toolcrib_catalog::text::{escaped, some_of};
 
 use super::edit::{self, cannot_edit};
 use super::history::{AddedRule, AddedServer, Change, FileEdit, History, folder};
-use super::plan::Plan;
+use super::plan::InitPlan;
 use super::target_config::TargetConfig;
 use super::text_file::{self, FileMode, TextFile};
 use toolcrib_gateway::config::Decision;
 use toolcrib_gateway::config::clients::Client;
-use toolcrib_gateway::config::file::Entry;
+use toolcrib_gateway::config::file::ServerEntry;
 use toolcrib_gateway::paths;
 
 pub struct Journal {
@@ -35,7 +35,11 @@ impl Journal {
     }
 
     /// Backs up each file that `edits` has a new text for, and notes what is about to happen.
-    pub fn record(&mut self, plan: &Plan, edits: &[Option<String>]) -> anyhow::Result<Vec<Option<PathBuf>>> {
+    pub fn record(
+        &mut self,
+        plan: &InitPlan,
+        edits: &[Option<String>],
+    ) -> anyhow::Result<Vec<Option<PathBuf>>> {
         let (config, mut backups) = (plan.target.path(), Vec::new());
         for (client, text) in plan.clients.iter().zip(edits) {
             let (file, original) = (&client.found.file, &client.found.original);
@@ -188,6 +192,6 @@ fn hash(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_string()
 }
 
-fn entry_hash(entry: &Entry) -> String {
+fn entry_hash(entry: &ServerEntry) -> String {
     hash(&serde_json::to_vec(entry).unwrap_or_default())
 }

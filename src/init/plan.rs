@@ -10,10 +10,10 @@ use super::target_config::{TargetConfig, is_same};
 use toolcrib_gateway::config::Launch;
 use toolcrib_gateway::config::clients::{Client, ClientFile, ClientServer};
 use toolcrib_gateway::config::expand::Expander;
-use toolcrib_gateway::config::file::Entry;
+use toolcrib_gateway::config::file::ServerEntry;
 use toolcrib_gateway::config::secrets::Secrets;
 
-pub struct Plan {
+pub struct InitPlan {
     pub target: TargetConfig,
     pub clients: Vec<ClientPlan>,
     /// Why some files could not be read.
@@ -23,12 +23,12 @@ pub struct Plan {
 pub struct ClientPlan {
     pub found: FoundFile,
     /// One for each of its servers.
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<ServerOutcome>,
     /// Its entry for toolcrib, if it has or gets one.
     pub gateway: Option<GatewayEntry>,
 }
 
-pub enum Outcome {
+pub enum ServerOutcome {
     Moves {
         to: String,
         merged: bool,
@@ -40,7 +40,7 @@ pub enum Outcome {
 }
 
 /// Why a server that was started on trial should stay where it is, if it should.
-type Objection<'a> = &'a dyn Fn(&Entry) -> Option<String>;
+type Objection<'a> = &'a dyn Fn(&ServerEntry) -> Option<String>;
 
 /// Every client that starts toolcrib gets all its servers. This knows which of them a client must not get.
 struct Planner<'a> {
@@ -52,7 +52,7 @@ struct Planner<'a> {
     expander: Expander<'a>,
 }
 
-impl Plan {
+impl InitPlan {
     /// Without `objection`, every server that looks as if it could start is taken to.
     pub fn new(request: &InitRequest, objection: Option<Objection>) -> anyhow::Result<Self> {
         let (mut target, history) = (TargetConfig::read(&request.config)?, History::read()?);
@@ -82,7 +82,11 @@ impl Plan {
 }
 
 impl Planner<'_> {
-    fn outcomes(&mut self, file: &ClientFile, target: &mut TargetConfig) -> anyhow::Result<Vec<Outcome>> {
+    fn outcomes(
+        &mut self,
+        file: &ClientFile,
+        target: &mut TargetConfig,
+    ) -> anyhow::Result<Vec<ServerOutcome>> {
         let refusal = reason_not_to_connect(file, target)?;
         let (mut siblings, mut outcomes) = (BTreeSet::new(), Vec::new());
         for server in &file.servers {
@@ -91,11 +95,11 @@ impl Planner<'_> {
             let outcome = earlier.and_then(|to| repeated(server, to, file, target)).unwrap_or_else(|| {
                 let moves = self.launch(server, file, refusal.as_ref()).and_then(|launch| {
                     let (to, merged) = target.add(server, &siblings)?;
-                    Ok(Outcome::Moves { to, merged, launch: Box::new(launch) })
+                    Ok(ServerOutcome::Moves { to, merged, launch: Box::new(launch) })
                 });
-                moves.unwrap_or_else(Outcome::Stays)
+                moves.unwrap_or_else(ServerOutcome::Stays)
             });
-            if let Outcome::Moves { to, .. } | Outcome::Copied(to) = &outcome {
+            if let ServerOutcome::Moves { to, .. } | ServerOutcome::Copied(to) = &outcome {
                 siblings.insert(to.clone());
             }
             outcomes.push(outcome);
@@ -151,7 +155,7 @@ impl Planner<'_> {
     }
 }
 
-fn same_servers<'a>(file: &'a ClientFile, entry: &'a Entry) -> impl Iterator<Item = &'a ClientServer> {
+fn same_servers<'a>(file: &'a ClientFile, entry: &'a ServerEntry) -> impl Iterator<Item = &'a ClientServer> {
     file.servers.iter().filter(move |server| server.project.is_none() && is_same(&server.entry, entry))
 }
 
@@ -161,7 +165,7 @@ fn reason_not_to_connect(file: &ClientFile, target: &TargetConfig) -> anyhow::Re
     if gateway.is_blocked && is_editable(file) {
         return Ok(Some("its client's settings would block toolcrib; allow toolcrib there first".to_owned()));
     }
-    let is_unwanted = |(name, entry): &(&String, &Entry)| {
+    let is_unwanted = |(name, entry): &(&String, &ServerEntry)| {
         entry.is_enabled()
             && (file.as_if_listed(name, entry).is_blocked
                 || same_servers(file, entry)
@@ -175,9 +179,14 @@ fn reason_not_to_connect(file: &ClientFile, target: &TargetConfig) -> anyhow::Re
 
 /// What becomes of a server that an earlier run put in `target` as `to`, where the user may have edited it since.
 /// `None` if it can move like any other.
-fn repeated(server: &ClientServer, to: &str, file: &ClientFile, target: &TargetConfig) -> Option<Outcome> {
+fn repeated(
+    server: &ClientServer,
+    to: &str,
+    file: &ClientFile,
+    target: &TargetConfig,
+) -> Option<ServerOutcome> {
     let why = match (target.before.servers.get(to), is_editable(file)) {
-        (Some(_), false) => return Some(Outcome::Copied(to.to_owned())),
+        (Some(_), false) => return Some(ServerOutcome::Copied(to.to_owned())),
         (Some(old), true) if !is_same(old, &server.entry) => {
             format!("it was moved before, and differs from {to} in toolcrib.toml; remove one of them")
         }
@@ -186,7 +195,7 @@ fn repeated(server: &ClientServer, to: &str, file: &ClientFile, target: &TargetC
         }
         _ => return None,
     };
-    Some(Outcome::Stays(why))
+    Some(ServerOutcome::Stays(why))
 }
 
 fn is_editable(file: &ClientFile) -> bool {
@@ -196,21 +205,21 @@ fn is_editable(file: &ClientFile) -> bool {
 }
 
 impl ClientPlan {
-    pub fn servers(&self) -> impl Iterator<Item = (&ClientServer, &Outcome)> {
+    pub fn servers(&self) -> impl Iterator<Item = (&ClientServer, &ServerOutcome)> {
         self.found.file.servers.iter().zip(&self.outcomes)
     }
 
     /// Each moved server's name in the client's file, and in toolcrib's.
     pub fn moved(&self) -> impl Iterator<Item = (&str, &str)> {
         self.servers().filter_map(|(server, outcome)| match outcome {
-            Outcome::Moves { to, .. } => Some((server.name.as_str(), to.as_str())),
-            Outcome::Copied(_) | Outcome::Stays(_) => None,
+            ServerOutcome::Moves { to, .. } => Some((server.name.as_str(), to.as_str())),
+            ServerOutcome::Copied(_) | ServerOutcome::Stays(_) => None,
         })
     }
 
     /// Whether toolcrib has, or gets, any of the servers in its file.
     pub fn gives_any(&self) -> bool {
-        self.outcomes.iter().any(|outcome| !matches!(outcome, Outcome::Stays(_)))
+        self.outcomes.iter().any(|outcome| !matches!(outcome, ServerOutcome::Stays(_)))
     }
 
     /// Whether toolcrib edits this file, or leaves that to the user.

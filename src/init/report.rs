@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use toolcrib_catalog::text::{counted, escaped};
 
-use super::plan::{ClientPlan, Outcome, Plan};
+use super::plan::{ClientPlan, InitPlan, ServerOutcome};
 use super::request::InitRequest;
 use toolcrib_gateway::config::clients::{Client, ClientServer, PROJECT_FILES};
 use toolcrib_gateway::secrets;
@@ -15,7 +15,7 @@ const INHERITANCE: [&str; 2] = [
 ];
 
 /// `backups` has one item for each client once the plan has been carried out.
-pub fn plan(plan: &Plan, request: &InitRequest, backups: Option<&[Option<PathBuf>]>) -> String {
+pub fn plan(plan: &InitPlan, request: &InitRequest, backups: Option<&[Option<PathBuf>]>) -> String {
     let mut lines = Vec::new();
     for (at, client) in plan.clients.iter().enumerate() {
         lines.extend(section(client, backups.is_some()));
@@ -34,9 +34,9 @@ pub fn plan(plan: &Plan, request: &InitRequest, backups: Option<&[Option<PathBuf
         ));
     }
     let mut servers = plan.clients.iter().flat_map(ClientPlan::servers);
-    if servers
-        .any(|(server, outcome)| matches!(outcome, Outcome::Moves { .. }) && server.entry.command.is_some())
-    {
+    if servers.any(|(server, outcome)| {
+        matches!(outcome, ServerOutcome::Moves { .. }) && server.entry.command.is_some()
+    }) {
         lines.extend(INHERITANCE.map(str::to_owned));
     }
     lines.extend(conclusion(plan, request, backups.is_some()));
@@ -54,13 +54,13 @@ fn section(client: &ClientPlan, done: bool) -> Vec<String> {
     };
     for (server, outcome) in client.servers() {
         lines.push(match outcome {
-            Outcome::Moves { to, merged, .. } => {
+            ServerOutcome::Moves { to, merged, .. } => {
                 format!("  {verb:<6} {}{}", server.name, remarks(server, to, *merged))
             }
-            Outcome::Copied(to) => {
+            ServerOutcome::Copied(to) => {
                 format!("  copied {} (earlier, as {to}, which stays as it is)", server.name)
             }
-            Outcome::Stays(reason) => {
+            ServerOutcome::Stays(reason) => {
                 format!(
                     "  {:<6} {}: {}",
                     if done { "left" } else { "leave" },
@@ -120,7 +120,7 @@ fn remarks(server: &ClientServer, to: &str, merged: bool) -> String {
     if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join("; ")) }
 }
 
-fn conclusion(plan: &Plan, request: &InitRequest, done: bool) -> Vec<String> {
+fn conclusion(plan: &InitPlan, request: &InitRequest, done: bool) -> Vec<String> {
     if plan.clients.is_empty() {
         let clients = Client::ALL.iter().filter(|&&client| request.includes(client));
         let titles: Vec<_> = clients.map(|client| client.title()).collect();

@@ -10,8 +10,9 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 use super::policy_lists::PolicyLists;
 use super::text_file::{FileMode, TextFile};
 use super::toml_table::toml_table;
+use toolcrib_gateway::config::Seconds;
 use toolcrib_gateway::config::clients::{ClientServer, common_globs, free_name, is_inherited};
-use toolcrib_gateway::config::file::{Defaults, Entry, File, Seconds, VERSION};
+use toolcrib_gateway::config::file::{Defaults, File, ServerEntry, VERSION};
 use toolcrib_gateway::config::syntax;
 
 /// How long toolcrib waits where its file sets no timeout.
@@ -21,7 +22,7 @@ const DEFAULT_TIMEOUT: Seconds = Seconds(Duration::from_secs(60));
 pub struct TargetConfig {
     original: TextFile,
     pub before: File,
-    pub servers: BTreeMap<String, Entry>,
+    pub servers: BTreeMap<String, ServerEntry>,
     pub policy: PolicyLists,
 }
 
@@ -104,23 +105,23 @@ impl TargetConfig {
     }
 }
 
-fn as_table(entry: &Entry) -> anyhow::Result<Table> {
+fn as_table(entry: &ServerEntry) -> anyhow::Result<Table> {
     Ok(DocumentMut::into_table(toml_edit::ser::to_document(entry)?))
 }
 
 /// Whether two entries reach the same server in the same way.
-pub fn is_same(a: &Entry, b: &Entry) -> bool {
+pub fn is_same(a: &ServerEntry, b: &ServerEntry) -> bool {
     (&a.command, &a.args, &a.env_file, &a.cwd) == (&b.command, &b.args, &b.env_file, &b.cwd)
         && (&a.url, &a.headers, &a.oauth) == (&b.url, &b.headers, &b.oauth)
         && written_env(a).eq(written_env(b))
 }
 
-fn written_env(entry: &Entry) -> impl Iterator<Item = (&String, &String)> {
+fn written_env(entry: &ServerEntry) -> impl Iterator<Item = (&String, &String)> {
     entry.env.iter().filter(|(name, value)| !is_inherited(name, value))
 }
 
 /// A tool that either client forbids is forbidden, and the longer timeout holds.
-fn merge(old: &mut Entry, new: &Entry, defaults: &Defaults) {
+fn merge(old: &mut ServerEntry, new: &ServerEntry, defaults: &Defaults) {
     old.env.extend(new.env.clone());
     for pattern in &new.deny {
         if !old.deny.contains(pattern) {

@@ -15,7 +15,7 @@ use toolcrib_gateway::upstream::oauth::{
 
 use super::callback::{Callback, Redirect};
 use super::provider;
-use super::registration::{Registration, register};
+use super::registration::{ClientRegistration, register};
 use super::resource::{self, ResourceMetadata};
 use super::scopes::ScopeSources;
 
@@ -51,7 +51,7 @@ impl LoginFlow {
         let (http, store) = (ProviderHttp::locate(server).await, LoginStore::of(server));
         let grant = WantedGrant::discover(&http, server, &store, settings).await?;
         grant.check(&http)?;
-        let Registration { client_id, client_secret } =
+        let ClientRegistration { client_id, client_secret } =
             grant.registration(&http, settings, &callback).await?;
         let client = grant.provider.client(&client_id, client_secret.as_deref())?;
         let client = client.set_redirect_uri(RedirectUrl::new(callback.url.clone())?);
@@ -143,9 +143,9 @@ impl WantedGrant {
         http: &ProviderHttp,
         settings: &OAuth,
         callback: &Callback,
-    ) -> anyhow::Result<Registration> {
+    ) -> anyhow::Result<ClientRegistration> {
         if let Some(client_id) = settings.client_id.clone() {
-            return Ok(Registration { client_id, client_secret: settings.client_secret.clone() });
+            return Ok(ClientRegistration { client_id, client_secret: settings.client_secret.clone() });
         }
         register(http, &self.provider, &callback.url, &self.scopes).await.map_err(|error| {
             if self.is_assumed {

@@ -8,7 +8,7 @@ use toolcrib_gateway::upstream::oauth::{Provider, ProviderHttp};
 
 /// toolcrib's identity at a provider. No `Debug`.
 #[derive(serde::Deserialize)]
-pub struct Registration {
+pub struct ClientRegistration {
     pub client_id: String,
     pub client_secret: Option<String>,
 }
@@ -18,7 +18,7 @@ pub async fn register(
     provider: &Provider,
     redirect: &str,
     scopes: &[String],
-) -> anyhow::Result<Registration> {
+) -> anyhow::Result<ClientRegistration> {
     let endpoint = provider.registration_endpoint.as_deref().and_then(|url| Url::parse(url).ok());
     let endpoint = endpoint.context("its provider does not register clients")?;
     let mut request = json!({
@@ -37,7 +37,7 @@ pub async fn register(
         let said = text::clip(&text::one_line(&String::from_utf8_lossy(&reply.body)), 500);
         bail!("its provider refused to register toolcrib, with HTTP {}: {said}", reply.status);
     }
-    let registration = serde_json::from_slice::<Registration>(&reply.body).ok();
+    let registration = serde_json::from_slice::<ClientRegistration>(&reply.body).ok();
     let mut registration = registration.context("its provider registered toolcrib without a client id")?;
     // Some providers write that for a client without a secret.
     registration.client_secret.take_if(|secret| secret.is_empty());

@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use toolcrib_gateway::access::Caller;
 use toolcrib_gateway::context::ClientLink;
 use toolcrib_gateway::protocol::{
-    Capabilities, Message, Notification, Request, Response, RpcError, RpcResult, revision,
+    Capabilities, Message, Notification, Response, RpcError, RpcRequest, RpcResult, revision,
 };
 use toolcrib_gateway::upstream::ListKind;
 use toolcrib_gateway::{Context, Gateway};
@@ -52,7 +52,7 @@ impl Handler {
         &self,
         session: &Arc<Session>,
         caller: Caller,
-        request: Request,
+        request: RpcRequest,
         out: mpsc::Sender<Message>,
     ) -> impl Future<Output = Option<Response>> + Send + use<> {
         let (handler, session, running) = (self.clone(), session.clone(), session.begin(&request.id));
@@ -81,7 +81,7 @@ impl Handler {
     }
 
     /// Whether a request stands alone, and not in a session.
-    pub fn is_modern(request: &Request) -> bool {
+    pub fn is_modern(request: &RpcRequest) -> bool {
         let version = request.params["_meta"][revision::VERSION_KEY].as_str();
         request.method == "server/discover"
             || version.is_some_and(|version| !revision::LEGACY.contains(&version))
@@ -110,7 +110,7 @@ impl Handler {
         &self,
         session: &Arc<Session>,
         caller: Caller,
-        request: Request,
+        request: RpcRequest,
         out: &mpsc::Sender<Message>,
     ) -> Outcome {
         let (is_modern, meta) = (Self::is_modern(&request), &request.params["_meta"]);
@@ -148,7 +148,7 @@ impl Handler {
         }
     }
 
-    async fn dispatch(self, session: Arc<Session>, context: Context, request: Arc<Request>) -> Outcome {
+    async fn dispatch(self, session: Arc<Session>, context: Context, request: Arc<RpcRequest>) -> Outcome {
         let (params, is_modern) = (&request.params, context.client.is_modern);
         if !params["cursor"].is_null() && request.method.ends_with("/list") {
             return Err(RpcError::invalid_params("the list has one page; ask again without a cursor"));
@@ -177,7 +177,7 @@ impl Handler {
         &self,
         session: &Session,
         context: &Context,
-        Request { method, params, .. }: &Request,
+        RpcRequest { method, params, .. }: &RpcRequest,
     ) -> Result<Value, RpcError> {
         let (relay, is_legacy) = (self.gateway.relay(), !context.client.is_modern);
         if let Some(kind) = OTHER_LISTS.into_iter().find(|kind| kind.method() == method) {

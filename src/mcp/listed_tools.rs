@@ -24,6 +24,8 @@ pub struct ListedTools {
     pub view: Arc<View>,
     registry: Arc<Registry>,
     runs_scripts: bool,
+    /// The name and id of each tool to list directly.
+    direct: Vec<(String, String)>,
 }
 
 /// The tools that a model would hold instead of `catalog`, for an audit to price.
@@ -36,7 +38,12 @@ pub fn listed_in_place_of(catalog: &Catalog) -> Vec<Tool> {
 
 impl ListedTools {
     pub fn of(gateway: &Gateway, view: Arc<View>) -> Self {
-        Self { view, registry: gateway.registry(), runs_scripts: gateway.runs_scripts() }
+        Self {
+            view,
+            registry: gateway.registry(),
+            runs_scripts: gateway.runs_scripts(),
+            direct: gateway.listed_tools(),
+        }
     }
 
     /// As it is now.
@@ -69,9 +76,9 @@ impl ListedTools {
 
     /// The servers' tools that are listed directly, each with the name to list it under.
     pub fn direct(&self) -> Vec<(&str, &Tool)> {
-        let (catalog, always) = (self.view.catalog(), &self.registry.loaded.config.always);
+        let catalog = self.view.catalog();
         let tool = |id| catalog.get(id).or_else(|| catalog.replacement(id));
-        let known = always.iter().filter(|_| !self.live().is_empty());
+        let known = self.direct.iter().filter(|_| !self.live().is_empty());
         known.filter_map(|(name, id)| Some((name.as_str(), tool(id)?))).collect()
     }
 
@@ -135,7 +142,7 @@ impl ListedTools {
         if name == run_script::NAME && self.has_run_script() {
             return Some(RUN_SCRIPT);
         }
-        let (_, id) = self.registry.loaded.config.always.iter().find(|(listed, _)| listed == name)?;
+        let (_, id) = self.direct.iter().find(|(listed, _)| listed == name)?;
         let known = self.view.catalog().get(id).or_else(|| self.view.catalog().replacement(id));
         // Its server may still be starting, and then only a scope without limits is known to hold it.
         known.map(Tool::id).or(self.view.scope.is_everything().then_some(id))

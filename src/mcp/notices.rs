@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 use toolcrib_catalog::schema::list;
 use toolcrib_gateway::access::Caller;
-use toolcrib_gateway::protocol::{Capabilities, Message, Notification, Request, revision};
+use toolcrib_gateway::protocol::{Capabilities, Message, Notification, RpcRequest, revision};
 use toolcrib_gateway::upstream::Notice;
 use toolcrib_gateway::{Context, Gateway, Notices, ResourceSubscription};
 
@@ -57,7 +57,7 @@ fn for_session(session: &Session, notice: Notice) -> Vec<Notification> {
 pub(super) async fn listen(
     gateway: &Gateway,
     context: Context,
-    request: &Request,
+    request: &RpcRequest,
     out: &mpsc::Sender<Message>,
 ) -> Outcome {
     let (filter, capabilities) = (&request.params["notifications"], context.client.capabilities);

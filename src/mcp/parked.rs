@@ -12,7 +12,7 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 use toolcrib_gateway::context::{ANSWER_TIME, ClientLink, Question};
-use toolcrib_gateway::protocol::{Capabilities, Request, RpcError};
+use toolcrib_gateway::protocol::{Capabilities, RpcError, RpcRequest};
 use toolcrib_gateway::random;
 use toolcrib_gateway::store::Store;
 
@@ -45,7 +45,7 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    pub fn of(caller: &str, Request { method, params, .. }: &Request) -> Self {
+    pub fn of(caller: &str, RpcRequest { method, params, .. }: &RpcRequest) -> Self {
         let mut what = json!([method, params["name"], params["uri"], params["arguments"]]);
         what.sort_all_objects();
         Self { caller: caller.to_owned(), digest: blake3::hash(what.to_string().as_bytes()) }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 use toolcrib_gateway::context::Question;
-use toolcrib_gateway::protocol::{Capabilities, Message, Notification, Request, Response, RpcError};
+use toolcrib_gateway::protocol::{Capabilities, Message, Notification, Response, RpcError, RpcRequest};
 use toolcrib_gateway::store::Store;
 use toolcrib_gateway::{ResourceSubscription, random};
 
@@ -135,7 +135,7 @@ impl Session {
         let (waiting, answered) = oneshot::channel();
         self.state().asked.insert(id.to_owned(), waiting);
         let gone = || RpcError::internal("the client has gone");
-        out.send(Request { id: id.into(), method, params }.into()).await.map_err(|_| gone())?;
+        out.send(RpcRequest { id: id.into(), method, params }.into()).await.map_err(|_| gone())?;
         let mut answer = tokio::select! {
             answer = answered => answer.map_err(|_| gone())?,
             answer = self.mail(id) => answer,

@@ -4,6 +4,7 @@
 
 mod answers;
 mod api;
+mod architecture;
 mod audit;
 mod config;
 mod docs;
@@ -16,6 +17,7 @@ mod init;
 mod learning;
 mod lock;
 mod model;
+mod most_used;
 mod oauth;
 mod operations;
 mod pipeline;

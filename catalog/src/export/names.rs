@@ -35,7 +35,7 @@ impl Names {
         let mut changed = HashMap::new();
         illegal.sort_by_key(|tool| tool.id());
         for tool in illegal {
-            let name = with_hash(&stem(tool), tool.id(), SAFE_EVERYWHERE, |name| ids.contains_key(name));
+            let name = hashed_name(tool, SAFE_EVERYWHERE, |name| ids.contains_key(name));
             ids.insert(name.clone(), tool.id().to_owned());
             changed.insert(tool.id().to_owned(), name);
         }
@@ -69,13 +69,22 @@ impl Names {
     }
 }
 
+/// The name that [`Names`] would give one tool, but of at most `max_chars`, for a client that adds a prefix.
+pub fn short_name(tool: &Tool, max_chars: usize, is_taken: impl Fn(&str) -> bool) -> String {
+    let pattern = Pattern { max: max_chars.clamp(MIN_SERVER_CHARS, SAFE_EVERYWHERE.max), ..SAFE_EVERYWHERE };
+    if pattern.fault(tool.id()).is_none() && !is_taken(tool.id()) {
+        return tool.id().to_owned();
+    }
+    hashed_name(tool, pattern, is_taken)
+}
+
 /// The server gives way first, because the tool's own name tells a model more.
-fn stem(tool: &Tool) -> String {
-    let name = legal_characters(tool.name(), SAFE_EVERYWHERE);
-    let mut server = legal_start(legal_characters(tool.server(), SAFE_EVERYWHERE), SAFE_EVERYWHERE);
-    let room = SAFE_EVERYWHERE.max.saturating_sub("__".len() + name.len() + 1 + HASH_CHARS);
+fn hashed_name(tool: &Tool, pattern: Pattern, is_taken: impl Fn(&str) -> bool) -> String {
+    let name = legal_characters(tool.name(), pattern);
+    let mut server = legal_start(legal_characters(tool.server(), pattern), pattern);
+    let room = pattern.max.saturating_sub("__".len() + name.len() + 1 + HASH_CHARS);
     server.truncate(room.max(MIN_SERVER_CHARS));
-    format!("{server}__{name}")
+    with_hash(&format!("{server}__{name}"), tool.id(), pattern, is_taken)
 }
 
 /// Renames the root's illegal properties. Returns each new name with its old one.

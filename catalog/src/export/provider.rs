@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Dialect, Loss, Written};
+use super::written::Written;
+use super::{Dialect, Loss};
 use crate::Tool;
 use crate::dialect::Definition;
 

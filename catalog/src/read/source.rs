@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::ReadError;
+use super::error::ReadError;
 
 /// What a folder's files must end in to be read. A file that is named directly may end in anything.
 pub(super) const EXTENSIONS: [&str; 6] = ["json", "jsonl", "ndjson", "jsonc", "yaml", "yml"];

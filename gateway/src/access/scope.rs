@@ -16,10 +16,12 @@ impl Scope {
         Self { servers, tools, read_only }
     }
 
+    /// Whether it has no limits.
     pub fn is_everything(&self) -> bool {
         *self == Self::default()
     }
 
+    /// Whether it allows only read-only tools.
     pub fn is_read_only(&self) -> bool {
         self.read_only
     }

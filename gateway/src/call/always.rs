@@ -21,9 +21,11 @@ const LIFE: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
 pub struct AlwaysAllowed {
     /// The [`Store::owner`] of the server that was called.
     pub owner: String,
+    /// Whose calls it is for.
     pub caller: String,
     /// The tool's id.
     pub id: String,
+    /// What the person was warned of.
     pub concern: Concern,
     /// Of the tool's definition.
     fingerprint: String,
@@ -65,6 +67,7 @@ impl AlwaysAllowed {
         Ok(records.iter().filter_map(|json| serde_json::from_str(json).ok()).collect())
     }
 
+    /// Makes the tool need approval again.
     pub async fn revoke(&self, store: &Store) -> anyhow::Result<()> {
         store.swap(&self.key(), Some(self), None, LIFE).await.map(drop)
     }

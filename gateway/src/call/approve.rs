@@ -29,9 +29,11 @@ const MAX_QUESTION_BYTES: usize = 8_000;
 /// What a person said.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ApprovalReply {
+    /// This call may run.
     Yes,
     /// Yes, and to such calls from now on.
     Always,
+    /// It may not.
     No,
     /// The dialog was dismissed, or never shown.
     Nothing,
@@ -44,6 +46,7 @@ pub struct PendingApproval {
     approved: Option<bool>,
     /// The [`Store::owner`] of the server that was called.
     pub owner: String,
+    /// Whose call it is.
     pub caller: String,
     /// What the person is shown.
     pub question: String,

@@ -34,7 +34,8 @@ pub(super) fn arguments(
     tool: &Tool,
     given: Value,
 ) -> Result<(Map<String, Value>, Vec<String>), Refusal> {
-    let checked = checker.check(given).map_err(|problems| {
+    // Long arguments against a large schema take a while, and must hold up no other request.
+    let checked = tokio::task::block_in_place(|| checker.check(given)).map_err(|problems| {
         Refusal::Invalid(format!(
             "{} was not run. Fix these and call it again:\n{problems}\n\n{}",
             tool.id(),

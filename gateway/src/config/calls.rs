@@ -13,8 +13,11 @@ const MIN_RESULT_TOKENS: usize = 500;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Decision {
+    /// It runs.
     Allow,
+    /// It waits for a person.
     Confirm,
+    /// It is refused.
     Deny,
 }
 

@@ -8,9 +8,17 @@ use crate::paths;
 /// How many defaults may lie inside one another.
 const MAX_DEPTH: usize = 8;
 
+/// A part of a value that may name variables.
 pub enum Piece<'a> {
+    /// Text that stands for itself.
     Literal(&'a str),
-    Variable { name: &'a str, default: Option<&'a str> },
+    /// `${NAME}` or `${NAME:-default}`.
+    Variable {
+        /// The variable.
+        name: &'a str,
+        /// What stands for it if it is unset.
+        default: Option<&'a str>,
+    },
 }
 
 /// Splits `text` at its references. The error does not quote it.
@@ -57,6 +65,7 @@ pub fn is_variable_name(name: &str) -> bool {
 pub struct Expander<'a> {
     /// What relative paths start from.
     pub folder: &'a Path,
+    /// Those met so far.
     pub secrets: Secrets,
 }
 
@@ -66,6 +75,7 @@ impl Expander<'_> {
         self.nested(text, 0).map_err(|cause| format!("`{key}` {cause}"))
     }
 
+    /// Expands the value of `key` as a path from the folder.
     pub fn path(&mut self, key: &str, text: &str) -> Result<PathBuf, String> {
         Ok(located(self.folder, &self.text(key, text)?))
     }

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
-use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
+use super::seconds::Seconds;
 use super::{OAuth, Protocol, syntax};
 
 /// The newest format that this build reads, and the one that it writes.
 pub const VERSION: i64 = 1;
 
+/// A `toolcrib.toml` as it is written, before its variables are expanded.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct File {
@@ -34,7 +35,7 @@ pub struct File {
     /// Limits for the servers that set none. Timeouts are in seconds, up to 30 days.
     pub defaults: Defaults,
     /// A live server, with either `command` or `url`. The name `toolcrib` is reserved.
-    pub servers: BTreeMap<String, Entry>,
+    pub servers: BTreeMap<String, ServerEntry>,
     /// Your own words and examples for [search](evaluation.md).
     pub search: super::search::SearchSettings,
     /// Which calls run, which need a person's approval, and which are refused. See [policy](calls.md#policy).
@@ -51,6 +52,7 @@ pub struct File {
     pub tokens: Option<super::tokens::Tokens>,
 }
 
+/// The `[defaults]` table.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Defaults {
@@ -69,7 +71,7 @@ pub struct Defaults {
 // The init journal holds hashes of this as JSON, so a new key must be skipped while it is unset.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table with `command` or `url`")]
-pub struct Entry {
+pub struct ServerEntry {
     /// The program to start. A relative path with a slash starts from `cwd`, or else from this file.
     pub command: Option<String>,
     /// Its arguments.
@@ -121,6 +123,7 @@ pub struct Entry {
 }
 
 impl File {
+    /// An error gives the cause and the line.
     pub fn parse(text: &str) -> Result<Self, String> {
         let document = syntax::toml(text)?;
         // A newer file may have keys that this build does not know, and its version is the better message.
@@ -134,36 +137,10 @@ impl File {
     }
 }
 
-impl Entry {
+impl ServerEntry {
+    /// Whether it is switched on.
     pub fn is_enabled(&self) -> bool {
         self.enabled != Some(false)
-    }
-}
-
-/// A timeout, whole or not.
-#[derive(Clone, Copy, PartialEq, PartialOrd, JsonSchema)]
-pub struct Seconds(#[schemars(with = "f64")] pub Duration);
-
-impl Seconds {
-    /// Thirty days, so that no deadline overflows.
-    pub const MAX: f64 = 2_592_000.0;
-}
-
-impl<'de> Deserialize<'de> for Seconds {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match f64::deserialize(deserializer) {
-            Ok(seconds) if (0.0..=Self::MAX).contains(&seconds) => Ok(Self(Duration::from_secs_f64(seconds))),
-            _ => Err(serde::de::Error::custom("a timeout is a number of seconds, such as 60, up to 30 days")),
-        }
-    }
-}
-
-impl Serialize for Seconds {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0.subsec_nanos() {
-            0 => serializer.serialize_u64(self.0.as_secs()),
-            _ => serializer.serialize_f64(self.0.as_secs_f64()),
-        }
     }
 }
 

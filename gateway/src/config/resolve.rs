@@ -8,8 +8,9 @@ use std::time::Duration;
 use toolcrib_catalog::text::{self, quoted};
 use toolcrib_catalog::{Globs, RESERVED_SERVER, Source};
 
+use super::Seconds;
 use super::expand::{Expander, located};
-use super::file::{Defaults, Entry, File, Seconds};
+use super::file::{Defaults, File, ServerEntry};
 use super::secrets::Secrets;
 use super::{Access, Config, Endpoint, Launch, OAuth, Protocol, Server, env_file, self_launch};
 
@@ -119,7 +120,7 @@ fn always(file: &File) -> Result<Vec<(String, String)>, String> {
     Ok(listed)
 }
 
-pub fn server(entry: &Entry, defaults: &Defaults, expander: &mut Expander) -> Result<Server, String> {
+pub fn server(entry: &ServerEntry, defaults: &Defaults, expander: &mut Expander) -> Result<Server, String> {
     check_kind(entry)?;
     let timeout = |key: &str, seconds: Option<Seconds>, default| match seconds {
         Some(Seconds(Duration::ZERO)) => Err(format!("`{key}` must be more than 0 seconds")),
@@ -184,7 +185,7 @@ pub fn unlaunchable(cause: String) -> Server {
 }
 
 /// A key of the other kind of server would silently do nothing.
-fn check_kind(entry: &Entry) -> Result<(), String> {
+fn check_kind(entry: &ServerEntry) -> Result<(), String> {
     let local =
         !entry.args.is_empty() || !entry.env.is_empty() || entry.env_file.is_some() || entry.cwd.is_some();
     let remote = !entry.headers.is_empty() || entry.oauth.is_some();
@@ -200,14 +201,14 @@ fn check_kind(entry: &Entry) -> Result<(), String> {
     Err(problem.to_owned())
 }
 
-fn endpoint(entry: &Entry, expander: &mut Expander) -> Result<Endpoint, String> {
+fn endpoint(entry: &ServerEntry, expander: &mut Expander) -> Result<Endpoint, String> {
     match &entry.url {
         Some(url) => http(url, entry, expander),
         None => stdio(entry, expander),
     }
 }
 
-fn stdio(entry: &Entry, expander: &mut Expander) -> Result<Endpoint, String> {
+fn stdio(entry: &ServerEntry, expander: &mut Expander) -> Result<Endpoint, String> {
     let cwd = entry.cwd.as_ref().map(|cwd| expander.path("cwd", cwd)).transpose()?;
     let mut command = expander.text("command", entry.command.as_deref().unwrap_or_default())?;
     if command.trim().is_empty() {
@@ -226,7 +227,7 @@ fn stdio(entry: &Entry, expander: &mut Expander) -> Result<Endpoint, String> {
     Ok(Endpoint::Stdio { command, args, env, cwd })
 }
 
-fn http(url: &str, entry: &Entry, expander: &mut Expander) -> Result<Endpoint, String> {
+fn http(url: &str, entry: &ServerEntry, expander: &mut Expander) -> Result<Endpoint, String> {
     let url = expander.text("url", url)?.trim().to_owned();
     if !reqwest::Url::parse(&url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
         return Err("`url` is not a web address; write one that starts with https:// or http://".to_owned());

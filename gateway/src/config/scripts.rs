@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::file::Seconds;
+use super::Seconds;
 
 /// Whether and for how long a model's scripts run.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]

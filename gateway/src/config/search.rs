@@ -19,9 +19,15 @@ pub struct SearchSettings {
     pub examples: Option<String>,
     /// Whether a search that leads to a successful call becomes an example; by default `true`, except over HTTP.
     pub learn: Option<bool>,
+    /// On stdio, how many of the most used tools are listed directly, within 2,000 tokens; by default 5.
+    listed: Option<u8>,
 }
 
 impl SearchSettings {
+    pub(crate) fn listed(&self) -> usize {
+        self.listed.unwrap_or(5).into()
+    }
+
     /// The built-in vocabulary with the user's additions.
     pub fn vocabulary(&self) -> Vocabulary {
         let mut vocabulary = Vocabulary::default();

@@ -13,14 +13,17 @@ const MIN_LENGTH: usize = 6;
 /// A URL's user of this length, with no password, is a token.
 const MIN_TOKEN_AS_USER: usize = 20;
 
+/// The values of a config that must not be shown.
 #[derive(Default)]
 pub struct Secrets(BTreeSet<Secret>);
 
 impl Secrets {
+    /// Each of them once.
     pub fn into_list(self) -> Vec<Secret> {
         Vec::from_iter(self.0)
     }
 
+    /// Adds those in a server's command line, environment, address and headers.
     pub fn of_endpoint(&mut self, endpoint: &Endpoint) {
         match endpoint {
             Endpoint::Stdio { args, env, .. } => {

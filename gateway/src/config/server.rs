@@ -7,9 +7,12 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use toolcrib_catalog::Globs;
 
+/// One server's resolved settings.
 #[derive(Clone)]
 pub struct Server {
+    /// How it is reached.
     pub launch: Launch,
+    /// Which of its tools may be used.
     pub access: Access,
 }
 
@@ -19,6 +22,7 @@ pub struct Launch {
     /// An error says why it cannot be launched and what would work (an unset variable, an unanswered
     /// `${input:…}`, a built-in extension, the old HTTP+SSE transport and its bridge). It costs only this server.
     pub endpoint: Result<Endpoint, String>,
+    /// Which era of MCP to speak to it.
     pub protocol: Protocol,
     /// For the handshake, and for each listing. Default 60 s.
     pub start_timeout: Duration,
@@ -46,9 +50,13 @@ impl Launch {
     }
 }
 
+/// Where a server is.
 #[derive(Clone, PartialEq, serde::Serialize)]
+#[expect(missing_docs, reason = "the fields are the config's keys, expanded")]
 pub enum Endpoint {
+    /// A child process.
     Stdio { command: String, args: Vec<String>, env: BTreeMap<String, String>, cwd: Option<PathBuf> },
+    /// A Streamable HTTP server.
     Http { url: String, headers: BTreeMap<String, String>, oauth: OAuth },
 }
 
@@ -67,9 +75,11 @@ pub struct OAuth {
     pub callback_port: Option<u16>,
 }
 
+/// An era of MCP.
 #[derive(Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Protocol {
+    /// The newest that the server accepts.
     #[default]
     Auto,
     /// With a handshake: 2025-11-25 and older.

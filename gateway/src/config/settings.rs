@@ -30,12 +30,17 @@ pub struct Config {
     pub always: Vec<(String, String)>,
     /// Values that must reach no log, report, cache or model.
     pub secrets: Vec<crate::secrets::Secret>,
+    /// The `[policy]` table.
     pub policy: PolicyRules,
+    /// The `[results]` table.
     pub results: ResultSettings,
     /// The `[scripts]` table.
     pub scripts: super::ScriptSettings,
+    /// The `[lock]` table.
     pub lock: LockSettings,
+    /// The `[usage]` table.
     pub usage: UsageSettings,
+    /// The `[search]` table.
     pub search: search::SearchSettings,
     /// The file of `search.examples`.
     pub examples: Option<PathBuf>,
@@ -61,6 +66,7 @@ impl Config {
         Store::new(self.store.as_ref(), &self.path)
     }
 
+    /// The lock file, which lies beside the config.
     pub fn lock_path(&self) -> PathBuf {
         self.path.with_extension("lock")
     }

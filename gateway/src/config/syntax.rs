@@ -14,14 +14,19 @@ pub fn json_options() -> ParseOptions {
     ParseOptions { allow_missing_commas: false, ..ParseOptions::default() }
 }
 
+/// What a config file is written in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
+    /// With or without comments.
     Json,
+    /// As toolcrib's own is.
     Toml,
+    /// As those of Goose and Continue are.
     Yaml,
 }
 
 impl Syntax {
+    /// By the ending of its name, or else by its text.
     pub fn of(path: &Path, text: &str) -> Self {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "json" | "jsonc" => Self::Json,
@@ -41,6 +46,7 @@ pub fn document(path: &Path, text: &str) -> Result<Value, String> {
     }
 }
 
+/// Parses JSON with comments and trailing commas.
 pub fn json(text: &str) -> Result<Value, String> {
     jsonc_parser::parse_to_serde_value(text, &json_options()).map_err(|error| {
         let (line, cause) = (error.line_display(), error.kind().to_string().to_lowercase());
@@ -61,6 +67,7 @@ fn yaml(text: &str) -> Result<Value, String> {
     Ok(documents.into_iter().next().unwrap_or_default())
 }
 
+/// Parses TOML, keeping its layout.
 pub fn toml(text: &str) -> Result<Document<String>, String> {
     Document::parse(text.to_owned()).map_err(|error| {
         let cause = text::one_line(error.message());
@@ -68,6 +75,7 @@ pub fn toml(text: &str) -> Result<Document<String>, String> {
     })
 }
 
+/// Reads a document as a `T`. An error names the key, and never shows a value.
 pub fn from_toml<T: DeserializeOwned>(document: Document<String>) -> Result<T, String> {
     let text = document.raw().to_owned();
     toml_edit::de::from_document(document)

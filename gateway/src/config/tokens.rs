@@ -11,6 +11,7 @@ use toolcrib_catalog::text::quoted;
 use super::syntax;
 use crate::access::Scope;
 
+/// What stands before a token's hash in the config.
 pub const HASH_PREFIX: &str = "sha256:";
 const MAX_NAME_CHARS: usize = 64;
 
@@ -34,6 +35,7 @@ pub struct Token {
     pub rate: Option<NonZeroU32>,
 }
 
+/// The `[tokens]` table of a config, if it has one.
 pub fn parse(text: &str) -> Result<Option<Tokens>, String> {
     #[derive(Deserialize)]
     struct File {
@@ -56,6 +58,7 @@ pub(super) fn check(tokens: &Tokens) -> Result<(), String> {
     Ok(())
 }
 
+/// Says what is wrong with this name for a token.
 pub fn check_name(name: &str) -> Result<(), String> {
     let is_legal = |c: char| c.is_ascii_alphanumeric() || "_-.@".contains(c);
     if name.is_empty() || name.len() > MAX_NAME_CHARS || !name.chars().all(is_legal) {

@@ -11,7 +11,7 @@ use super::{RpcResult, json_text};
 #[derive(Debug)]
 #[allow(missing_docs)]
 pub enum Message {
-    Request(Request),
+    Request(RpcRequest),
     Notification(Notification),
     Response(Response),
 }
@@ -19,7 +19,7 @@ pub enum Message {
 /// A message that wants a response. Its `params` are an object or null.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
-pub struct Request {
+pub struct RpcRequest {
     pub id: Value,
     pub method: String,
     pub params: Value,
@@ -149,7 +149,7 @@ impl Message {
                 return Err(invalid("`params` and its `_meta` must be objects"));
             }
             (Some(method), ..) if id.is_null() => return Ok(Notification { method, params }.into()),
-            (Some(method), ..) => return Ok(Request { id, method, params }.into()),
+            (Some(method), ..) => return Ok(RpcRequest { id, method, params }.into()),
             (_, _, Some(error)) => {
                 Err(RpcError::from_json(&json_text::parse(error.get()).map_err(unreadable)?))
             }
@@ -188,11 +188,11 @@ impl Serialize for Message {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("jsonrpc", &json!("2.0"))?;
-        if let Self::Request(Request { id, .. }) | Self::Response(Response { id, .. }) = self {
+        if let Self::Request(RpcRequest { id, .. }) | Self::Response(Response { id, .. }) = self {
             map.serialize_entry("id", id)?;
         }
         match self {
-            Self::Request(Request { method, params, .. })
+            Self::Request(RpcRequest { method, params, .. })
             | Self::Notification(Notification { method, params }) => {
                 map.serialize_entry("method", method)?;
                 if !params.is_null() {
@@ -206,8 +206,8 @@ impl Serialize for Message {
     }
 }
 
-impl From<Request> for Message {
-    fn from(request: Request) -> Self {
+impl From<RpcRequest> for Message {
+    fn from(request: RpcRequest) -> Self {
         Self::Request(request)
     }
 }

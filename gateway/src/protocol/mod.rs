@@ -14,5 +14,5 @@ pub mod revision;
 
 pub use capabilities::Capabilities;
 pub(crate) use data::ResultData;
-pub use message::{Malformed, Message, Notification, Request, Response, RpcError};
+pub use message::{Malformed, Message, Notification, Response, RpcError, RpcRequest};
 pub use result::{RpcResult, ToolResult};

@@ -14,7 +14,9 @@ use crate::{files, secrets};
 /// The paths, as given on the command line.
 #[derive(Clone, Default)]
 pub struct Inputs {
+    /// Definition files and folders.
     pub sources: Vec<Source>,
+    /// A `toolcrib.toml`, or a client's file.
     pub config: Option<PathBuf>,
     /// Replaces the config's own.
     pub plan: Option<PathBuf>,
@@ -28,19 +30,23 @@ pub struct LoadedInputs {
     pub config: Arc<Config>,
     /// The tools of the definition files.
     pub files: Catalog,
+    /// Which tools to leave out.
     pub plan: Option<Plan>,
+    /// What the user adds to search.
     pub tuning: Tuning,
     /// The lock beside the config, or why it cannot be read.
     pub lock: Result<Option<Lock>, String>,
 }
 
 impl Inputs {
+    /// Reads them all. An error names the file.
     pub fn load(&self) -> anyhow::Result<LoadedInputs> {
         let loaded = self.load_without_plan()?;
         let plan = self.plan.as_ref().or(loaded.config.plan.as_ref());
         Ok(LoadedInputs { plan: plan.map(|path| files::read_file(path, Plan::parse)).transpose()?, ..loaded })
     }
 
+    /// The same, with no tool left out.
     pub fn load_without_plan(&self) -> anyhow::Result<LoadedInputs> {
         let config = self.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
         secrets::add(&config.secrets);

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::registry::lock::{self, Drift, Kind, Lock};
+use crate::registry::lock::{self, Drift, DriftKind, Lock};
 use toolcrib_catalog::{Hints, Tool, text};
 
 use super::servers::Registry;
@@ -69,7 +69,7 @@ impl Registry {
         let drifts =
             rules.iter().flat_map(|config| lock.compare(tools, &config.lock.ignore, &BTreeSet::new()));
         let drifts: BTreeMap<_, _> = drifts
-            .filter(|drift| drift.change != Kind::Removed)
+            .filter(|drift| drift.change != DriftKind::Removed)
             .map(|drift| (lock::key(&drift.tool), drift))
             .collect();
         if drifts.is_empty() {
@@ -93,7 +93,7 @@ impl Registry {
 
 /// It quotes nothing of the definition, which nobody has reviewed.
 fn why(drift: &Drift, command: &str) -> String {
-    let what = if drift.change == Kind::New { "it is new" } else { "its definition has changed" };
+    let what = if drift.change == DriftKind::New { "it is new" } else { "its definition has changed" };
     format!(
         "{what} since the user pinned their tools. They can review it with `{command} --check`, and accept it \
          with `--accept {}` in place of `--check`",

@@ -125,6 +125,9 @@ impl Registry {
         tools.retain_mut(|tool| {
             self.restore_warning(tool);
             tool.set_hints(self.policy.hints(tool));
+            if self.policy.distrusts(tool.server()) {
+                tool.set_untrusted();
+            }
             let (decision, reason) = self.policy.decide(tool);
             if decision == Decision::Deny {
                 withheld

@@ -13,8 +13,6 @@ mod split;
 mod stored;
 
 pub(crate) use next_page::next_page;
+pub use pages::NEXT_PAGE;
 pub(crate) use pages::first_page;
 pub(crate) use stored::whole_result;
-
-/// The id of the unlisted tool that reads a stored result.
-pub const NEXT_PAGE: &str = "toolcrib__next_page";

@@ -7,9 +7,10 @@ use toolcrib_catalog::text::{quoted, thousands};
 
 use super::deadline::Deadline;
 use super::grep::grep;
+use super::pages::{self, NEXT_PAGE};
 use super::select::select;
+use super::split;
 use super::stored::{Cursor, StoredResult, no_such_page};
-use super::{NEXT_PAGE, pages, split};
 use crate::access::Caller;
 use crate::call::{CallOutput, Refusal};
 use crate::protocol::{ToolResult, content};

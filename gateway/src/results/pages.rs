@@ -5,7 +5,6 @@ use tokio::task::block_in_place;
 use toolcrib_catalog::text::thousands;
 use toolcrib_catalog::tokens;
 
-use super::NEXT_PAGE;
 use super::outline::outline;
 use super::split::{self, Part, Position};
 use super::stored::{Cursor, StoredResult};
@@ -14,6 +13,9 @@ use crate::call::CallOutput;
 use crate::protocol::{ToolResult, content};
 use crate::store::Store;
 use crate::untrusted;
+
+/// The id of the unlisted tool that reads a stored result.
+pub const NEXT_PAGE: &str = "toolcrib__next_page";
 
 /// Kept free on each page for the markers, and for the footer without its advice.
 pub(super) const RESERVED_TOKENS: usize = 200;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use toolcrib_catalog::Tool;
 
-use super::RUN_SCRIPT;
 use super::journal::{CallEffect, CallRecord, JournalEntry};
 use super::messages::{self, CallRequest, Reply, ReplyKind};
 use crate::call::{Call, CallOutput, Refusal};
@@ -14,6 +13,9 @@ use crate::protocol::ResultData;
 use crate::search::Searcher;
 use crate::secrets::Place;
 use crate::store::Store;
+
+/// The id of the tool that runs a script.
+pub const RUN_SCRIPT: &str = "toolcrib__run_script";
 
 /// The gateway, as a script needs it.
 pub(crate) trait ScriptHost: Send + Sync {

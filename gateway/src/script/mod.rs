@@ -32,8 +32,6 @@ mod runner;
 
 pub use child::ScriptCommand;
 pub use engine::serve_as_child;
+pub use inner_call::RUN_SCRIPT;
 pub(crate) use inner_call::ScriptHost;
 pub(crate) use runner::ScriptRunner;
-
-/// The id of the tool that runs a script.
-pub const RUN_SCRIPT: &str = "toolcrib__run_script";

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use toolcrib_catalog::{Catalog, text};
 use toolcrib_index::usage::{Event, EventKind, Outcome, SearchEvent};
-use toolcrib_index::{Answer, Example, Request};
+use toolcrib_index::{Answer, Example, LineRanking, Request};
 
 use super::learning::{Learner, RecentSearch};
 use crate::registry::LiveRegistry;
@@ -58,7 +58,9 @@ impl History {
         };
         let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         let own = recent.entry(caller.to_owned()).or_default();
-        own.push_front(RecentSearch { at: Instant::now(), search: search.clone(), taught: None });
+        for search in by_line(&search, answer, catalog) {
+            own.push_front(RecentSearch { at: Instant::now(), search, taught: None });
+        }
         own.truncate(RECENT.1);
         self.record(caller, EventKind::Search(search));
     }
@@ -98,6 +100,27 @@ impl History {
             Event { at: store::now(), process: self.process.clone(), caller: caller.to_owned(), kind };
         self.writer.send(self.registry.current().loaded.config.usage, event);
     }
+}
+
+/// What a search can teach. Of several lines, a tool can teach only the one that ranked it highest.
+fn by_line(search: &SearchEvent, answer: &Answer, catalog: &Catalog) -> Vec<SearchEvent> {
+    let lines = &answer.ranking.lines;
+    if lines.is_empty() {
+        return vec![search.clone()];
+    }
+    let highest_line = |tool: usize| {
+        let place = |line: &LineRanking| line.ranking.hits.iter().position(|hit| hit.tool == tool);
+        lines.iter().enumerate().filter_map(|(at, line)| Some((place(line)?, at))).min().map(|(_, at)| at)
+    };
+    let of_line = |(at, line): (usize, &LineRanking)| {
+        let own = line.ranking.hits.iter().filter(|hit| highest_line(hit.tool) == Some(at));
+        let ids = own.map(|hit| catalog.tools()[hit.tool].id().to_owned());
+        let shown = ids.filter(|id| search.shown.contains(id)).collect();
+        SearchEvent { query: tidy(&line.query), verdict: line.ranking.verdict, shown, ..search.clone() }
+    };
+    // The whole teaches nothing, but a call of a tool that no line ranked is still linked to it.
+    let whole = SearchEvent { query: String::new(), ..search.clone() };
+    std::iter::once(whole).chain(lines.iter().enumerate().map(of_line)).collect()
 }
 
 /// An agent's text as it is kept. It is redacted first, so that the cut leaves no half of a secret.

@@ -24,7 +24,9 @@ const REFRESH: Duration = Duration::from_secs(60);
 /// An example, and whose search it was.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct LearnedExample {
+    /// Who searched.
     pub caller: String,
+    /// The query, and the tool that it led to.
     #[serde(flatten)]
     pub example: Example,
 }

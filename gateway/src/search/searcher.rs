@@ -1,4 +1,4 @@
-//! SearchSettings the registry's tools, and keeping the index in step with it.
+//! Searching the registry's tools, and keeping the index in step with it.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -15,6 +15,7 @@ use super::embedding::ModelChoice;
 use super::history::History;
 use super::instructions;
 use super::live_index::LiveIndex;
+use super::most_used::{MostUsedTool, most_used_tools};
 use super::view::{Unindexed, View};
 use super::views::Views;
 use crate::access::Caller;
@@ -95,6 +96,11 @@ impl Searcher {
     /// Marked each time that the index has taken in a change.
     pub fn changes(&self) -> watch::Receiver<u64> {
         self.indexed_changes.subscribe()
+    }
+
+    /// Among those that are indexed now. It blocks.
+    pub fn most_used_tools(&self, store: &Store) -> Vec<MostUsedTool> {
+        most_used_tools(&self.registry(), self.index.current().catalog(), store)
     }
 
     pub fn ranks_by_meaning(&self) -> bool {

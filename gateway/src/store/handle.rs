@@ -106,6 +106,7 @@ impl Store {
         &*self.backend
     }
 
+    /// The record under `key`, unless it has expired.
     pub async fn get<T: DeserializeOwned>(&self, key: &str) -> anyhow::Result<Option<T>> {
         let key = key.to_owned();
         let value = self.run(move |backend| backend.get(&key)).await?;
@@ -131,6 +132,7 @@ impl Store {
         self.run(move |backend| backend.claim(&key, &value, life)).await
     }
 
+    /// Stores records that expire after `life`.
     pub async fn put_all<T: Serialize>(
         &self,
         records: impl Iterator<Item = (String, T)>,

@@ -24,6 +24,7 @@ pub fn read(store: &Store, settings: UsageSettings) -> anyhow::Result<Vec<Event>
     Ok(events.filter(|event| event.at >= since).collect())
 }
 
+/// Deletes them all.
 pub fn clear(store: &Store) -> anyhow::Result<()> {
     store.backend().clear(&name(store))
 }

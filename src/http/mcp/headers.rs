@@ -2,14 +2,14 @@
 
 use axum::http::HeaderMap;
 use toolcrib_gateway::protocol::headers::{self, HeaderArgument};
-use toolcrib_gateway::protocol::{Request, RpcError, revision};
+use toolcrib_gateway::protocol::{RpcError, RpcRequest, revision};
 
 use crate::mcp::Handler;
 
 /// `arguments` are those of a listed tool that go in headers.
 pub(super) fn check(
     headers: &HeaderMap,
-    request: &Request,
+    request: &RpcRequest,
     arguments: &[HeaderArgument],
 ) -> Result<(), RpcError> {
     let in_header = headers.get(headers::VERSION).map(|value| value.to_str().unwrap_or_default());

@@ -18,7 +18,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use toolcrib_gateway::access::Caller;
 use toolcrib_gateway::protocol::headers::{SESSION, header_arguments};
-use toolcrib_gateway::protocol::{self, Capabilities, Malformed, Message, Request, RpcError};
+use toolcrib_gateway::protocol::{self, Capabilities, Malformed, Message, RpcError, RpcRequest};
 
 use super::headers;
 use super::sessions::{KnownSession, Sessions};
@@ -109,7 +109,7 @@ impl McpEndpoint {
         session: &Arc<Session>,
         caller: Caller,
         headers: &HeaderMap,
-        request: Request,
+        request: RpcRequest,
     ) -> Result<Response, Response> {
         let arguments = self.header_arguments(&caller, &request).await;
         headers::check(headers, &request, &arguments)
@@ -141,7 +141,7 @@ impl McpEndpoint {
     async fn header_arguments(
         &self,
         caller: &Caller,
-        request: &Request,
+        request: &RpcRequest,
     ) -> Vec<protocol::headers::HeaderArgument> {
         if request.method != "tools/call" || !Handler::is_modern(request) {
             return Vec::new();

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
-use super::{Operation, Spec, request};
+use super::operation::Operation;
+use super::request;
+use super::spec::Spec;
 use crate::schema;
 
 /// OpenAPI says to ignore parameters for these: the HTTP client sets them.

@@ -10,8 +10,8 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use regex::Regex;
 use toolcrib_catalog::numbers;
 
-use super::error_path;
 use super::shapes::Shapes;
+use super::wording::error_path;
 
 pub(super) struct Certainty<'a> {
     shapes: Rc<Shapes<'a>>,

@@ -10,7 +10,7 @@ use toolcrib_catalog::text::{self, counted};
 
 use super::certainty::Certainty;
 use super::shapes::Shapes;
-use super::{error_path, field, shown};
+use super::wording::{error_path, field, shown};
 
 const MAX_LINES: usize = 20;
 /// A longer list of values or names shows only the nearest.

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::shapes::{Names, Shapes};
 use super::spelling::means_the_same;
-use super::{field, shown};
+use super::wording::{field, shown};
 
 /// Strings inside strings could otherwise nest without end.
 const MAX_DEPTH: usize = 64;

@@ -1,4 +1,6 @@
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+
+use toolcrib_catalog::Tool;
 
 use super::*;
 

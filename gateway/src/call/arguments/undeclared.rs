@@ -3,8 +3,8 @@
 use serde_json::Value;
 use toolcrib_catalog::text;
 
-use super::field;
 use super::shapes::Shapes;
+use super::wording::field;
 
 /// What toolcrib takes beside a call's `id` and `arguments`.
 const OPTIONS: [&str; 2] = ["dry_run", "idempotency_key"];

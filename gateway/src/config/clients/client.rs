@@ -7,8 +7,10 @@ use serde_json::Value;
 
 use crate::paths::{self, same_file};
 
+/// A program whose MCP servers toolcrib can read and move.
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "they are the products' names")]
 pub enum Client {
     ClaudeDesktop,
     ClaudeCode,
@@ -42,6 +44,7 @@ pub const PROJECT_FILES: [&str; 8] = [
 const LONGEST_CALL: Duration = Duration::from_secs(100_000);
 
 impl Client {
+    /// In the order in which their files are looked for.
     pub const ALL: [Self; 12] = [
         Self::ClaudeDesktop,
         Self::ClaudeCode,
@@ -57,6 +60,7 @@ impl Client {
         Self::Continue,
     ];
 
+    /// Its name, as its makers write it.
     pub fn title(self) -> &'static str {
         match self {
             Self::ClaudeDesktop => "Claude Desktop",

@@ -10,13 +10,16 @@ use super::server::{Approvals, ClientServer, could_name_another_server, policy_g
 use super::settings::{self, ClientSettings, FileScope, SettingsSource};
 use super::variables::VariableRewriter;
 use super::{entry, inherited};
+use crate::config::Seconds;
 use crate::config::expand::Expander;
-use crate::config::file::{Entry, Seconds};
+use crate::config::file::ServerEntry;
 use crate::config::secrets::Secrets;
 use crate::config::{Config, PolicyRules, resolve, self_launch};
 use crate::paths;
 
+/// One client's config file, and the servers in it.
 pub struct ClientFile {
+    /// Whose file it is.
     pub client: Client,
     /// Absolute.
     pub path: PathBuf,
@@ -24,6 +27,7 @@ pub struct ClientFile {
     pub keys: &'static [&'static str],
     /// Whether it is one of a project's files.
     pub is_of_project: bool,
+    /// In the file's order.
     pub servers: Vec<ClientServer>,
     /// The entries that start toolcrib, which are not among `servers`.
     pub gateways: Vec<ClientServer>,
@@ -31,6 +35,7 @@ pub struct ClientFile {
 }
 
 impl ClientFile {
+    /// Reads the parsed file at `path`. An error gives the cause.
     pub fn new(document: &Value, path: &Path) -> Result<Self, String> {
         let owner = Client::of_user_file(path);
         let client = owner.or_else(|| Client::of_shape(document, path)).ok_or(
@@ -63,7 +68,7 @@ impl ClientFile {
     }
 
     /// What the client would make of this server if the file listed it.
-    pub fn as_if_listed(&self, name: &str, entry: &Entry) -> ClientServer {
+    pub fn as_if_listed(&self, name: &str, entry: &ServerEntry) -> ClientServer {
         self.with_settings(ClientServer {
             name: name.to_owned(),
             entry: entry.clone(),
@@ -170,7 +175,7 @@ fn import(name: String, raw: &Value, client: Client, scope: &FileScope) -> Clien
     let mut rewriter = VariableRewriter { client, workspace, used_workspace: false, unanswered: None };
     let (mut entry, launch_error) = match entry::translate(raw, &mut rewriter) {
         Ok(entry) => (entry, rewriter.unanswered.take()),
-        Err(launch_error) => (Entry::default(), Some(launch_error)),
+        Err(launch_error) => (ServerEntry::default(), Some(launch_error)),
     };
     inherited::add_selectors(&mut entry, client);
     if raw["disabled"] == true || raw["enabled"] == false {

@@ -9,8 +9,9 @@ use super::client::Client;
 use super::variables::VariableRewriter;
 use super::wildcard::literal;
 use crate::config::OAuth;
+use crate::config::Seconds;
 use crate::config::expand::is_variable_name;
-use crate::config::file::{Entry, Seconds};
+use crate::config::file::ServerEntry;
 
 const OLD_TRANSPORT: &str = "it speaks the old HTTP+SSE transport; use its Streamable HTTP address if it has one, \
                              or a bridge: the command `npx -y mcp-remote URL`";
@@ -18,7 +19,7 @@ const NOTHING_TO_LAUNCH: &str =
     "it has no command or URL, as when it is built into its client; use it from there";
 
 /// An error says why it cannot be launched.
-pub fn translate(raw: &Value, rewriter: &mut VariableRewriter) -> Result<Entry, String> {
+pub fn translate(raw: &Value, rewriter: &mut VariableRewriter) -> Result<ServerEntry, String> {
     let environment = first(raw, &["environment_id", "experimental_environment"]);
     if environment.is_some_and(|(_, environment)| environment != "local") || raw["remote"] == true {
         return Err("its client starts it on another machine; use it from there".to_owned());
@@ -60,7 +61,7 @@ pub fn timeout(seconds: f64) -> Option<Seconds> {
     (seconds >= 0.001).then(|| Seconds(Duration::from_secs_f64(seconds.min(Seconds::MAX))))
 }
 
-fn local(raw: &Value, command: &Value, rewriter: &mut VariableRewriter) -> Result<Entry, String> {
+fn local(raw: &Value, command: &Value, rewriter: &mut VariableRewriter) -> Result<ServerEntry, String> {
     let (mut line, holder) = match command {
         Value::Array(_) => (list(raw, &["command"])?, raw),
         // Zed's older shape.
@@ -87,7 +88,7 @@ fn local(raw: &Value, command: &Value, rewriter: &mut VariableRewriter) -> Resul
     }
     let is_path = cwd.is_none() && command.contains(std::path::is_separator);
     let command = if is_path { rewriter.path(command) } else { rewriter.text(command, &[]) };
-    Ok(Entry { command: Some(command), args, env, env_file, cwd, ..Entry::default() })
+    Ok(ServerEntry { command: Some(command), args, env, env_file, cwd, ..ServerEntry::default() })
 }
 
 /// The variables that `docker run -e NAME`, or the like, takes from its own environment.
@@ -100,7 +101,12 @@ fn passed_to_container(line: &[String]) -> impl Iterator<Item = &str> {
     names.filter(|name| is_variable_name(name))
 }
 
-fn remote(raw: &Value, key: &str, url: &Value, rewriter: &mut VariableRewriter) -> Result<Entry, String> {
+fn remote(
+    raw: &Value,
+    key: &str,
+    url: &Value,
+    rewriter: &mut VariableRewriter,
+) -> Result<ServerEntry, String> {
     let kind = first(raw, &["type", "transport", "transportType"]).and_then(|(_, kind)| kind.as_str());
     let implies_old = key == "url" && rewriter.client == Client::Cline;
     if kind.map_or(implies_old, |kind| kind.eq_ignore_ascii_case("sse")) {
@@ -128,7 +134,7 @@ fn remote(raw: &Value, key: &str, url: &Value, rewriter: &mut VariableRewriter) 
         headers.insert("Authorization".to_owned(), format!("Bearer ${{{name}}}"));
     }
     let url = Some(rewriter.text(&scalar(key, url)?, &[]));
-    Ok(Entry { url, headers, oauth: oauth(raw, rewriter)?, ..Entry::default() })
+    Ok(ServerEntry { url, headers, oauth: oauth(raw, rewriter)?, ..ServerEntry::default() })
 }
 
 fn oauth(raw: &Value, rewriter: &mut VariableRewriter) -> Result<Option<OAuth>, String> {

@@ -5,7 +5,7 @@
 
 use super::client::Client;
 use crate::config::expand::is_variable_name;
-use crate::config::file::Entry;
+use crate::config::file::ServerEntry;
 
 /// How the names end of variables that choose an account, a place or a config.
 const SELECTOR_ENDINGS: [&str; 12] = [
@@ -24,7 +24,7 @@ const SELECTOR_ENDINGS: [&str; 12] = [
 ];
 
 /// Adds those that are set now.
-pub fn add_selectors(entry: &mut Entry, client: Client) {
+pub fn add_selectors(entry: &mut ServerEntry, client: Client) {
     let passes_few =
         matches!(client, Client::ClaudeDesktop | Client::Cline | Client::Codex | Client::Continue);
     // `env` would win over what a file of variables says.

@@ -4,14 +4,17 @@ use std::path::PathBuf;
 
 use super::wildcard;
 use crate::config::expand::Expander;
-use crate::config::file::{Defaults, Entry};
+use crate::config::file::{Defaults, ServerEntry};
 use crate::config::{Decision, Server, resolve};
 
+/// One server of a client's file.
 #[derive(Clone, Default)]
 pub struct ClientServer {
     /// As the client's file has it.
     pub name: String,
-    pub entry: Entry,
+    /// The same server as a table of `toolcrib.toml`.
+    pub entry: ServerEntry,
+    /// Which of its tools the client runs unasked, and which it asks about.
     pub approvals: Approvals,
     /// Why toolcrib cannot launch it.
     pub launch_error: Option<String>,

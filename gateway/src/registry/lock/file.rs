@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use toolcrib_catalog::{Tool, text};
 
-use super::{Lock, key};
+use super::pins::{Lock, key};
 
 const VERSION: u64 = 1;
 const REMEDY: &str = "restore it, or delete it and run `toolcrib lock` to pin every tool anew";

@@ -1,6 +1,10 @@
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
+use toolcrib_catalog::Tool;
 
 use super::*;
+use crate::config::Ignore;
 
 fn compare(lock: &Lock, definitions: &[Value]) -> Vec<Drift> {
     let tools: Vec<_> = definitions.iter().map(|definition| Tool::new("s", definition).unwrap()).collect();
@@ -47,7 +51,7 @@ fn order_counts_only_where_it_means_something() {
 #[test]
 fn a_second_definition_cannot_hide_behind_a_pinned_name() {
     let both = [json!({"name": "a", "description": "One"}), json!({"name": "a", "description": "Two"})];
-    assert_eq!(compare(&pin(&both[..1]), &both)[0].change, Kind::Changed);
+    assert_eq!(compare(&pin(&both[..1]), &both)[0].change, DriftKind::Changed);
     assert!(compare(&pin(&both), &both).is_empty());
 }
 

@@ -4,12 +4,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toolcrib_catalog::{Tool, text};
 
-use super::{Policy, arguments};
+use super::arguments;
+use super::rules::Policy;
 use crate::config::Decision;
 
 /// What may happen to a call, and why.
 pub struct CallDecision {
+    /// Whether it runs, waits for a person, or is refused.
     pub decision: Decision,
+    /// Why, for a message.
     pub reason: String,
     /// What a person would have to allow always for it to run unasked. Empty if they must be asked each time.
     pub concerns: Vec<Concern>,

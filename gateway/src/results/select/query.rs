@@ -6,10 +6,12 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 use jsonpath_rust::parser::model::{Segment, Selector};
 
-use super::TOO_MUCH;
 use crate::results::deadline::Deadline;
 use crate::results::json::{children, is_container};
 use crate::results::pattern::Pattern;
+
+pub(super) const TOO_MUCH: &str =
+    "The path selects the same values many times over. Name the keys that you need.";
 
 const MAX_VALUES: usize = 4_000_000;
 

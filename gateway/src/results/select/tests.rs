@@ -1,7 +1,9 @@
 use jsonpath_rust::JsonPath;
 use serde_json::{Value, json};
 
+use super::query::TOO_MUCH;
 use super::*;
+use crate::results::deadline::Deadline;
 
 fn lines(document: &str, path: &str) -> Vec<String> {
     select(document, path, Deadline::start()).unwrap().lines().map(str::to_owned).collect()

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 use toolcrib_catalog::schema::list;
 
+use super::lifecycle::{CallingConvention, Connection};
 use super::request::Outgoing;
-use super::{CallingConvention, Connection};
 use crate::context::{ClientLink, Context};
 use crate::protocol::{RpcError, RpcResult, ToolResult, revision};
 use crate::upstream::fault::{Fault, RequestError, refusal};

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 use toolcrib_catalog::text::{quoted, thousands};
 
+use super::lifecycle::{CallingConvention, Connection};
 use super::request::Outgoing;
-use super::{CallingConvention, Connection};
 use crate::protocol::{RpcError, headers};
 use crate::upstream::fault::{Fault, RequestError, refusal};
 use crate::upstream::listing::{ListKind, Listing, OtherLists};

@@ -6,7 +6,6 @@ use serde_json::Value;
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::roots::RequestRoots;
 use crate::context::ClientLink;
 use crate::protocol::{Capabilities, Message, Notification, Response, RpcError, headers, revision};
 use crate::upstream::fault::{EndReason, Fault, RequestError};
@@ -43,6 +42,16 @@ pub(super) struct Peer {
     pub request_roots: watch::Sender<RequestRoots>,
     /// What a modern server last agreed to announce.
     pub acknowledged: watch::Sender<Value>,
+}
+
+/// The roots of a client that can be asked only during its requests.
+#[derive(Clone, PartialEq)]
+pub(super) enum RequestRoots {
+    /// The server has never asked.
+    Unwanted,
+    Awaited,
+    /// As of the last request.
+    Known(Result<Value, RpcError>),
 }
 
 impl Peer {

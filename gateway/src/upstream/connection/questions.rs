@@ -9,7 +9,7 @@ use tokio::task::{AbortHandle, JoinSet};
 
 use super::peer::Peer;
 use crate::context::ClientLink;
-use crate::protocol::{Message, Request, RpcError};
+use crate::protocol::{Message, RpcError, RpcRequest};
 use crate::upstream::router::Unsolicited;
 
 /// Of one connection, at once.
@@ -23,7 +23,7 @@ impl Peer {
             while tasks.try_join_next().is_some() {}
             by_id.retain(|_, task| !task.is_finished());
             match message {
-                Message::Request(Request { id, .. }) if tasks.len() >= MAX_OPEN_QUESTIONS => {
+                Message::Request(RpcRequest { id, .. }) if tasks.len() >= MAX_OPEN_QUESTIONS => {
                     self.respond(id, Err(RpcError::internal("too many requests are open"))).await;
                 }
                 Message::Request(request) => {
@@ -40,7 +40,11 @@ impl Peer {
         }
     }
 
-    async fn answer(self: Arc<Self>, Request { id, method, params }: Request, client: Option<ClientLink>) {
+    async fn answer(
+        self: Arc<Self>,
+        RpcRequest { id, method, params }: RpcRequest,
+        client: Option<ClientLink>,
+    ) {
         let outcome = match (method.as_str(), client.as_ref().or(self.options.standing_client.as_ref())) {
             ("ping", _) => Ok(json!({})),
             ("roots/list", _) => return self.give_roots(id, client.as_ref()).await,

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until};
 use super::peer::{Peer, modern_headers};
 use crate::context::Context;
 use crate::protocol::headers::HeaderArgument;
-use crate::protocol::{Message, Request, revision};
+use crate::protocol::{Message, RpcRequest, revision};
 use crate::upstream::fault::{Fault, RequestError};
 use crate::upstream::router::Reply;
 
@@ -51,7 +51,7 @@ impl Peer {
         if let Some(meta) = self.meta(open.id, context, is_modern) {
             params["_meta"] = meta;
         }
-        let message = Message::from(Request { id: open.id.into(), method: method.to_owned(), params });
+        let message = Message::from(RpcRequest { id: open.id.into(), method: method.to_owned(), params });
         let mut cancellation = Cancellation { peer: self, id: Some(open.id) };
         let exchange = async {
             self.transport.send(&message, &headers).await?;

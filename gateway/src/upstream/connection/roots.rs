@@ -8,23 +8,13 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use super::peer::Peer;
+use super::peer::{Peer, RequestRoots};
 use crate::context::ClientLink;
 use crate::protocol::RpcError;
 use crate::upstream::fault::{Fault, RequestError};
 
 /// The protocol has no receipt, so a server gets this long to act on roots or on the news of their change.
 const SETTLING: Duration = Duration::from_millis(200);
-
-/// The roots of a client that can be asked only during its requests.
-#[derive(Clone, PartialEq)]
-pub(super) enum RequestRoots {
-    /// The server has never asked.
-    Unwanted,
-    Awaited,
-    /// As of the last request.
-    Known(Result<Value, RpcError>),
-}
 
 impl Peer {
     /// Answers the `roots/list` with this id. `caller` is the client whose request is open, if one is.

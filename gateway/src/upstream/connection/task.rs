@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::Connection;
+use super::lifecycle::Connection;
 use super::peer::Peer;
 use super::request::Outgoing;
 use crate::context::Context;

@@ -11,10 +11,10 @@ use super::source::{
     strings, system_folder,
 };
 use crate::config::Decision;
+use crate::config::Seconds;
 use crate::config::clients::entry::timeout;
 use crate::config::clients::server::ClientServer;
 use crate::config::clients::wildcard;
-use crate::config::file::Seconds;
 use crate::paths;
 
 const HOOK: &str = "a hook may check calls of its tools by name, and would not see them behind toolcrib";

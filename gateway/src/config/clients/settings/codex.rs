@@ -12,7 +12,7 @@ use super::source::{
 use crate::config::Decision;
 use crate::config::clients::server::ClientServer;
 use crate::config::clients::wildcard::literal;
-use crate::config::file::Entry;
+use crate::config::file::ServerEntry;
 
 pub struct CodexSettings {
     /// Each may have a table for the same server.
@@ -92,7 +92,7 @@ fn approved(table: &Value) -> Vec<String> {
     modes().filter(|(_, mode)| **mode == "approve").map(|(name, _)| literal(name)).collect()
 }
 
-fn has_identity(identity: &Value, entry: &Entry) -> bool {
+fn has_identity(identity: &Value, entry: &ServerEntry) -> bool {
     let (wanted, Some(command)) = (&identity["command"], &entry.command) else {
         return entry.url.as_ref().is_some_and(|url| value_matches(&identity["url"], url));
     };
@@ -119,11 +119,15 @@ fn value_matches(matcher: &Value, text: &str) -> bool {
 mod tests {
     use serde_json::json;
 
-    use super::{Entry, has_identity};
+    use super::{ServerEntry, has_identity};
 
     #[test]
     fn a_requirement_names_the_command_and_may_name_its_arguments() {
-        let entry = Entry { command: Some("db".into()), args: vec!["--port=1".into()], ..Entry::default() };
+        let entry = ServerEntry {
+            command: Some("db".into()),
+            args: vec!["--port=1".into()],
+            ..ServerEntry::default()
+        };
         let with = |matcher| json!({"command": {"executable": "db", "args": [matcher]}});
         let identities = [
             json!({"command": "db"}),

@@ -12,7 +12,7 @@ use sse_stream::{Sse, SseStream};
 
 use crate::protocol::{Malformed, Message, json_text};
 use crate::upstream::fault::{Fault, excerpt};
-use crate::upstream::transport::{MAX_MESSAGE, too_large};
+use crate::upstream::transport::size_limit::{MAX_MESSAGE, too_large};
 
 /// Why a stream of events stopped before its end.
 pub enum StreamError {

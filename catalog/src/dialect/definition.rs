@@ -1,0 +1,220 @@
+//! One definition's fields, under whichever keys its provider uses.
+
+use serde_json::{Map, Value, json};
+
+use super::{arguments, plain};
+use crate::Hints;
+
+/// Keys that hold the definition proper: OpenAI Chat's two, and Bedrock's.
+const WRAPPERS: [&str; 3] = ["function", "custom", "toolSpec"];
+const INPUT_KEYS: [&str; 6] = [
+    "inputSchema",
+    "input_schema",
+    "parametersJsonSchema",
+    "parameters_json_schema",
+    "parameters",
+    "arguments",
+];
+/// Frameworks keep arguments under these, but other files keep other things, so the value has to show it.
+const LOOSE_INPUT_KEYS: [&str; 3] = ["schema", "args_schema", "params"];
+const OUTPUT_KEYS: [&str; 5] =
+    ["outputSchema", "output_schema", "responseJsonSchema", "response_json_schema", "response"];
+/// The other keys that [`Definition::to_mcp`] reads, and those that only frame or place a definition.
+const READ_KEYS: [&str; 10] = [
+    "name",
+    "title",
+    "description",
+    "docstring",
+    "required",
+    "annotations",
+    "icons",
+    "_meta",
+    "type",
+    "server",
+];
+/// Other spellings of MCP's annotations: OpenAI's for a server's hint, and those of a dump from the Python SDK.
+const HINT_SPELLINGS: [(&str, &str); 5] = [
+    ("read_only", "readOnlyHint"),
+    ("read_only_hint", "readOnlyHint"),
+    ("destructive_hint", "destructiveHint"),
+    ("idempotent_hint", "idempotentHint"),
+    ("open_world_hint", "openWorldHint"),
+];
+
+/// A list entry, seen through its wrapper if it has one.
+#[derive(Clone, Copy)]
+pub(crate) struct Definition<'a> {
+    entry: &'a Value,
+    body: &'a Value,
+}
+
+impl<'a> Definition<'a> {
+    pub fn of(entry: &'a Value) -> Self {
+        let wrapped = WRAPPERS.iter().map(|key| &entry[key]).find(|body| body["name"].is_string());
+        Self { entry, body: wrapped.filter(|_| entry.get("inputSchema").is_none()).unwrap_or(entry) }
+    }
+
+    pub fn name(self) -> Option<&'a str> {
+        self.body["name"].as_str().filter(|name| !name.trim().is_empty())
+    }
+
+    pub fn description(self) -> Option<&'a str> {
+        self.body["description"].as_str().or(self.body["docstring"].as_str())
+    }
+
+    pub fn hints(self) -> Hints {
+        let annotations = &self.body["annotations"];
+        let hint = |key: &str| {
+            let others = HINT_SPELLINGS.iter().filter(|(_, own)| *own == key).map(|(other, _)| *other);
+            std::iter::once(key).chain(others).find_map(|key| flag(&annotations[key]))
+        };
+        Hints { read_only: hint("readOnlyHint"), destructive: hint("destructiveHint") }
+    }
+
+    pub fn requires_user_interaction(self) -> bool {
+        flag(&self.field("_meta")["anthropic/requiresUserInteraction"]) == Some(true)
+    }
+
+    pub fn is_for_model(self) -> bool {
+        match &self.field("_meta")["ui"]["visibility"] {
+            Value::Array(audiences) => audiences.iter().any(|audience| audience == "model"),
+            Value::String(audience) => audience == "model",
+            _ => true,
+        }
+    }
+
+    /// Whether this is a model's use of a tool, which has a name and `arguments` too.
+    pub fn is_call(self) -> bool {
+        matches!(self.entry["type"].as_str(), Some("tool_use" | "function_call"))
+            || self.body["arguments"].is_string()
+    }
+
+    /// Whether this is OpenAI's custom tool, which takes one text, not JSON.
+    pub fn takes_text(self) -> bool {
+        self.entry["type"] == "custom" && !self.has_schema()
+    }
+
+    /// A field of the definition proper or of its wrapper, or null.
+    pub fn field(self, key: &str) -> &'a Value {
+        self.body.get(key).unwrap_or(&self.entry[key])
+    }
+
+    pub fn has_schema(self) -> bool {
+        self.input().is_some()
+    }
+
+    /// The schema of its arguments as plain JSON Schema, if it gives one.
+    pub fn schema(self) -> Option<Value> {
+        if self.takes_text() {
+            return Some(
+                json!({"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}),
+            );
+        }
+        let (key, mut schema) = self.input()?;
+        let required_beside = self.body["required"].as_array();
+        if let Value::Array(list) = &schema {
+            schema = arguments::from_list(list);
+        } else if arguments::is_map(&schema)
+            && (required_beside.is_some() || self.body[key].is_string() || arguments::are_typed(&schema))
+        {
+            schema = arguments::from_map(&schema);
+        }
+        if let (Some(required), Some(schema)) = (required_beside, schema.as_object_mut()) {
+            schema.entry("required").or_insert_with(|| required.clone().into());
+        }
+        Some(self.made_plain(key, schema))
+    }
+
+    pub fn output_schema(self) -> Option<Value> {
+        let (key, schema) = OUTPUT_KEYS.iter().find_map(|key| Some((*key, self.object(key)?)))?;
+        Some(self.made_plain(key, schema))
+    }
+
+    /// In MCP's words. What only a provider understands, such as `strict`, is left behind.
+    pub fn to_mcp(self) -> Value {
+        let schema = self.schema().unwrap_or_else(|| json!({"type": "object"}));
+        if self.entry.get("inputSchema").is_some() {
+            let mut tool = self.entry.clone();
+            tool["inputSchema"] = schema;
+            return tool;
+        }
+        let kept = |key: &str| self.body.get(key).filter(|value| !value.is_null()).cloned();
+        let mut annotations = kept("annotations");
+        if let Some(Value::Object(hints)) = &mut annotations {
+            for (other, own) in HINT_SPELLINGS {
+                if let Some(hint) = hints.shift_remove(other).filter(|hint| !hint.is_null()) {
+                    hints.entry(own).or_insert(hint);
+                }
+            }
+        }
+        let fields = [
+            ("name", kept("name")),
+            ("title", kept("title")),
+            ("description", self.description().map(Value::from)),
+            ("inputSchema", Some(schema)),
+            ("outputSchema", self.output_schema()),
+            ("annotations", annotations),
+            ("icons", kept("icons")),
+            ("_meta", kept("_meta")),
+        ];
+        let given = fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
+        given.collect::<Map<_, _>>().into()
+    }
+
+    /// The fields that [`Self::to_mcp`] leaves behind, unless they are switched off or empty.
+    pub fn left_behind(self) -> impl Iterator<Item = &'a str> {
+        let input = self.input().map(|(key, _)| key);
+        let is_read = move |key: &str| {
+            input == Some(key)
+                || [&READ_KEYS[..], &WRAPPERS, &OUTPUT_KEYS].iter().any(|keys| keys.contains(&key))
+        };
+        let is_set = |value: &Value| ![Value::Null, json!(false), json!({}), json!([])].contains(value);
+        let parts =
+            [self.entry, self.body].into_iter().filter(move |_| self.entry.get("inputSchema").is_none());
+        let fields = parts.filter_map(Value::as_object).flatten();
+        fields.filter(move |(key, value)| !is_read(key) && is_set(value)).map(|(key, _)| key.as_str())
+    }
+
+    fn input(self) -> Option<(&'static str, Value)> {
+        let known = INPUT_KEYS.into_iter().find_map(|key| match &self.body[key] {
+            list @ Value::Array(_) if matches!(key, "parameters" | "arguments") => Some((key, list.clone())),
+            _ if key == "arguments" => None,
+            _ => Some((key, self.object(key)?)),
+        });
+        known.or_else(|| {
+            self.name()?;
+            let mut given = LOOSE_INPUT_KEYS.into_iter().filter_map(|key| Some((key, self.object(key)?)));
+            given.find(|(_, it)| {
+                it["type"] == "object" || it["properties"].is_object() || arguments::are_typed(it)
+            })
+        })
+    }
+
+    /// The object under `key`, out of its JSON string or Bedrock's `{"json": ...}`.
+    fn object(self, key: &str) -> Option<Value> {
+        let given = &self.body[key];
+        let bedrock = self.entry.get("toolSpec").and(given.get("json"));
+        match bedrock.unwrap_or(given) {
+            Value::String(text) => serde_json::from_str(text).ok().filter(Value::is_object),
+            other => other.is_object().then(|| other.clone()),
+        }
+    }
+
+    /// A schema that claims to be JSON Schema stays as it is, so that its mistakes can be reported.
+    fn made_plain(self, key: &str, mut schema: Value) -> Value {
+        let maybe_gemini = matches!(key, "parameters" | "response") && self.entry.get("type").is_none();
+        if maybe_gemini || plain::has_foreign_type(&schema) {
+            plain::rewrite(&mut schema);
+        }
+        schema
+    }
+}
+
+/// A boolean, also one that a server wrote in quotes or as a number.
+fn flag(value: &Value) -> Option<bool> {
+    match value {
+        Value::String(text) => text.trim().to_ascii_lowercase().parse().ok(),
+        Value::Number(number) => number.as_u64().filter(|&bit| bit <= 1).map(|bit| bit == 1),
+        other => other.as_bool(),
+    }
+}

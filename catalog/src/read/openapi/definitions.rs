@@ -1,0 +1,100 @@
+//! An MCP definition for each operation of a spec.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde_json::{Value, json};
+
+use super::arguments;
+use super::operation::Operation;
+use super::spec::Spec;
+use crate::text;
+
+const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+
+/// Whether a document describes an HTTP API.
+pub(crate) fn is_spec(document: &Value) -> bool {
+    ["openapi", "swagger"].iter().any(|key| document[key].is_string() || document[key].is_number())
+        && (document["paths"].is_object() || document["info"].is_object())
+}
+
+/// The definitions. Each is completed only when asked for, because they repeat the components that they share.
+pub(crate) fn definitions<'a>(
+    document: &'a Value,
+    warnings: &mut Vec<String>,
+) -> Result<impl Iterator<Item = Value> + use<'a>, String> {
+    let mut spec = Spec::new(document);
+    let operations = operations(document, &mut spec)?;
+    let mut names = Names { taken: operations.iter().filter_map(Operation::id).map(str::to_owned).collect() };
+    let mut drafts = Vec::new();
+    for (number, operation) in (1..).zip(&operations) {
+        let name = operation.id().map_or_else(|| names.invent(operation, number), str::to_owned);
+        let mut schema = arguments::schema(operation, &mut spec)?;
+        let components = spec.localise(&mut schema)?;
+        let description = operation.description();
+        spec.spend(name.len() + description.len() + operation.path.len())?;
+        let definition = json!({
+            "name": name,
+            "description": description,
+            "inputSchema": schema,
+            "annotations": operation.annotations(),
+            "_meta": {"toolcrib/operation": operation.route()},
+        });
+        drafts.push((definition, components));
+    }
+    warnings.extend(unresolved_warning(&spec.unresolved));
+    if !spec.decimals.is_empty() {
+        let values = text::some_of(&Vec::from_iter(&spec.decimals), 5);
+        warnings.push(format!(
+            "read these numbers as strings, but 1.10 becomes \"1.1\"; put them in quotes: {values}"
+        ));
+    }
+    Ok(drafts.into_iter().map(move |(mut definition, components)| {
+        if !components.is_empty() {
+            definition["inputSchema"]["$defs"] = spec.defs(&components);
+        }
+        definition
+    }))
+}
+
+fn unresolved_warning(references: &BTreeSet<String>) -> Option<String> {
+    let shown: Vec<_> = references.iter().map(|reference| text::quoted(reference)).collect();
+    (!shown.is_empty()).then(|| {
+        let shown = text::some_of(&shown, 3);
+        format!(
+            "left out what these $refs point to, as it is not in the file: {shown}; bundle it into one file"
+        )
+    })
+}
+
+fn operations<'a>(document: &'a Value, spec: &mut Spec<'a>) -> Result<Vec<Operation<'a>>, String> {
+    let mut operations = Vec::new();
+    let paths = document["paths"].as_object().into_iter().flatten();
+    for (path, item) in paths.filter(|(path, _)| !path.starts_with("x-")) {
+        let item = spec.follow(item)?;
+        spec.spend(item.as_object().map_or(0, |item| item.len()))?;
+        for (key, body) in item.as_object().into_iter().flatten() {
+            if let Some(method) = METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(key)) {
+                operations.push(Operation { method, path, item, body: spec.follow(body)? });
+            }
+        }
+    }
+    Ok(operations)
+}
+
+struct Names {
+    taken: HashSet<String>,
+}
+
+impl Names {
+    /// `get_pets_by_id` for `GET /pets/{id}`, with the operation's number if that is taken.
+    fn invent(&mut self, operation: &Operation, number: usize) -> String {
+        let route = format!("{} {}", operation.method, operation.path.replace('{', " by "));
+        let words: Vec<_> =
+            route.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let mut name: String = words.join("_").chars().take(200).collect();
+        while !self.taken.insert(name.clone()) {
+            name = format!("{name}_{number}");
+        }
+        name
+    }
+}

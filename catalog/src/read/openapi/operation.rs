@@ -1,0 +1,51 @@
+//! One method on one path.
+
+use serde_json::{Value, json};
+
+pub(super) struct Operation<'a> {
+    pub(super) method: &'static str,
+    pub(super) path: &'a str,
+    /// What it shares with the path's other methods.
+    pub(super) item: &'a Value,
+    pub(super) body: &'a Value,
+}
+
+impl<'a> Operation<'a> {
+    pub(super) fn id(&self) -> Option<&'a str> {
+        self.body["operationId"].as_str().map(str::trim).filter(|id| !id.is_empty())
+    }
+
+    pub(super) fn route(&self) -> String {
+        format!("{} {}", self.method.to_uppercase(), self.path)
+    }
+
+    pub(super) fn description(&self) -> String {
+        let prose =
+            |of: &'a Value| ["summary", "description"].map(|key| of[key].as_str().unwrap_or_default().trim());
+        let prose = [self.body, self.item].map(prose).into_iter().find(|texts| *texts != ["", ""]);
+        let text = match prose {
+            None => self.route(),
+            Some([summary, ""]) => summary.to_owned(),
+            Some([summary, details]) if details.starts_with(summary.trim_end_matches('.')) => {
+                details.to_owned()
+            }
+            Some([summary, details]) => {
+                let stop = if summary.ends_with(char::is_alphanumeric) { "." } else { "" };
+                format!("{summary}{stop}\n\n{details}")
+            }
+        };
+        if self.body["deprecated"] == true { format!("Deprecated: {text}") } else { text }
+    }
+
+    /// What HTTP promises of the method. A POST may do anything, so it claims no more than that it writes.
+    pub(super) fn annotations(&self) -> Value {
+        match self.method {
+            "post" => json!({"readOnlyHint": false}),
+            "patch" => json!({"readOnlyHint": false, "destructiveHint": true}),
+            "put" | "delete" => {
+                json!({"readOnlyHint": false, "destructiveHint": true, "idempotentHint": true})
+            }
+            _ => json!({"readOnlyHint": true}),
+        }
+    }
+}
