@@ -8,7 +8,7 @@ import anyio
 import pytest
 from mcp.types import ElicitResult
 
-from harness import LEGACY, answer_at_a_terminal, text_of
+from harness import answer_at_a_terminal, text_of
 
 pytestmark = pytest.mark.anyio
 
@@ -60,10 +60,7 @@ async def start_server(client):
     await client.call_tool("call_tool", {"id": "db__add", "arguments": {"key": "first"}})
 
 
-async def test_the_clock_stops_for_each_question(connect, config, changes, version, transport):
-    if (version, transport) == (LEGACY, "http"):
-        pytest.skip("without a session, the old protocol cannot carry an answer back")
-
+async def test_the_clock_stops_for_each_question(connect, config, changes):
     async def slow_person(*_):
         await anyio.sleep(TIME_LIMIT / 2 + 0.5)
         return ElicitResult(action="accept", content={"approve": True})

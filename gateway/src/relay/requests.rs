@@ -1,6 +1,7 @@
 //! Requests for prompts, resources and completions, each sent on its caller's own connection.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -8,7 +9,7 @@ use super::lists;
 use super::locator::Locator;
 use super::notices::Notices;
 use super::subscriptions::ResourceSubscription;
-use crate::call::{Pipeline, redact_fields, unavailable_reason};
+use crate::call::{FIRST_LISTS, Pipeline, redact_fields, unavailable_reason};
 use crate::context::Context;
 use crate::protocol::RpcError;
 use crate::registry::uri;
@@ -19,6 +20,8 @@ use crate::upstream::{ListKind, RequestError, Upstream};
 
 /// The protocol's limit.
 const MAX_COMPLETIONS: usize = 100;
+/// How long after the start a list waits for servers, within the five seconds that some clients allow.
+const WAIT_FOR_LISTS: Duration = Duration::from_secs(4);
 
 /// Takes and gives the `params` and results of MCP, with the names and URIs that clients see.
 pub struct Relay {
@@ -33,7 +36,7 @@ impl Relay {
 
     /// The prompts, resources or templates of every server.
     pub async fn list(&self, context: &Context, kind: ListKind) -> Vec<Value> {
-        self.searcher.wait_for_other_lists().await;
+        self.searcher.wait_for_other_lists(WAIT_FOR_LISTS).await;
         lists::merged(&self.searcher.registry(), context, kind).await
     }
 
@@ -123,11 +126,21 @@ impl Relay {
         find: impl Fn(Locator) -> Result<T, RpcError>,
     ) -> Result<T, RpcError> {
         let now = || find(Locator::new(&self.searcher.registry(), &context.caller));
-        if let Ok(found) = now() {
-            return Ok(found);
+        let found_meanwhile = async {
+            let mut notices = self.notices(context);
+            loop {
+                match now() {
+                    Ok(found) => return found,
+                    Err(_) => drop(notices.next().await),
+                }
+            }
+        };
+        // As a call does, it waits for a server that is starting, but not for the others too.
+        tokio::select! {
+            biased;
+            found = found_meanwhile => Ok(found),
+            () = self.searcher.wait_for_other_lists(FIRST_LISTS) => now(),
         }
-        self.searcher.wait_for_other_lists().await;
-        now()
     }
 
     async fn send(

@@ -201,10 +201,10 @@ impl Searcher {
         self.catch_up().await;
     }
 
-    /// Waits, until a while after the start, for the first prompts and resources of the servers.
-    pub async fn wait_for_other_lists(&self) {
+    /// Waits, until `grace` after the start, for the first prompts and resources of the servers.
+    pub async fn wait_for_other_lists(&self, grace: Duration) {
         let is_known = |state: &ServerState| state.other_lists.is_some() || !state.are_others_due;
-        let _ = timeout_at(self.started + LONG_GRACE / 2, self.registry().until_all(is_known)).await;
+        let _ = timeout_at(self.started + grace, self.registry().until_all(is_known)).await;
     }
 
     /// Waits, until `grace` after the start, for the first lists of the servers that could have this tool.
