@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import shutil
 import subprocess
 import sys
@@ -76,6 +77,18 @@ def environment(scratch: Path) -> dict[str, str]:
     (scratch / "cache/embeddings").symlink_to(VECTORS)
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("TOOLCRIB_")}
     return inherited | {"TOOLCRIB_CACHE_DIR": f"{scratch}/cache", "TOOLCRIB_STATE_DIR": f"{scratch}/state"}
+
+
+def approve(workspace: Workspace, code: str) -> None:
+    """As the user does in a terminal, for a call that is too long for a dialog."""
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"y\n")
+    scratch = workspace.folder.parent
+    command = [TOOLCRIB, "approve", code, "--config", str(scratch / "toolcrib.toml")]
+    env = os.environ | {"TOOLCRIB_STATE_DIR": f"{scratch}/state"}
+    subprocess.run(command, env=env, stdin=terminal, capture_output=True, check=True)
+    os.close(keyboard)
+    os.close(terminal)
 
 
 def wait_until_ready(log: Path) -> None:
