@@ -21,7 +21,7 @@ pub mod results;
 pub mod script;
 pub mod search;
 pub mod secrets;
-mod shapes;
+pub mod shapes;
 pub mod snapshots;
 pub mod store;
 pub mod tls;

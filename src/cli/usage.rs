@@ -5,8 +5,8 @@ use toolcrib_catalog::text;
 use super::input::ConfigArg;
 use crate::terminal;
 use toolcrib_gateway::config::Config;
-use toolcrib_gateway::search;
 use toolcrib_gateway::usage::log;
+use toolcrib_gateway::{search, shapes};
 
 #[derive(clap::Args)]
 pub struct UsageArgs {
@@ -23,6 +23,7 @@ pub fn run(args: &UsageArgs) -> anyhow::Result<()> {
     let store = config.open_store()?;
     if args.clear {
         log::clear(&store)?;
+        shapes::clear(&store)?;
         terminal::print(&format!("Deleted the usage log of {}.", config.path.display()))?;
         if !search::learned_examples(&store)?.is_empty() {
             terminal::print(

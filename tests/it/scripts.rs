@@ -7,7 +7,7 @@ use crate::support::upstream::*;
 use crate::support::*;
 
 const SECRET: &str = "madeup-4Tq8Lw2Zr7Nc5Xb9Hd3K";
-const NUMBERS: &str = r#"{"id":12345678901234567890123,"ratio":0.12345678901234567890123,"small":7}"#;
+const NUMBERS: &str = r#"{"id":12345678901234567890123,"ratio":0.12345678901234567890123,"sum":99999999999999.99,"part":0.12345678901234567,"small":7}"#;
 
 fn answer(text: impl ToString) -> Value {
     json!([{"result": {"content": [{"type": "text", "text": text.to_string()}]}}])
@@ -21,14 +21,18 @@ fn library(sandbox: &Sandbox) -> Upstream {
         tool
     };
     let books = Vec::from_iter((0..3_000).map(|n| json!({"number": n, "title": format!("Volume {n}")})));
-    let reads = ["books", "loans", "numbers", "notice", "echo", "stall"].map(|name| read_only(name, ""));
-    let tools = [&reads[..], &[write("shelve"), write("renew"), tool("delete", "")]].concat();
+    let reads =
+        ["books", "loans", "numbers", "notice", "echo", "stall", "text"].map(|name| read_only(name, ""));
+    let tools = [&reads[..], &[write("shelve"), write("renew"), write("order"), tool("delete", "")]].concat();
+    let long = "A line of a long book.\n".repeat(9_000);
     let scripts = json!({
         "books": answer(json!({"books": books})),
         "loans": answer(json!({"by_reader": {"ann@example.com": {"overdue": true}}, "total": 1})),
         "numbers": answer(NUMBERS),
         "notice": answer(format!("The key is {SECRET}")),
         "stall": ["hang"],
+        "order": ["hang"],
+        "text": [{"result": {"content": [{"type": "text", "text": long}], "structuredContent": {"content": long}}}],
         "renew": [{"result": {"content": [{"type": "text", "text": "it is reserved"}], "isError": true}}],
     });
     sandbox.upstream("lib", json!({"tools": tools, "scripts": scripts}))
@@ -43,6 +47,12 @@ fn start(more_config: &str) -> (Sandbox, Upstream, Session) {
 
 fn run(session: &mut Session, code: &str) -> Value {
     session.call("run_script", json!({"code": code}))
+}
+
+/// Does not wait for the answer.
+fn begin(session: &mut Session, id: &str, code: &str) {
+    let params = json!({"name": "run_script", "arguments": {"code": code}});
+    session.send(&json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}));
 }
 
 fn all_text(result: &Value) -> String {
@@ -196,13 +206,46 @@ fn a_paused_script_goes_on_in_another_process_and_repeats_nothing() {
 }
 
 #[test]
+fn a_resumed_script_that_is_cancelled_repeats_no_write() {
+    let (sandbox, library, mut session) = start("");
+    let code =
+        "await call('lib__delete'); await call('lib__shelve', {at: Date.now()}); await call('lib__order')";
+    assert_has(failure(&mut session, code), "toolcrib approve ");
+    let mut allowed = sandbox.gateway(&(library.toml() + "[policy]\nallow = ['lib__delete']\n"));
+    begin(&mut allowed, "resumed", code);
+    eventually(|| library.calls().len() == 3);
+    allowed.send(
+        &json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "resumed"}}),
+    );
+    eventually(|| !library.events("cancelled").is_empty());
+
+    let resent = failure(&mut session, code);
+    assert_has(&resent, "lib__delete, lib__shelve, lib__order (no answer; may have taken effect)");
+    assert_eq!(called(&library), ["delete", "shelve", "order"]);
+}
+
+#[test]
+fn a_call_that_is_left_behind_a_timer_is_reported_and_a_timeout_is_not() {
+    let (_sandbox, library, mut session) = start("");
+    let sleep = "const sleep = () => new Promise(resolve => setTimeout(resolve, 1e9));";
+    let lost =
+        "[1, 2].forEach(async () => { await sleep(); await sleep(); await call('lib__shelve') }); return 1";
+    assert_has(all_text(&run(&mut session, &format!("{sleep}{lost}"))), "NOT made");
+    let race = "sleep().then(async () => { for (;;) console.log(await sleep()) });
+        return Promise.race([call('lib__echo', {n: 1}), sleep().then(() => { throw new Error('late') })])";
+    assert_eq!(all_text(&run(&mut session, &format!("{sleep}{race}"))), r#"{"n":1}"#);
+    assert_eq!(called(&library), ["echo"]);
+}
+
+#[test]
 fn a_repeat_with_a_key_sends_nothing_again() {
     let (_sandbox, library, mut session) = start("");
-    let code = "return call('lib__shelve', {n: Math.random()})";
+    let code = "const first = await call('lib__shelve', {n: Math.random(), at: Date.now()});
+        return call('lib__shelve', {first, at: Date.now()})";
     let call = json!({"id": "toolcrib__run_script", "arguments": {"code": code}, "idempotency_key": "k"});
     let first = session.call("call_tool", call.clone());
     assert_eq!(text(&session.call("call_tool", call)), text(&first));
-    assert_eq!(library.calls().len(), 1);
+    assert_eq!(library.calls().len(), 2);
 }
 
 #[test]
@@ -218,15 +261,17 @@ fn the_deadline_kills_a_script_and_cancels_its_calls() {
 }
 
 #[test]
-fn other_requests_are_answered_while_a_script_loops() {
-    let (_sandbox, library, mut session) = start("");
-    let params = json!({"name": "run_script", "arguments": {"code": "await call('lib__echo'); for (;;) {}"}});
-    session.send(&json!({"jsonrpc": "2.0", "id": "loop", "method": "tools/call", "params": params}));
-    eventually(|| library.calls().len() == 1);
-    let params = json!({"name": "run_script", "arguments": {"code": "return call('lib__echo', {n: 1})"}});
-    session.send(&json!({"jsonrpc": "2.0", "id": "other", "method": "tools/call", "params": params}));
-    let first = std::iter::repeat_with(|| session.receive()).find(|reply| reply["id"].is_string()).unwrap();
-    assert_eq!((&first["id"], text(&first["result"])), (&json!("other"), r#"{"n":1}"#));
+fn other_requests_are_answered_while_a_script_loops_or_fills_its_memory() {
+    let filling = "const all = []; for (;;) try { all.push(new Uint8Array(1e7).fill(1)) } catch {}";
+    for endless in ["for (;;) {}", filling] {
+        let (_sandbox, library, mut session) = start("");
+        begin(&mut session, "endless", &format!("await call('lib__echo'); {endless}"));
+        eventually(|| library.calls().len() == 1);
+        begin(&mut session, "other", "return call('lib__echo', {n: 1})");
+        let first =
+            std::iter::repeat_with(|| session.receive()).find(|reply| reply["id"].is_string()).unwrap();
+        assert_eq!((&first["id"], text(&first["result"])), (&json!("other"), r#"{"n":1}"#));
+    }
 }
 
 #[test]
@@ -265,6 +310,10 @@ fn shapes_are_learned_without_values_and_outlast_a_restart() {
     let request = HttpServer::client().post(format!("{}/v1/find", server.url)).bearer_auth(token.trim());
     let of_other = request.json(&json!({"query": "lib__books"})).send().unwrap().text().unwrap();
     assert!(of_other.contains("lib__books(") && !of_other.contains("title: string"), "{of_other}");
+
+    sandbox.run(&["usage", "--config", CONFIG, "--clear"]).ok();
+    let found = sandbox.gateway(&library.toml()).find("lib__books");
+    assert!(found.contains("lib__books(") && !found.contains("title: string"), "{found}");
 }
 
 #[test]
@@ -280,11 +329,14 @@ fn a_wrapper_around_text_is_shown_before_the_first_call() {
 #[test]
 fn a_stored_result_is_read_whole_by_its_cursor() {
     let (_sandbox, library, mut session) = start("");
-    let page = all_text(&session.relay("lib__books", json!({})));
-    let cursor = page.rsplit("\"cursor\":").next().unwrap().split('"').nth(1).unwrap();
-    let code = format!("return (await call('toolcrib__next_page', {{cursor: '{cursor}'}})).books.length");
-    assert_eq!(text(&run(&mut session, &code)), "3000");
-    assert_eq!(library.calls().len(), 1);
+    for (id, field, length) in [("lib__books", "books", "3000"), ("lib__text", "content", "207000")] {
+        let page = all_text(&session.relay(id, json!({})));
+        let cursor = page.rsplit("\"cursor\":").next().unwrap().split('"').nth(1).unwrap();
+        let code =
+            format!("return (await call('toolcrib__next_page', {{cursor: '{cursor}'}})).{field}.length");
+        assert_eq!(text(&run(&mut session, &code)), length);
+    }
+    assert_eq!(library.calls().len(), 2);
 }
 
 #[test]

@@ -44,7 +44,13 @@ pub(crate) async fn next_page(
         if split::blocks_fit(&content, stored.max_tokens.saturating_sub(pages::RESERVED_TOKENS)) {
             pages::with_footer(content, stored.untrusted, &summary)
         } else {
-            let matches = StoredResult { content, ends_in_structured: false, source: Some(handle), ..stored };
+            let matches = StoredResult {
+                content,
+                ends_in_structured: false,
+                structured: None,
+                source: Some(handle),
+                ..stored
+            };
             let advice = format!("{summary} A narrower search gives fewer. ");
             pages::save_and_open(store, caller, matches, &advice).await
         }

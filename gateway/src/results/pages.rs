@@ -36,6 +36,7 @@ pub(crate) async fn first_page(
         return result;
     }
     let own_blocks = result.content.len();
+    let own_structured = result.structured.clone();
     if is_untrusted {
         untrusted::flatten(&mut result);
     }
@@ -49,8 +50,10 @@ pub(crate) async fn first_page(
         result.content = with_footer(result.content, is_untrusted, "");
     } else {
         block_in_place(|| result.inline_structured());
+        let ends_in_structured = result.content.len() > own_blocks;
         let stored = StoredResult {
-            ends_in_structured: result.content.len() > own_blocks,
+            ends_in_structured,
+            structured: own_structured.filter(|_| !ends_in_structured),
             content: result.content,
             untrusted: is_untrusted,
             tool: tool.as_ref().map_or("", |tool| tool.id()).to_owned(),

@@ -25,6 +25,9 @@ pub(super) struct StoredResult {
     pub content: Vec<Value>,
     /// Whether the last block is the structured content.
     pub ends_in_structured: bool,
+    /// The structured content if it has no block, because the text says the same. A script reads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub structured: Option<Box<RawValue>>,
     pub untrusted: bool,
     /// The id of the tool whose result it is.
     pub tool: String,
@@ -57,7 +60,7 @@ pub(crate) async fn whole_result(
         StoredResult::load_source(store, view, caller, Cursor::parse(cursor)?.handle).await?;
     let last = stored.content.pop_if(|_| stored.ends_in_structured);
     let structured = last.and_then(|mut block| content::text_mut(&mut block).map(std::mem::take));
-    let structured = structured.and_then(|text| RawValue::from_string(text).ok());
+    let structured = structured.and_then(|text| RawValue::from_string(text).ok()).or(stored.structured);
     Ok(CallOutput {
         tool: view.catalog().get(&stored.tool).cloned(),
         is_untrusted: stored.untrusted,

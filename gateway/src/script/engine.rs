@@ -42,7 +42,7 @@ fn run(lines: &Receiver<String>) -> anyhow::Result<()> {
 fn take_turns(context: &Ctx, start: &Start, lines: &Receiver<String>) -> anyhow::Result<()> {
     let install: Function = context.eval(include_str!("globals.js"))?;
     let send = Function::new(context.clone(), send)?;
-    let hooks: Object = install.call((send, start.now as f64, start.seed))?;
+    let hooks: Object = install.call((send, start.now as f64, start.seed, limits::CALLS as u32))?;
     let hook = |name: &str| hooks.get::<_, Function>(name);
     match compile(context, &start.code) {
         Ok(script) => hook("start")?.call::<_, ()>((script, start.dry_run))?,
@@ -50,8 +50,10 @@ fn take_turns(context: &Ctx, start: &Start, lines: &Receiver<String>) -> anyhow:
     }
     loop {
         anyhow::ensure!(context.drain_jobs().is_ok(), "a job failed");
-        hook("endTurn")?.call::<_, ()>(())?;
-        hook("receive")?.call::<_, ()>((lines.recv()?,))?;
+        if !hook("tryLeftoverTimer")?.call::<_, bool>(())? {
+            hook("endTurn")?.call::<_, ()>(())?;
+            hook("receive")?.call::<_, ()>((lines.recv()?,))?;
+        }
     }
 }
 

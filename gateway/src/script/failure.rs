@@ -25,6 +25,8 @@ pub(super) enum Failure {
     Stuck,
     /// A replay made other calls than the first run.
     Diverged,
+    RunsElsewhere,
+    NotSaved,
     Revoked,
     Crashed,
 }
@@ -62,6 +64,13 @@ impl Failure {
             Self::Stuck => "it awaits a promise that nothing will settle".to_owned(),
             Self::Diverged => {
                 "it made other calls than before the approval. Write a script for the steps that are left"
+                    .to_owned()
+            }
+            Self::RunsElsewhere => {
+                "it was sent twice, and the other request goes on with it. No write runs twice".to_owned()
+            }
+            Self::NotSaved => {
+                "the store could not keep its progress. Send it again unchanged, and it goes on from here"
                     .to_owned()
             }
             Self::Revoked => "its caller's token was changed or revoked".to_owned(),

@@ -1,9 +1,13 @@
 // Gives a script `call`, `console` and timers, and gives engine.rs its hooks. messages.rs has the protocol.
 // Nothing here is trusted: the parent enforces every limit and rule.
-(sendLine, now, seed) => {
+(sendLine, now, seed, maxTimers) => {
   const { parse, stringify, rawJSON } = JSON;
   const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
-  const send = (event) => sendLine(stringify(event, wellFormed));
+  // Once the script has its outcome, nothing else is sent.
+  let outcome;
+  const send = (event) => {
+    if (!outcome || event === outcome) sendLine(stringify(event, wellFormed));
+  };
 
   // Numbers that a float would change keep their digits: integers as BigInt, and others as this.
   class LongNumber extends Number {
@@ -23,11 +27,11 @@
     return rawJSON(String(this));
   };
   const isUnsafe = (value) => typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  const significantDigits = (text) => text.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
   const keepDigits = (_, value, { source }) => {
     if (typeof value !== "number") return value;
     if (isUnsafe(value)) return /^-?\d+$/.test(source) ? BigInt(source) : new LongNumber(source);
-    const digits = source.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "").length;
-    return digits > (value === 0 ? 0 : 17) ? new LongNumber(source) : value;
+    return significantDigits(source) === significantDigits(String(value)) ? value : new LongNumber(source);
   };
   const mayHaveLongNumber = /\d[\d.]{15}|\d[eE][+-]?\d\d/;
   JSON.parse = (text, reviver) => parse(text, reviver ?? (mayHaveLongNumber.test(text) ? keepDigits : undefined));
@@ -116,6 +120,13 @@
     ending = { returned: { text: value === undefined ? null : show(value), has_gaps: hasGaps } };
   };
 
+  // Calls that the script did not await still finish, and their errors are not lost.
+  const findOutcome = () => {
+    if (ending?.returned && calls.size > 0) return undefined;
+    if (ending?.returned && unhandled.size > 0) fail(unhandled.values().next().value);
+    return ending;
+  };
+
   const run = async (script) => {
     const value = await script();
     finish(typeof value === "function" ? await value() : value);
@@ -141,11 +152,19 @@
         waiting.reject(error);
       }
     },
-    // Calls that the script did not await still finish, and their errors are not lost.
+    // A timer that is left when the script returns is mostly a timeout. Running it now, unheard, shows whether a
+    // call waited for it. Says whether one ran.
+    tryLeftoverTimer() {
+      outcome ??= findOutcome();
+      if (!outcome?.returned || calls.size > 0 || timers.size === 0 || maxTimers-- === 0) return false;
+      const [[number, timer]] = timers;
+      timers.delete(number);
+      timer();
+      return true;
+    },
     endTurn() {
-      if (!ending || (ending.returned && calls.size > 0)) return send("idle");
-      if (ending.returned && unhandled.size > 0) fail(unhandled.values().next().value);
-      send(ending);
+      if (outcome?.returned) outcome.returned.has_lost_calls = calls.size > 0;
+      send(outcome ?? "idle");
     },
   };
 };

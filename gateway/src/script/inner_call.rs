@@ -34,7 +34,10 @@ pub(super) struct InnerCalls {
     pub store: Store,
     pub context: Context,
     pub read_only: bool,
-    pub idempotency_key: Option<String>,
+    /// The start of the calls' idempotency keys, if the run may be repeated.
+    pub call_key: Option<String>,
+    /// Whether read-only calls go without a key.
+    pub repeats_reads: bool,
 }
 
 /// A call that waits for `toolcrib approve CODE`.
@@ -80,8 +83,13 @@ impl InnerCalls {
         }
         let counted = self.context.caller.count_request(&self.store).await;
         counted.map_err(|exceeded| Refusal::Unavailable(exceeded.to_string()))?;
-        let idempotency_key =
-            self.idempotency_key.as_ref().map(|key| format!("{}/{number}", blake3::hash(key.as_bytes())));
+        let mut idempotency_key = self.call_key.as_ref().map(|key| format!("{key}/{number}"));
+        if idempotency_key.is_some()
+            && self.repeats_reads
+            && self.tool(&id).await.is_some_and(|tool| tool.hints().read_only == Some(true))
+        {
+            idempotency_key = None;
+        }
         let call = Call { read_only: self.read_only, idempotency_key, ..Call::new(id, arguments.into()) };
         self.host.call_whole(&self.context, call).await
     }

@@ -2,6 +2,10 @@
 //!
 //! A script that has to wait for `toolcrib approve` ends, and its journal is stored. When the caller repeats the
 //! script, in any process, it is told the same again, so it comes to the same call and nothing runs twice.
+//!
+//! A run that is resumed, or has an idempotency key, may be cut off and repeated at any point. So before each call
+//! it stores what it was told since the last, and only one run can store each such part. A repeat therefore comes
+//! to the very calls that were under way, and their own idempotency keys keep them from being sent again.
 
 use std::time::Duration;
 
@@ -21,6 +25,8 @@ const LIFE_WITH_WRITES: Duration = Duration::from_hours(24);
 pub(super) struct Journal {
     pub started: u64,
     pub seed: u32,
+    /// The start of its calls' idempotency keys.
+    pub call_key: String,
     pub entries: Vec<JournalEntry>,
 }
 
@@ -54,17 +60,21 @@ pub(super) enum CallEffect {
 }
 
 /// Where one caller's journal of one script is kept.
-pub(super) struct JournalKey<'a> {
-    store: &'a Store,
+#[derive(Clone)]
+pub(super) struct JournalKey {
+    store: Store,
+    /// Of the pause, which the code alone finds.
     key: String,
+    /// Of the first run with the call's idempotency key.
+    first_run_key: Option<String>,
 }
 
 impl Journal {
-    /// Runs with one idempotency key get the same random numbers.
     pub fn new(idempotency_key: Option<&str>) -> Self {
-        let source = idempotency_key.map_or_else(random::token, str::to_owned);
-        let [a, b, c, d, ..] = *blake3::hash(source.as_bytes()).as_bytes();
-        Self { started: messages::now(), seed: u32::from_le_bytes([a, b, c, d]), entries: Vec::new() }
+        let hash = blake3::hash(idempotency_key.map_or_else(random::token, str::to_owned).as_bytes());
+        let [a, b, c, d, ..] = *hash.as_bytes();
+        let seed = u32::from_le_bytes([a, b, c, d]);
+        Self { started: messages::now(), seed, call_key: hash.to_string(), entries: Vec::new() }
     }
 
     pub fn calls(&self) -> impl Iterator<Item = &CallRecord> {
@@ -72,13 +82,37 @@ impl Journal {
     }
 }
 
-impl<'a> JournalKey<'a> {
-    pub fn new(store: &'a Store, caller: &Caller, code: &str) -> Self {
-        Self { store, key: format!("script/{}", store.record_name(&caller.name, json!(code.trim()))) }
+impl JournalKey {
+    pub fn new(store: &Store, caller: &Caller, code: &str, idempotency_key: Option<&str>) -> Self {
+        let key = |what| format!("script/{}", store.record_name(&caller.name, what));
+        let first_run_key = idempotency_key.map(|given| key(json!([code.trim(), given])));
+        Self { store: store.clone(), key: key(json!(code.trim())), first_run_key }
     }
 
-    pub async fn load(&self) -> anyhow::Result<Option<Journal>> {
-        Ok(self.store.get::<Option<Journal>>(&self.key).await?.flatten())
+    /// The journal to go on from, if the script has a pause or an idempotency key. `new` is for a key's first run.
+    pub async fn open(&self, new: &Journal) -> anyhow::Result<Option<Journal>> {
+        let mut found = self.paused().await?;
+        if let Some(paused) = &found {
+            // It has to outlast the writes that may follow.
+            self.store.swap(&self.key, Some(paused), Some(paused), LIFE_WITH_WRITES).await?;
+        }
+        if let Some(key) = &self.first_run_key {
+            self.store.swap(key, None, found.as_ref().or(Some(new)), LIFE_WITH_WRITES).await?;
+            found = self.store.get(key).await?;
+        }
+        let Some(mut journal) = found else { return Ok(None) };
+        while let Some(part) =
+            self.store.get::<Vec<JournalEntry>>(&self.part_key(&journal, journal.entries.len())).await?
+        {
+            journal.entries.extend(part);
+        }
+        Ok(Some(journal))
+    }
+
+    /// Stores the entries after the first `saved`. False if another run has gone on from there.
+    pub async fn claim_part(&self, journal: &Journal, saved: usize) -> anyhow::Result<bool> {
+        let (key, part) = (self.part_key(journal, saved), &journal.entries[saved..]);
+        Ok(part.is_empty() || self.store.swap(&key, None, Some(&part), LIFE_WITH_WRITES).await?)
     }
 
     pub async fn save(&self, journal: &Journal) -> anyhow::Result<()> {
@@ -86,8 +120,20 @@ impl<'a> JournalKey<'a> {
         self.put(Some(journal), if has_writes { LIFE_WITH_WRITES } else { 2 * APPROVAL_LIFE }).await
     }
 
-    pub async fn clear(&self) -> anyhow::Result<()> {
-        self.put(None, APPROVAL_LIFE).await
+    /// Ends the pause, if it is this journal's.
+    pub async fn clear(&self, journal: &Journal) -> anyhow::Result<()> {
+        if self.paused().await?.is_some_and(|paused| paused.call_key == journal.call_key) {
+            self.put(None, APPROVAL_LIFE).await?;
+        }
+        Ok(())
+    }
+
+    async fn paused(&self) -> anyhow::Result<Option<Journal>> {
+        Ok(self.store.get::<Option<Journal>>(&self.key).await?.flatten())
+    }
+
+    fn part_key(&self, journal: &Journal, first_entry: usize) -> String {
+        format!("{}/{}-{}/{first_entry}", self.key, journal.started, journal.seed)
     }
 
     async fn put(&self, journal: Option<&Journal>, life: Duration) -> anyhow::Result<()> {

@@ -58,6 +58,8 @@ pub(super) struct Returned {
     pub text: Option<String>,
     /// Whether it is empty or has `undefined` in it, as when the script read a field that does not exist.
     pub has_gaps: bool,
+    /// Whether a timer that was left would have led to a call.
+    pub has_lost_calls: bool,
 }
 
 #[derive(Deserialize)]

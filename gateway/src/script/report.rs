@@ -17,13 +17,15 @@ use crate::shapes::ResultShape;
 /// Of shapes, and of the calls' notes.
 const MAX_REMARKS: usize = 5;
 const MAX_SHAPE_CHARS: usize = 600;
+const LOST_CALLS: &str = "The script returned before its timers ended, so the calls that waited for them were NOT \
+                          made. Await them, with `for...of` or Promise.all in place of forEach.";
 
 /// All that the script or a server could have worded is in the content, which is marked if any call was untrusted.
 /// Only toolcrib's own words are in the notes.
 pub(super) fn output(run: &ScriptRun, ending: &Result<Returned, Failure>, code: &str) -> CallOutput {
     let logs = (!run.logs.is_empty()).then(|| format!("Logged:\n{}", run.logs.join("\n")));
     let (mut result, shows_shapes) = match ending {
-        Ok(Returned { text: Some(text), has_gaps }) => {
+        Ok(Returned { text: Some(text), has_gaps, .. }) => {
             (ToolResult::text(if text.is_empty() { "\"\"" } else { text }), *has_gaps)
         }
         Ok(Returned { has_gaps, .. }) if logs.is_some() => (ToolResult::success(Vec::new()), *has_gaps),
@@ -39,7 +41,9 @@ pub(super) fn output(run: &ScriptRun, ending: &Result<Returned, Failure>, code: 
     result.content.iter_mut().for_each(|block| _ = Place::Prose.redact_json(&mut block["text"]));
 
     let is_silent = run.logs.is_empty() && matches!(ending, Ok(Returned { text: None, .. }));
-    let notes = Vec::from_iter((ending.is_err() || is_silent).then(|| calls_that_ran(run)));
+    let has_lost_calls = matches!(ending, Ok(Returned { has_lost_calls: true, .. }));
+    let mut notes = Vec::from_iter(has_lost_calls.then(|| LOST_CALLS.to_owned()));
+    notes.extend((ending.is_err() || is_silent || has_lost_calls).then(|| calls_that_ran(run)));
     CallOutput { notes, is_untrusted: run.journal.calls().any(|call| call.is_untrusted), ..result.into() }
 }
 

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::child::ScriptProcess;
 use super::failure::Failure;
 use super::inner_call::{InnerCalls, NeededApproval};
-use super::journal::{Journal, JournalEntry};
+use super::journal::{Journal, JournalEntry, JournalKey};
 use super::limits;
 use super::messages::{self, CallRequest, Event, Reply, ReplyKind, Returned, Start};
 
@@ -21,6 +21,9 @@ pub(super) struct ScriptRun {
     pub approvals: Vec<NeededApproval>,
     /// The ids of the calls that have started and not ended, by number.
     pub unfinished: BTreeMap<usize, String>,
+    /// Where the journal is kept as it grows, if it is.
+    key: Option<JournalKey>,
+    saved_entries: usize,
     calls: Arc<InnerCalls>,
     queued_calls: VecDeque<CallRequest>,
     queued_timers: BTreeMap<usize, Duration>,
@@ -39,8 +42,10 @@ struct Used {
 
 impl ScriptRun {
     /// The entries that `journal` already has are replayed.
-    pub fn new(calls: Arc<InnerCalls>, journal: Journal) -> Self {
+    pub fn new(calls: Arc<InnerCalls>, journal: Journal, key: Option<JournalKey>) -> Self {
         Self {
+            key,
+            saved_entries: journal.entries.len(),
             journal,
             logs: Vec::new(),
             approvals: Vec::new(),
@@ -65,6 +70,9 @@ impl ScriptRun {
             if told < self.journal.entries.len() {
                 self.dequeue_replayed(told)?;
             } else {
+                if !self.queued_calls.is_empty() {
+                    self.save_progress().await?;
+                }
                 self.start_queued();
                 self.await_entry().await?;
             }
@@ -80,6 +88,16 @@ impl ScriptRun {
         while let Some(ended) = self.running_calls.join_next().await {
             ended.into_iter().for_each(|(number, outcome)| self.record(number, outcome));
         }
+    }
+
+    /// Stores all that led to the next call, so that a repeat comes to the same one.
+    pub async fn save_progress(&mut self) -> Result<(), Failure> {
+        let Some(key) = &self.key else { return Ok(()) };
+        if !key.claim_part(&self.journal, self.saved_entries).await.map_err(|_| Failure::NotSaved)? {
+            return Err(Failure::RunsElsewhere);
+        }
+        self.saved_entries = self.journal.entries.len();
+        Ok(())
     }
 
     /// Cancels the calls that are still running.

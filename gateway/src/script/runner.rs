@@ -57,10 +57,12 @@ impl ScriptRunner {
         })?;
         let time = self.searcher.registry().loaded.config.scripts.timeout.0;
         let _place = self.place(&context.caller, time).await?;
-        let key = JournalKey::new(&self.store, &context.caller, &code);
-        let earlier = if dry_run { None } else { self.paused_journal(&key, &context.caller).await? };
-        let is_resumed = earlier.is_some();
-        let journal = earlier.unwrap_or_else(|| Journal::new(idempotency_key.as_deref()));
+        let key = JournalKey::new(&self.store, &context.caller, &code, idempotency_key.as_deref());
+        let new = Journal::new(idempotency_key.as_deref());
+        let stored = if dry_run { None } else { self.stored_journal(&key, &new, &context.caller).await? };
+        let is_stored = stored.is_some();
+        let journal = stored.unwrap_or(new);
+        let is_replay = !journal.entries.is_empty();
         let start = Start { code, now: journal.started, seed: journal.seed, dry_run };
         let process = ScriptProcess::start(&self.command).map_err(|error| {
             Refusal::Unavailable(format!(
@@ -77,9 +79,10 @@ impl ScriptRunner {
             store,
             context: inner_context,
             read_only,
-            idempotency_key,
+            call_key: is_stored.then(|| journal.call_key.clone()),
+            repeats_reads: idempotency_key.is_none(),
         });
-        let mut run = ScriptRun::new(calls.clone(), journal);
+        let mut run = ScriptRun::new(calls.clone(), journal, is_stored.then(|| key.clone()));
         let ending = tokio::select! {
             ending = run_to_end(&mut run, process, &start) => ending,
             () = clock.run_out(time) => Err(Failure::TimedOut(time)),
@@ -98,13 +101,16 @@ impl ScriptRunner {
             return Err(report::paused(&run));
         }
         let mut output = tokio::task::block_in_place(|| report::output(&run, &ending, &start.code));
-        if is_resumed {
+        if is_replay {
             output
                 .notes
-                .push("The script went on from its pause; the calls before that did not run again.".into());
-            if let Err(error) = key.clear().await {
-                tracing::warn!("a repeat of this script will go on from its last pause: {error:#}");
-            }
+                .push("The script went on from its earlier run, whose calls did not run again.".into());
+        }
+        if is_stored
+            && !matches!(ending, Err(Failure::RunsElsewhere | Failure::NotSaved))
+            && let Err(error) = key.clear(&run.journal).await
+        {
+            tracing::warn!("a repeat of this script will go on from its last call: {error:#}");
         }
         Ok(output)
     }
@@ -125,19 +131,20 @@ impl ScriptRunner {
         })
     }
 
-    async fn paused_journal(
+    async fn stored_journal(
         &self,
-        key: &JournalKey<'_>,
+        key: &JournalKey,
+        new: &Journal,
         caller: &Caller,
     ) -> Result<Option<Journal>, Refusal> {
-        let Some(journal) = key.load().await.map_err(Refusal::store)? else { return Ok(None) };
+        let Some(journal) = key.open(new).await.map_err(Refusal::store)? else { return Ok(None) };
         if !caller.scope.is_everything() {
             // The scope may have been narrowed since those calls ran.
             let view = self.searcher.settled_view(caller).await;
             let is_in_scope = |id: &str| view.as_ref().is_ok_and(|view| view.tool(id).is_some());
             if !journal.calls().filter_map(|call| call.tool.as_deref()).all(is_in_scope) {
                 return Err(Refusal::Denied(
-                    "Nothing was run: this paused script used a tool that you no longer have. Write a script for the \
+                    "Nothing was run: this script has used a tool that you no longer have. Write a script for the \
                      steps that are left."
                         .into(),
                 ));
@@ -150,5 +157,8 @@ impl ScriptRunner {
 async fn run_to_end(run: &mut ScriptRun, process: ScriptProcess, start: &Start) -> Result<Returned, Failure> {
     let ending = run.drive(process, start).await;
     run.settle().await;
+    if matches!(ending, Err(Failure::Unapproved)) {
+        run.save_progress().await?;
+    }
     ending
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use serde::de::IgnoredAny;
 use serde_json::json;
 use tokio::time::timeout;
 use tokio_util::task::TaskTracker;
@@ -93,10 +94,11 @@ impl LearnedShapes {
     /// Reads the caller's record, and adds what was `seen` to it.
     async fn update(&self, caller: &str, seen: Option<(String, ResultShape)>) -> anyhow::Result<()> {
         let _updating = self.updating.lock().await;
-        let key = format!("shapes/{}", self.store.record_name(caller, json!(null)));
-        let mut record: Record = self.store.get(&key).await?.unwrap_or_default();
+        let key = key_prefix(&self.store) + &self.store.record_name(caller, json!(null));
+        let (_, mut record): (IgnoredAny, Record) = self.store.get(&key).await?.unwrap_or_default();
         if seen.is_some_and(|(id, shape)| add(&mut record, id, shape)) {
-            self.store.put_all(std::iter::once((key, &record)), LIFE).await?;
+            // With its key, since a scan gives only values.
+            self.store.put_all(std::iter::once((key.clone(), (&key, &record))), LIFE).await?;
         }
         let written = record.into_iter().map(|(id, shape)| (id, shape.written(MAX_WRITTEN_CHARS)));
         let written = written.collect();
@@ -107,6 +109,19 @@ impl LearnedShapes {
     fn callers(&self) -> MutexGuard<'_, HashMap<String, CallerShapes>> {
         self.callers.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Deletes the learned shapes of all the config's callers. It blocks.
+pub fn clear(store: &Store) -> anyhow::Result<()> {
+    for value in store.backend().scan(&key_prefix(store))? {
+        let (key, _): (String, IgnoredAny) = serde_json::from_str(&value)?;
+        store.backend().swap(&key, Some(&value), None, LIFE)?;
+    }
+    Ok(())
+}
+
+fn key_prefix(store: &Store) -> String {
+    format!("shapes/{}/", blake3::hash(store.owner().as_bytes()))
 }
 
 /// Says whether that changed the record.

@@ -8,4 +8,5 @@ mod write;
 
 pub(crate) use declared::declared_shapes;
 pub(crate) use learned::LearnedShapes;
+pub use learned::clear;
 pub(crate) use shape::ResultShape;
