@@ -13,12 +13,12 @@ pub fn marked(text: &str) -> String {
     )
 }
 
-/// Labels each `description` in an item of a list. A list has to read the same each time, so it gets no token.
+/// Labels each `description` and `title` in an item of a list. A list has to read the same each time, so it gets no token.
 pub fn label_descriptions(item: &mut Value) {
     match item {
         Value::Array(items) => items.iter_mut().for_each(label_descriptions),
         Value::Object(fields) => fields.iter_mut().for_each(|(key, value)| match (key.as_str(), value) {
-            ("description", Value::String(text)) => text.insert_str(0, "[untrusted] "),
+            ("description" | "title", Value::String(text)) => text.insert_str(0, "[untrusted] "),
             ("default" | "const" | "enum", _) => {}
             (_, value) => label_descriptions(value),
         }),

@@ -6,12 +6,12 @@ use toolcrib_catalog::text::{counted, escaped};
 
 use super::plan::{ClientPlan, InitPlan, ServerOutcome};
 use super::request::InitRequest;
-use toolcrib_gateway::config::clients::{Client, ClientServer, PROJECT_FILES};
+use toolcrib_gateway::config::clients::{Client, ClientServer, PROJECT_FILES, is_inherited};
 use toolcrib_gateway::secrets;
 
 const INHERITANCE: [&str; 2] = [
     "Behind toolcrib, a server inherits only basic variables and those in its `env`. If it needs a key from your shell,",
-    "add `NAME = \"${NAME}\"` to its `env`, and run this again.",
+    "add `NAME = \"${NAME}\"` to its `env` in the file that lists it, and run this again.",
 ];
 
 /// `backups` has one item for each client once the plan has been carried out.
@@ -109,11 +109,14 @@ fn section(client: &ClientPlan, done: bool) -> Vec<String> {
 
 fn remarks(server: &ClientServer, to: &str, merged: bool) -> String {
     let entry = &server.entry;
+    let inherited = entry.env.iter().filter(|(name, value)| is_inherited(name, value));
+    let inherited: Vec<_> = inherited.map(|(name, _)| name.as_str()).collect();
     let remarks = [
         merged.then(|| format!("one with the same server in toolcrib.toml, {to}")),
         (!merged && to != server.name).then(|| format!("as {to}, because that name is taken")),
         (!entry.is_enabled()).then(|| "switched off".to_owned()),
         (entry.allow.is_some() || !entry.deny.is_empty()).then(|| "with its limits on tools".to_owned()),
+        (!inherited.is_empty()).then(|| format!("passing on {} from your shell", inherited.join(", "))),
         (!server.approvals.confirm.is_empty()).then(|| "asking where its client asks".to_owned()),
     ];
     let remarks: Vec<_> = remarks.into_iter().flatten().collect();

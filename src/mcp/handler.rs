@@ -133,6 +133,8 @@ impl Handler {
         if let Some(state) = ParkedWork::state_in(&request.params) {
             return self.parked.resume(&exchange, subject(), state, given).await;
         }
+        // Answers that come with any other state are to toolcrib's own question, and not to a server's.
+        let given = if request.params["requestState"].is_null() { given } else { &Value::Null };
         let context = Context {
             caller: caller.clone(),
             client: client.clone(),
@@ -226,7 +228,8 @@ impl Handler {
         } else {
             json!({"tools": {}})
         };
-        let listed = ListedTools::now(&self.gateway, &context.caller).await.map_err(RpcError::internal)?;
+        let listed = ListedTools::settled(&self.gateway, &context.caller, Capabilities::default());
+        let listed = listed.await.map_err(RpcError::internal)?;
         let servers: Vec<_> = listed.direct().into_iter().map(|(_, tool)| tool.server()).collect();
         let of_servers = self.gateway.instructions_for(context, servers.into_iter());
         about["instructions"] = [vec![INSTRUCTIONS.to_owned()], of_servers].concat().join("\n").into();

@@ -66,6 +66,9 @@ pub(super) async fn call(
         }
         // An app draws the structured content, which is no use to it in pages.
         let for_app = output.result.structured.take_if(|_| has_app);
+        if output.result.content.is_empty() && has_app {
+            output.result.structured.clone_from(&for_app);
+        }
         let page = gateway.first_page(context, output).await;
         Ok(ToolResult { structured: for_app.or(page.structured.clone()), ..page })
     };

@@ -45,6 +45,9 @@ impl ChangeFollower {
     /// Takes a notification that belongs to no request.
     pub fn notice(&self, notification: Notification) {
         let caller = self.owner.as_ref().map(|owner| owner.caller.as_str());
+        if notification.method.ends_with("/list_changed") && self.token().is_none() {
+            self.records.note_change();
+        }
         match notification.method.as_str() {
             "notifications/tools/list_changed" => {
                 if self.changes_in_a_row.load(Relaxed) < MAX_AWAITED_CHANGES {

@@ -51,7 +51,7 @@ impl Fault {
     }
 
     pub(super) fn at_capacity(most: usize) -> Self {
-        let cause = format!("it has its limit of {most} connections, one for each caller");
+        let cause = format!("it has one connection for each caller, and has reached its limit of {most}");
         let remedy = "wait until one is idle, or raise its `max_connections`, or set `shared = true` if it keeps no state";
         Self { is_public: true, ..Self::new(cause, remedy) }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -26,6 +27,9 @@ pub(super) struct Records {
     pub state: watch::Sender<ServerState>,
     /// What the connection that lists offers the server.
     offered: Capabilities,
+    was_called: AtomicBool,
+    /// Whether a call may have changed the lists. What it added is its caller's, so it must not outlive the process.
+    was_changed_by_call: AtomicBool,
 }
 
 impl Records {
@@ -39,9 +43,19 @@ impl Records {
             state.other_lists = cached.other_lists.map(Arc::new);
         }
         state.are_others_due = state.is_listing_due;
-        let records = Self { target, environment, state: watch::Sender::new(state), offered };
+        let (state, (was_called, was_changed_by_call)) = (watch::Sender::new(state), Default::default());
+        let records = Self { target, environment, state, offered, was_called, was_changed_by_call };
         records.redact_again();
         records
+    }
+
+    pub fn note_call(&self) {
+        self.was_called.store(true, Relaxed);
+    }
+
+    /// The server has announced a change to lists that every caller sees.
+    pub fn note_change(&self) {
+        self.was_changed_by_call.fetch_or(self.was_called.load(Relaxed), Relaxed);
     }
 
     /// Takes a list of tools that holds nothing of one caller's. A server may leave tools out for a client that
@@ -134,7 +148,9 @@ impl Records {
             if (Some(&listing), &others) != (state.listing.as_ref(), &state.other_lists) {
                 let launch = self.target.launch.borrow();
                 list_cache::remove(&launch);
-                list_cache::save(&launch, self.offered, listing.clone(), others.clone());
+                if !self.was_changed_by_call.load(Relaxed) {
+                    list_cache::save(&launch, self.offered, listing.clone(), others.clone());
+                }
                 (state.listing, state.other_lists) = (Some(listing), others);
             }
             false
@@ -142,6 +158,9 @@ impl Records {
     }
 
     async fn save(&self, listing: Arc<Listing>, other_lists: Option<Arc<OtherLists>>) {
+        if self.was_changed_by_call.load(Relaxed) {
+            return;
+        }
         let (launch, offered) = (self.target.launch.borrow().clone(), self.offered);
         let _ = tokio::task::spawn_blocking(move || list_cache::save(&launch, offered, listing, other_lists))
             .await;

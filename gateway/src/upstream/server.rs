@@ -110,7 +110,9 @@ impl Upstream {
             self.lister.retire();
             let _ = timeout(HANDOVER, self.lister.until_closed()).await;
         }
-        Ok(Lease { connection: supervisor.connect().await?, supervisor })
+        let connection = supervisor.connect().await?;
+        self.records.note_call();
+        Ok(Lease { connection, supervisor })
     }
 
     /// The caller's connection, if it has one now.

@@ -82,6 +82,9 @@ impl Target {
         }
         if self.is_untrusted() {
             error.message = untrusted::marked(&error.message);
+            if !error.data.is_null() && error.code != RpcError::URL_ELICITATION_REQUIRED {
+                error.data = untrusted::marked(&error.data.to_string()).into();
+            }
         }
         error
     }

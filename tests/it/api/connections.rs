@@ -34,7 +34,7 @@ fn each_token_has_its_own_child_up_to_the_limit_unless_the_server_is_shared() {
     let called = processes_called(&own);
     assert!(called[0] != called[1] && called[0] == called[2], "{called:?}");
     assert_eq!(own.running().len(), 2, "the child that listed has gone");
-    assert_has(cat.call("own__get", json!({})).body.to_string(), "its limit of 2 connections");
+    assert_has(cat.call("own__get", json!({})).body.to_string(), "its limit of 2");
 
     for client in [&ann, &bob, &cat] {
         client.call("shared__get", json!({})).data();

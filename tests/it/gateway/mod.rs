@@ -9,6 +9,7 @@ mod instructions;
 mod lifecycle;
 mod lists;
 mod policy;
+mod privacy;
 mod prompts_and_resources;
 mod results;
 mod roots;

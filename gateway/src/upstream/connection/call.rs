@@ -120,7 +120,8 @@ impl Connection {
             {
                 let fault = Fault::new(format!("its session has ended: {}", refusal(&error)), "try again");
                 let _ = self.peer.end.set(fault.clone());
-                return RequestError::NotSent(fault);
+                // A server that fails in the middle of a call may answer a ping like this too.
+                return RequestError::Lost(fault);
             }
         }
         RequestError::Refused(error)
