@@ -13,20 +13,17 @@ pub fn definitions() -> [Value; 2] {
     let schema = json!({
         "type": "object",
         "properties": {
-            "id": {"type": "string", "description": "The id from find_tools"},
-            "arguments": {
-                "anyOf": [{"type": "object"}, {"type": "string"}],
-                "description": "Its arguments: an object, or that object as a JSON string"
-            }
+            "id": {"type": "string"},
+            "arguments": {"anyOf": [{"type": "object"}, {"type": "string"}], "description": "An object, or one as JSON text"}
         },
         "required": ["id"]
     });
     let mut with_actions = schema.clone();
-    with_actions["properties"]["dry_run"] =
-        json!({"type": "boolean", "description": "Check the call, and send nothing"});
-    with_actions["properties"]["idempotency_key"] = json!({"type": "string", "description": "A repeat with this key returns the first result and does not run again"});
-    let read = "Call a tool that find_tools marked [read-only]. Prefer this to call_tool for those.";
-    let any = "Call any tool that find_tools returned. It may change or delete things.";
+    with_actions["properties"]["dry_run"] = json!({"type": "boolean", "description": "Only check the call"});
+    with_actions["properties"]["idempotency_key"] =
+        json!({"type": "string", "description": "A repeat with this key does not run again"});
+    let read = "Call a tool that find_tools marked [read-only], by its id. Prefer this to call_tool.";
+    let any = "Call any tool that find_tools returned, by its id. It may change or delete things.";
     [
         json!({"name": READ, "description": read, "inputSchema": schema, "annotations": {"readOnlyHint": true}}),
         json!({"name": ANY, "description": any, "inputSchema": with_actions, "annotations": {"readOnlyHint": false, "destructiveHint": true}}),

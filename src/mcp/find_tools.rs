@@ -8,7 +8,7 @@ use toolcrib_index::{DEFAULT_MAX_TOKENS, MIN_MAX_TOKENS, Request, Style};
 pub const NAME: &str = "find_tools";
 
 /// Agents ignore a search tool unless it says what it covers, but each name is paid for on every request.
-const SERVER_LIST_BYTES: usize = 520;
+const SERVER_LIST_BYTES: usize = 480;
 
 /// `live` are the config's servers, which are named even before their tools are known.
 pub fn definition(catalog: &Catalog, live: &[&str], style: Style) -> Value {
@@ -22,15 +22,13 @@ pub fn definition(catalog: &Catalog, live: &[&str], style: Style) -> Value {
         bytes += server.len() + 2;
         bytes <= SERVER_LIST_BYTES
     });
-    let (returns, default) = match style {
-        Style::Signatures => {
-            ("the best matches as typed signatures", format!("Default {DEFAULT_MAX_TOKENS}"))
-        }
-        Style::Definitions => ("the best matches as JSON definitions", String::new()),
+    let (returns, size) = match style {
+        Style::Signatures => ("typed signatures", format!("Default {DEFAULT_MAX_TOKENS}")),
+        Style::Definitions => ("JSON definitions", "Answer size".to_owned()),
     };
     let description = format!(
-        "Search {tools} that are not listed. Use it whenever a step needs an action or data that you have no tool \
-         for, and before saying that something cannot be done. Returns {returns}. Servers: {}.",
+        "Search {tools} that are not listed. Use it whenever you lack a tool, before saying that something cannot be \
+         done. Ask for all of a task's steps at once. Returns {returns}. Servers: {}.",
         text::escaped(&text::some_of(&servers, named.count().max(1))),
     );
     let schema = json!({
@@ -38,10 +36,10 @@ pub fn definition(catalog: &Catalog, live: &[&str], style: Style) -> Value {
         "properties": {
             "query": {
                 "type": "string",
-                "description": "One step in a few English words: action, object, service. Or a tool's id, to see all of it."
+                "description": "One step a line, in a few English words: action, object, service. Or a tool's id."
             },
-            "server": {"type": "string", "description": "Search only this server"},
-            "max_tokens": {"type": "integer", "minimum": MIN_MAX_TOKENS, "description": format!("Answer size. {default}").trim()},
+            "server": {"type": "string", "description": "Only this server"},
+            "max_tokens": {"type": "integer", "minimum": MIN_MAX_TOKENS, "description": size},
             "offset": {"type": "integer", "minimum": 0, "description": "Results to skip"}
         },
         "required": ["query"]

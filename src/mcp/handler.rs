@@ -21,7 +21,8 @@ use super::session::{LOG_LEVELS, Session};
 use super::{notices, tools};
 
 const INSTRUCTIONS: &str =
-    "Most tools are not listed. Search for them with find_tools before each new kind of step.";
+    "Most tools are not listed. Search with find_tools once for every step that a task may need, one a line.";
+const SCRIPT_INSTRUCTIONS: &str = "When a call needs another's result, make both in one run_script.";
 /// Of one client.
 const MAX_SUBSCRIPTIONS: usize = 1_024;
 /// The modern requests that may be answered with a question.
@@ -232,7 +233,9 @@ impl Handler {
         let listed = listed.await.map_err(RpcError::internal)?;
         let servers: Vec<_> = listed.direct().into_iter().map(|(_, tool)| tool.server()).collect();
         let of_servers = self.gateway.instructions_for(context, servers.into_iter());
-        about["instructions"] = [vec![INSTRUCTIONS.to_owned()], of_servers].concat().join("\n").into();
+        let own = std::iter::once(INSTRUCTIONS).chain(listed.has_run_script().then_some(SCRIPT_INSTRUCTIONS));
+        about["instructions"] =
+            own.map(str::to_owned).chain(of_servers).collect::<Vec<_>>().join("\n").into();
         Ok(about)
     }
 }

@@ -170,7 +170,7 @@ impl ListedTools {
     }
 
     /// An alias of the config may have taken its name.
-    fn has_run_script(&self) -> bool {
+    pub(super) fn has_run_script(&self) -> bool {
         let is_taken = self.registry.loaded.config.always.iter().any(|(name, _)| name == run_script::NAME);
         self.runs_scripts && !is_taken && !self.live().is_empty()
     }

@@ -51,6 +51,15 @@ fn a_search_that_led_to_a_successful_call_is_learned_listed_and_forgotten() {
 }
 
 #[test]
+fn each_line_of_a_query_teaches_its_own_tool() {
+    let sandbox = Sandbox::new();
+    let mut session = sandbox.gateway(&desk(&sandbox).toml());
+    find_and_call(&mut session, &format!("get the weather forecast\n{TAUGHT}"), "desk__close_books");
+    eventually(|| !learned(&sandbox).is_empty());
+    assert_eq!(learned(&sandbox), [json!({"query": TAUGHT, "relevant": ["desk__close_books"]})]);
+}
+
+#[test]
 fn a_search_teaches_only_the_best_tool_that_was_called() {
     let sandbox = Sandbox::new();
     let names = ["delete_note", "get_note", "pin_note", "tag_note", "view_note", "get_forecast", "ring_bell"];

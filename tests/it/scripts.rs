@@ -93,9 +93,7 @@ fn the_listed_tools_stay_small_with_many_servers() {
     let mut session = sandbox.gateway(&format!("sources = ['tools']\n{}", library(&sandbox).toml()));
     let tools = listed(&mut session);
     assert_eq!(tools[3]["name"], "run_script");
-    // Annotations are for the client, which does not send them to the model.
-    let sent = |tool: &Value| json!({"name": tool["name"], "description": tool["description"], "input_schema": tool["inputSchema"]});
-    let cost = tokens::count(&Value::from_iter(tools.as_array().unwrap().iter().map(sent)).to_string());
+    let cost = tokens::count(&tools.to_string());
     assert!(cost < 650, "{cost}");
 }
 

@@ -8,7 +8,7 @@ use crate::text;
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read {path}: {cause}")]
 pub struct ReadError {
-    pub(super) path: String,
+    path: String,
     cause: String,
 }
 

@@ -34,7 +34,7 @@ pub struct Child {
     stop: CancellationToken,
     gone: Arc<SetOnce<()>>,
     end: EndReason,
-    pub(super) stderr: watch::Receiver<Vec<u8>>,
+    stderr: watch::Receiver<Vec<u8>>,
     _kill: DropGuard,
 }
 
