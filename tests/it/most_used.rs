@@ -45,12 +45,12 @@ fn tools_that_work_often_and_fit_are_listed_from_the_next_start() {
     let [daily, long] = &names[..] else { panic!("{names:?}") };
     assert_eq!(daily, "desk__daily");
     assert!(long.len() <= 48 && long.starts_with("desk__get_the_quarterly_"), "{long}");
-    assert_eq!(session.call(long, json!({"text": "a"}))["content"][0]["text"], r#"{"text":"a"}"#);
 
     let status = sandbox.run(&["status", "--config", CONFIG, "--format", "json"]).ok();
     let why = &serde_json::from_str::<Value>(&status).unwrap()["most_used"][0];
     assert_eq!((&why["id"], &why["calls"]), (&json!("desk__daily"), &json!(4)));
     assert_has(sandbox.run(&["status", "--config", CONFIG]).ok(), "desk__daily: 4 calls in ");
+    assert_eq!(session.call(long, json!({"text": "a"}))["content"][0]["text"], r#"{"text":"a"}"#);
 
     for (keys, count) in [("[search]\nlisted = 1", 1), ("[search]\nlisted = 0", 0), ("untrusted = true", 0)] {
         configure(&sandbox, keys);

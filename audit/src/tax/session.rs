@@ -10,12 +10,12 @@ use super::input::InputTokens;
 use super::models::ChatModel;
 use super::parts::TokenParts;
 
-/// Measured with a model as the agent: tasks of 19 requests took 29 through toolcrib.
-const STEPS_PER_SEARCH: u32 = 2;
+/// In `benches/tasks`, 39 requests became 49 at first use: the searches, less the requests that scripts saved.
+const STEPS_PER_SEARCH: u32 = 4;
 /// By then the answers hold the tools that a session uses.
 const MAX_SEARCHES: u32 = 10;
-/// The measured mean of an answer with the default budget, in o200k tokens.
-const ANSWER_TOKENS: usize = 670;
+/// About the mean of an answer there, in o200k tokens.
+const ANSWER_TOKENS: usize = 400;
 
 /// What an agent is assumed to do.
 #[derive(Clone, Copy, Debug, Serialize, schemars::JsonSchema)]
