@@ -39,7 +39,7 @@ type Stamp = Option<(SystemTime, u64)>;
 
 impl Watcher {
     /// Make it before reading the files, so that no change falls between the two.
-    pub fn new() -> Self {
+    pub fn start() -> Self {
         // File times come from a coarser clock.
         Self { made: SystemTime::now() - Duration::from_millis(20), seen: None }
     }

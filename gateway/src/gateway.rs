@@ -47,7 +47,7 @@ pub struct GatewayFiles {
 impl GatewayFiles {
     /// An error names the file.
     pub fn read(inputs: Inputs) -> anyhow::Result<Self> {
-        let watcher = Watcher::new();
+        let watcher = Watcher::start();
         Ok(Self { loaded: inputs.load()?, inputs, watcher })
     }
 }

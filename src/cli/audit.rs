@@ -53,7 +53,7 @@ struct TaxArgs {
     #[arg(long, value_name = "N", default_value_t = SessionAssumptions::DEFAULT_STEPS, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     steps: u32,
 
-    /// The searches in a session with find_tools [default: one for each two steps, up to ten]
+    /// The searches in a session with find_tools [default: one for each four steps, up to ten]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=1_000_000))]
     searches: Option<u32>,
 

@@ -112,7 +112,7 @@ impl Keyring {
 
     /// Apart from the catalog's reloading, which stops at any file that cannot be read.
     async fn keep_current(self: Arc<Self>, path: PathBuf) {
-        let mut watcher = Watcher::new();
+        let mut watcher = Watcher::start();
         // From the start too, since the file may have changed after the config was loaded.
         let mut is_stale = true;
         loop {

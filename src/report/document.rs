@@ -141,7 +141,7 @@ fn is_numeric(rows: &[Vec<Cell>], column: usize) -> bool {
 
 fn text_table(rows: &[Vec<Cell>]) -> String {
     let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| measure_text_width(&cell.plain())).max()
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| measure_text_width(cell.plain())).max()
     };
     let columns: Vec<_> =
         (0..rows[0].len()).map(|column| (width(column).unwrap_or(0), is_numeric(rows, column))).collect();
@@ -149,7 +149,7 @@ fn text_table(rows: &[Vec<Cell>]) -> String {
         let cells = row.iter().map(Cell::plain).zip(&columns).map(|(text, &(width, numeric))| {
             format!(
                 "  {}",
-                pad_str(&text, width, if numeric { Alignment::Right } else { Alignment::Left }, None)
+                pad_str(text, width, if numeric { Alignment::Right } else { Alignment::Left }, None)
             )
         });
         cells.collect::<String>().trim_end().to_owned() + "\n"

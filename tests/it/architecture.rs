@@ -146,5 +146,5 @@ fn a_folders_own_file_only_declares_and_exports() {
         let has_code = file.items.iter().any(|item| !matches!(item, Item::Mod(_) | Item::Use(_)));
         is_folder_module(path) && !path.ends_with("main.rs") && has_code
     });
-    assert_eq!(Vec::from_iter(with_code.map(|(path, _)| path)), [Path::new(""); 0]);
+    assert_eq!(Vec::from_iter(with_code.map(|(path, _)| path)), Vec::<PathBuf>::new());
 }

@@ -9,7 +9,10 @@ use crate::upstream::{Lease, Upstream};
 
 /// The connection that each caller's last call of each server ran on. It outlives edits of the config.
 #[derive(Default)]
-pub(super) struct Restarts(Mutex<HashMap<(String, String, Option<Capabilities>), u64>>);
+pub(super) struct Restarts(Mutex<HashMap<ConnectionKey, u64>>);
+
+/// A server, a caller, and what the server was told of the caller's client.
+type ConnectionKey = (String, String, Option<Capabilities>);
 
 impl Restarts {
     /// Takes note that a call ran on `lease`. Gives a note for its result if the one before ran on another.

@@ -131,6 +131,7 @@ struct Envelope<'a> {
 
 impl Message {
     /// Reads one message.
+    #[expect(clippy::result_large_err, reason = "a message is as large")]
     pub fn parse(text: &str) -> Result<Self, Malformed> {
         let invalid = |why: &str| Malformed::new(text, RpcError::new(RpcError::INVALID_REQUEST, why));
         let unreadable = |error: serde_json::Error| {

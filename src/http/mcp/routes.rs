@@ -96,7 +96,6 @@ async fn end_session(
 
 impl McpEndpoint {
     /// `None` if the request names no session.
-    #[expect(clippy::result_large_err, reason = "the error is the reply")]
     fn session(&self, caller: &Caller, headers: &HeaderMap) -> Option<Result<KnownSession, Response>> {
         let unknown = || RpcError::new(RpcError::INVALID_REQUEST, "this session has ended; initialize again");
         let known = self.sessions.get(&caller.name, session_id(headers)?);

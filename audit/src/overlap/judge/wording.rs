@@ -64,12 +64,12 @@ impl<'a> Wording<'a> {
     /// Whether `token` carries a meaning that this tool's definition and its server's name do not have.
     fn lacks(&self, token: &String) -> bool {
         let action = self.judged.job.action;
-        is_meaningful(token)
-            && !self.tokens.contains(token)
-            && !self.judged.profile.mentions.has(token)
-            && !self.judged.server.words.contains(token)
-            && token != action
-            && !(verbs::reads(token) && verbs::reads(action))
+        let is_present = self.tokens.contains(token)
+            || self.judged.profile.mentions.has(token)
+            || self.judged.server.words.contains(token)
+            || token == action
+            || (verbs::reads(token) && verbs::reads(action));
+        is_meaningful(token) && !is_present
     }
 
     /// Those of another description's `tokens` that it lacks.

@@ -23,11 +23,9 @@ pub fn matches(pattern: &str, text: &str) -> bool {
 pub fn tool_globs(pattern: &str, prefix: &str) -> Vec<String> {
     // What follows a star is covered by the glob that starts at the star.
     let starts = pattern.char_indices().filter(|(at, _)| !pattern[..*at].ends_with('*'));
-    let globs = starts.filter_map(|(at, first)| {
-        // A star may cover some of each.
-        matches(&pattern[..at + usize::from(first == '*')], prefix).then(|| to_glob(&pattern[at..]))
-    });
-    globs.collect()
+    // A star may cover some of each.
+    let covering = starts.filter(|&(at, first)| matches(&pattern[..at + usize::from(first == '*')], prefix));
+    covering.map(|(at, _)| to_glob(&pattern[at..])).collect()
 }
 
 #[cfg(test)]

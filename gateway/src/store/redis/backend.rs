@@ -17,6 +17,7 @@ const BATCH: usize = 2_000;
 /// No `Debug`: it holds a password.
 #[derive(Clone)]
 pub struct SharedStore {
+    /// Where Redis is, and how to log in.
     pub server: ConnectionInfo,
     /// Names the deployment, and starts each of its keys.
     pub prefix: String,

@@ -31,6 +31,7 @@ pub fn is_event_stream(response: &Response) -> bool {
 }
 
 /// The message that is all of a body or of an event.
+#[expect(clippy::result_large_err, reason = "a message is as large")]
 pub fn message(text: &str) -> Result<Message, Malformed> {
     Message::parse(&json_text::first_value_repaired(text.trim_start_matches('\u{feff}')).0)
 }
