@@ -15,6 +15,9 @@ const REJECTION_HOOK: &str = "__noteRejection";
 
 /// Runs the script that the parent sends on stdin, and ends the process.
 pub fn serve_as_child() -> ! {
+    // A busy script gives way to other callers' requests. The engine's thread inherits this.
+    #[cfg(unix)]
+    let _ = rustix::process::nice(10);
     let (sender, lines) = mpsc::channel();
     let engine = thread::Builder::new().stack_size(4 * limits::STACK_BYTES).spawn(move || {
         // `globals.js` catches the script's errors, and fails itself only when it cannot allocate.
