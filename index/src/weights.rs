@@ -106,8 +106,8 @@ impl Weights {
     /// Parses a file of weights.
     pub fn parse(text: &str) -> Result<Self, String> {
         const REMEDY: &str = "start from what `toolcrib eval --fit` writes";
-        let weights: Self = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .map_err(|error| format!("{error}; {REMEDY}"))?;
+        let document = toolcrib_catalog::json_documents(text, &mut Vec::new())?.pop().unwrap_or_default();
+        let weights: Self = serde_json::from_value(document).map_err(|error| format!("{error}; {REMEDY}"))?;
         if weights.is_valid() {
             return Ok(weights);
         }

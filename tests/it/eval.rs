@@ -109,7 +109,7 @@ fn fitting_repairs_bad_weights_and_keeps_good_ones() {
     assert_eq!((&kept["order"]["accepted"], &kept["verdict"]), (&json!(false), &json!(null)));
     let mut weights: Value = serde_json::from_str(&sandbox.read("good.json")).unwrap();
     weights["vote"]["server_size"] = json!(3.0);
-    sandbox.write("bad.json", weights.to_string());
+    sandbox.write("bad.json", format!("\u{feff}// Edited\n{weights}"));
     assert_eq!(hit_at_1("bad.json"), 0.0);
 
     eval(&["--weights", "bad.json", "--fit", "fitted.json", "--also", "q.jsonl", "tools"]).ok();
