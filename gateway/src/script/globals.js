@@ -1,10 +1,19 @@
 // Gives a script `call`, `console` and timers, and gives engine.rs its hooks. messages.rs has the protocol.
 // Nothing here is trusted: the parent enforces every limit and rule.
+/**
+ * @param {(line: string) => void} sendLine
+ * @param {number} now
+ * @param {number} seed
+ * @param {number} maxTimers
+ */
 (sendLine, now, seed, maxTimers) => {
   const { parse, stringify, rawJSON } = JSON;
+  /** @type {(key: string, value: unknown) => unknown} */
   const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
   // Once the script has its outcome, nothing else is sent.
+  /** @type {Ending | undefined} */
   let outcome;
+  /** @param {unknown} event */
   const send = (event) => {
     if (!outcome || event === outcome) sendLine(stringify(event, wellFormed));
   };
@@ -12,6 +21,7 @@
   // Numbers that a float would change keep their digits: integers as BigInt, and others as this.
   class LongNumber extends Number {
     #digits;
+    /** @param {string} digits */
     constructor(digits) {
       super(digits);
       this.#digits = digits;
@@ -26,14 +36,18 @@
   BigInt.prototype.toJSON = function () {
     return rawJSON(String(this));
   };
+  /** @param {unknown} value */
   const isUnsafe = (value) => typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  /** @param {string} text */
   const significantDigits = (text) => text.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
+  /** @type {(key: string, value: unknown, ...context: ScriptValue[]) => unknown} */
   const keepDigits = (_, value, { source }) => {
     if (typeof value !== "number") return value;
     if (isUnsafe(value)) return /^-?\d+$/.test(source) ? BigInt(source) : new LongNumber(source);
     return significantDigits(source) === significantDigits(String(value)) ? value : new LongNumber(source);
   };
   const mayHaveLongNumber = /\d[\d.]{15}|\d[eE][+-]?\d\d/;
+  /** @type {JSON["parse"]} */
   JSON.parse = (text, reviver) => parse(text, reviver ?? (mayHaveLongNumber.test(text) ? keepDigits : undefined));
 
   // A replay has to take the same course, so time and chance come from the parent. Each reading of the clock
@@ -54,6 +68,7 @@
   };
 
   // JSON.stringify would write each of these as {}.
+  /** @param {unknown} value */
   const plain = (value) => {
     if (typeof value !== "object") return wellFormed("", value);
     if (value instanceof Promise) throw new TypeError("a value is still a promise; use await or Promise.all");
@@ -61,6 +76,7 @@
     if (value instanceof Set || value instanceof Iterator) return [...value];
     return value instanceof Error ? String(value) : value;
   };
+  /** @type {(key: string, value: unknown) => unknown} */
   const asArgument = (key, value) => {
     if (isUnsafe(value) || Number.isNaN(value)) {
       throw new RangeError(`"${key}" is ${value}, which is not exact; write a large integer as a BigInt, such as 123n`);
@@ -68,19 +84,23 @@
     return plain(value);
   };
   let hasGaps = false;
+  /** @type {(key: string, value: unknown) => unknown} */
   const asOutput = (_, value) => {
     hasGaps ||= value === undefined || Number.isNaN(value);
     return plain(value);
   };
+  /** @param {unknown} value */
   const show = (value) => {
     const text = typeof value === "object" && !(value instanceof Error) ? stringify(value, asOutput) : String(value);
     hasGaps ||= /^(\[\]|\{\}|null|)$|undefined|NaN|\[object Object\]/.test(text);
     return text;
   };
+  /** @param {unknown[]} values */
   const log = (...values) => send({ log: values.map(show).join(" ") });
   globalThis.console = { log, info: log, warn: log, error: log, debug: log };
 
   class CallError extends Error {}
+  /** @type {[Map<number, OpenCall>, Map<number, () => Promise<unknown>>, Map<Promise<unknown>, unknown>]} */
   const [calls, timers, unhandled] = [new Map(), new Map(), new Map()];
   let requests = 0;
   globalThis.call = (id, values) => {
@@ -101,12 +121,16 @@
   globalThis.__noteRejection = (promise, reason, isHandled) =>
     isHandled ? unhandled.delete(promise) : unhandled.set(promise, reason);
 
+  /** @type {WeakMap<Error, string>} */
   const failedIds = new WeakMap();
+  /** @param {ScriptValue} error */
   const describe = (error) => {
     if (failedIds.has(error)) return { stage: "calling", message: `${failedIds.get(error)} failed: ${error.message}` };
     return { stage: error instanceof ReferenceError ? "naming" : "running", message: show(error) };
   };
+  /** @type {Ending | undefined} */
   let ending;
+  /** @type {(error: ScriptValue, stage?: string) => void} */
   const fail = (error, stage) => {
     // The engine throws null when it has no room even for an error.
     if (error === null || (error instanceof InternalError && /memory|too long/.test(error.message))) {
@@ -116,6 +140,7 @@
     const line = Number(/[( ]script:(\d+)/.exec(error?.stack)?.[1]) || null;
     ending = { threw: { ...describe(error), line, ...(stage && { stage }) } };
   };
+  /** @param {unknown} [value] */
   const finish = (value) => {
     ending = { returned: { text: value === undefined ? null : show(value), has_gaps: hasGaps } };
   };
@@ -127,14 +152,18 @@
     return ending;
   };
 
+  /** @param {() => Promise<unknown>} script */
   const run = async (script) => {
     const value = await script();
     finish(typeof value === "function" ? await value() : value);
   };
 
   return {
+    /** @type {(script: () => Promise<unknown>, isDryRun: boolean) => void} */
     start: (script, isDryRun) => void (isDryRun ? finish() : run(script).catch(fail)),
+    /** @param {unknown} error */
     reject: (error) => fail(error, "compiling"),
+    /** @param {string} line */
     receive(line) {
       const reply = parse(line);
       const [waiting, timer] = [calls.get(reply.number), timers.get(reply.number)];
