@@ -120,8 +120,14 @@ impl Connection {
             {
                 let fault = Fault::new(format!("its session has ended: {}", refusal(&error)), "try again");
                 let _ = self.peer.end.set(fault.clone());
-                // A server that fails in the middle of a call may answer a ping like this too.
-                return RequestError::Lost(fault);
+                // A server that failed in the middle of the call may answer a ping like this too.
+                let was_turned_away = error.code != RpcError::INTERNAL_ERROR
+                    && error.message.to_lowercase().contains("session");
+                return if was_turned_away {
+                    RequestError::NotSent(fault)
+                } else {
+                    RequestError::Lost(fault)
+                };
             }
         }
         RequestError::Refused(error)
