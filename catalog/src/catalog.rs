@@ -66,6 +66,16 @@ impl Catalog {
         (Self::with_replaced(kept.collect(), replaced.collect()), positions)
     }
 
+    /// The catalog of what `change` makes of its tools, which keep their ids but may be left out.
+    pub(crate) fn with_tools(self, change: impl FnOnce(Vec<Tool>) -> Vec<Tool>) -> Self {
+        let replaced = self.replaced.into_iter().map(|(tool, heir)| (tool, self.tools[heir].id().to_owned()));
+        let mut replaced: Vec<_> = replaced.collect();
+        let kept = change(self.tools);
+        let ids: HashSet<_> = kept.iter().map(Tool::id).collect();
+        replaced.retain(|(_, heir)| ids.contains(heir.as_str()));
+        Self::with_replaced(kept, replaced)
+    }
+
     fn with_replaced(kept: Vec<Tool>, replaced: Vec<(Tool, String)>) -> Self {
         let mut catalog = Self::new(kept, &mut Vec::new());
         for (tool, id) in replaced {
@@ -170,7 +180,7 @@ fn with_unique_ids(tools: Vec<Tool>, warnings: &mut Vec<String>) -> Vec<Tool> {
     let mut versions = HashMap::<String, HashSet<String>>::new();
     let (mut kept, mut repeated, mut clashing) = (Vec::new(), Vec::new(), Vec::new());
     for tool in tools {
-        let fingerprint = (uses[tool.id()] > 1).then(|| tool.fingerprint());
+        let fingerprint = (uses[tool.id()] > 1).then(|| tool.original().fingerprint());
         match &fingerprint {
             Some(hash) if !versions.entry(tool.id().to_owned()).or_default().insert(hash.clone()) => {
                 repeated.push(tool.id().to_owned());

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
-use toml_edit::DocumentMut;
 
-use crate::{Catalog, Globs, text};
+use crate::{Catalog, Globs, text, versioned_toml};
 
 const VERSION: i64 = 1;
 const EMPTY: &str = "\
@@ -65,14 +64,7 @@ impl Plan {
     /// Parses what `prune --plan` wrote, as its reviewer left it.
     pub fn parse(text: &str) -> Result<Self, String> {
         const REMEDY: &str = "a plan is the TOML file that `toolcrib prune --plan FILE` writes";
-        let explain = |error: &dyn std::fmt::Display| format!("{}\n{REMEDY}", error.to_string().trim_end());
-        let document: DocumentMut = text.parse().map_err(|error| explain(&error))?;
-        match document.get("version").and_then(|version| version.as_integer()) {
-            Some(VERSION) => {}
-            Some(newer @ VERSION..) => return Err(format!("it has version {newer}; upgrade toolcrib")),
-            _ => return Err(format!("it does not start with `version = {VERSION}`; {REMEDY}")),
-        }
-        let plan: Self = toml_edit::de::from_str(text).map_err(|error| explain(&error))?;
+        let plan: Self = versioned_toml::parse(text, VERSION, REMEDY)?;
         if let Some((id, _)) = plan.with(Action::Drop).find(|(_, replacement)| replacement.is_none()) {
             return Err(format!("it drops {} for nothing; add a `replacement`", text::quoted(id)));
         }

@@ -15,6 +15,11 @@ pub fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
     root.pointer(pointer).or_else(|| root.pointer(&percent_decode_str(pointer).decode_utf8().ok()?))
 }
 
+/// The JSON pointer to `key` inside what `parent` points to.
+pub fn pointer_to(parent: &str, key: &str) -> String {
+    format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
 /// `schema`, or the end of its chain of `$ref`s.
 pub fn follow<'a>(root: &'a Value, mut schema: &'a Value) -> &'a Value {
     // A chain may be a loop.

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::dialect::Definition;
 use crate::hints::Hints;
@@ -34,6 +34,16 @@ pub struct Tool {
     has_schema: bool,
     /// Minified JSON, which takes a tenth of the memory of a parsed tree.
     definition: Box<str>,
+    /// Only tools as they were read are ever stored.
+    #[serde(skip)]
+    overridden: Option<Arc<Overriding>>,
+}
+
+/// What a tool's definition no longer shows, once overrides have changed it.
+#[derive(Debug, PartialEq, Eq)]
+struct Overriding {
+    original: Tool,
+    hidden: Map<String, Value>,
 }
 
 /// What a server says of itself. Its tools share it.
@@ -98,7 +108,42 @@ impl Tool {
             is_untrusted: false,
             has_schema: parts.has_schema(),
             definition: json.into(),
+            overridden: None,
         })
+    }
+
+    /// The same tool in the same dialect, with this schema, and with the other parts that are given.
+    pub fn edited(
+        &self,
+        description: Option<&str>,
+        schema: &Value,
+        annotations: Option<Value>,
+    ) -> Result<Self, BadTool> {
+        let definition = Definition::of(&self.definition()).edited(description, schema, annotations);
+        let overriding = Overriding { original: self.original().clone(), hidden: self.hidden().clone() };
+        Ok(Self {
+            id: self.id.clone(),
+            about: self.about.clone(),
+            is_untrusted: self.is_untrusted,
+            overridden: Some(Arc::new(overriding)),
+            ..Self::new(&self.server, &definition)?
+        })
+    }
+
+    /// The tool as its server defines it, before any override.
+    pub fn original(&self) -> &Self {
+        self.overridden.as_ref().map_or(self, |overriding| &overriding.original)
+    }
+
+    /// The parameters that overrides took out of its schema, each with the value that every call has to send.
+    pub fn hidden(&self) -> &Map<String, Value> {
+        static NONE: LazyLock<Map<String, Value>> = LazyLock::new(Map::new);
+        self.overridden.as_ref().map_or(&*NONE, |overriding| &overriding.hidden)
+    }
+
+    pub(crate) fn with_hidden(self, more: &Map<String, Value>) -> Self {
+        let hidden = self.hidden().clone().into_iter().chain(more.clone()).collect();
+        Self { overridden: Some(Arc::new(Overriding { original: self.original().clone(), hidden })), ..self }
     }
 
     /// Unique within a catalog. Look it up; never parse it.

@@ -82,6 +82,9 @@ fn map(catalog: &Catalog, names: &Names, export: &Export, dialect: Dialect) -> V
         if !written.parameters.is_empty() {
             entry["parameters"] = json!(written.parameters);
         }
+        if !tool.hidden().is_empty() {
+            entry["hidden"] = json!(tool.hidden());
+        }
         if !written.losses.is_empty() {
             entry["losses"] = written.losses.iter().map(Loss::to_string).collect();
         }

@@ -27,6 +27,10 @@ pub struct Input {
     /// Leave out the tools that this plan from `toolcrib prune` drops
     #[arg(long, value_name = "FILE")]
     pub plan: Option<PathBuf>,
+
+    /// Change definitions as this file says; `toolcrib audit --fix` writes one
+    #[arg(long, value_name = "FILE")]
+    pub overrides: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -64,7 +68,12 @@ impl ConfigArg {
 impl Input {
     /// One file or folder of definitions, and nothing else.
     pub fn of_source(source: &str) -> Self {
-        Self { sources: vec![source.to_owned()], config: ConfigArg { config: None }, plan: None }
+        Self {
+            sources: vec![source.to_owned()],
+            config: ConfigArg { config: None },
+            plan: None,
+            overrides: None,
+        }
     }
 
     pub fn sources(&self) -> Vec<Source> {
@@ -75,7 +84,8 @@ impl Input {
     pub fn inputs(&self) -> anyhow::Result<Inputs> {
         let config = (self.sources.is_empty() || self.config.config.is_some()).then(|| self.config.path());
         let config = config.transpose().context("no file or folder of tool definitions was given")?;
-        Ok(Inputs { sources: self.sources(), config, plan: self.plan.clone(), examples: None })
+        let (plan, overrides) = (self.plan.clone(), self.overrides.clone());
+        Ok(Inputs { sources: self.sources(), config, plan, overrides, examples: None })
     }
 
     pub fn inputs_for(&self, ranking: &RankingArgs) -> anyhow::Result<Inputs> {
@@ -164,7 +174,7 @@ fn catalog_and_instructions(
 ) -> anyhow::Result<(Catalog, BTreeMap<String, String>)> {
     if !loaded.config.has_file() {
         let mut warnings = Vec::new();
-        let files = std::mem::take(&mut loaded.files);
+        let files = loaded.overrides.apply(std::mem::take(&mut loaded.files), &mut warnings);
         let catalog = loaded.plan.iter().fold(files, |catalog, plan| plan.apply(catalog, &mut warnings));
         warnings.extend(loaded.unmatched_examples(&catalog));
         files::warn(&warnings);

@@ -19,7 +19,7 @@ use toolcrib_gateway::secrets::Place;
 use toolcrib_gateway::{files, paths};
 
 #[derive(clap::Args)]
-#[command(mut_arg("plan", |plan| plan.hide(true)))]
+#[command(mut_arg("plan", |plan| plan.hide(true)), mut_arg("overrides", |overrides| overrides.hide(true)))]
 pub struct LockArgs {
     #[command(flatten)]
     input: Input,
@@ -47,7 +47,7 @@ pub struct LockArgs {
 
 pub fn run(args: &LockArgs) -> anyhow::Result<ExitCode> {
     let inputs = args.input.inputs()?;
-    let loaded = inputs.load_without_plan()?;
+    let loaded = inputs.load_unchanged()?;
     let path = args.file.clone().or(inputs.config.map(|_| loaded.config.lock_path()));
     let path =
         path.context("with no config to put the lock beside, give --file, such as --file toolcrib.lock")?;

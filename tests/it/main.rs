@@ -20,6 +20,7 @@ mod model;
 mod most_used;
 mod oauth;
 mod operations;
+mod overrides;
 mod pipeline;
 mod private_files;
 mod probe;

@@ -50,8 +50,7 @@ pub(crate) struct Definition<'a> {
 
 impl<'a> Definition<'a> {
     pub fn of(entry: &'a Value) -> Self {
-        let wrapped = WRAPPERS.iter().map(|key| &entry[key]).find(|body| body["name"].is_string());
-        Self { entry, body: wrapped.filter(|_| entry.get("inputSchema").is_none()).unwrap_or(entry) }
+        Self { entry, body: wrapper(entry).map_or(entry, |key| &entry[key]) }
     }
 
     pub fn name(self) -> Option<&'a str> {
@@ -161,6 +160,25 @@ impl<'a> Definition<'a> {
         given.collect::<Map<_, _>>().into()
     }
 
+    /// A copy with this schema, and with the other parts that are given, each under its dialect's key.
+    pub fn edited(self, description: Option<&str>, schema: &Value, annotations: Option<Value>) -> Value {
+        let mut body = self.body.as_object().cloned().unwrap_or_default();
+        body.extend(description.map(|text| ("description".to_owned(), text.into())));
+        body.extend(annotations.map(|annotations| ("annotations".to_owned(), annotations)));
+        if *schema != self.schema().unwrap_or_else(|| json!({"type": "object"})) {
+            // These only ever list what the schema now says.
+            body.retain(|key, value| !(matches!(key.as_str(), "required" | "arguments") && value.is_array()));
+            let key = self.input().map(|(key, _)| key).filter(|key| *key != "arguments");
+            let is_bedrock = self.entry.get("toolSpec").is_some();
+            let schema = if is_bedrock { json!({"json": schema}) } else { schema.clone() };
+            body.insert(key.unwrap_or("inputSchema").to_owned(), schema);
+        }
+        let Some(key) = wrapper(self.entry) else { return body.into() };
+        let mut entry = self.entry.clone();
+        entry[key] = body.into();
+        entry
+    }
+
     /// The fields that [`Self::to_mcp`] leaves behind, unless they are switched off or empty.
     pub fn left_behind(self) -> impl Iterator<Item = &'a str> {
         let input = self.input().map(|(key, _)| key);
@@ -208,6 +226,11 @@ impl<'a> Definition<'a> {
         }
         schema
     }
+}
+
+fn wrapper(entry: &Value) -> Option<&'static str> {
+    let key = WRAPPERS.into_iter().find(|key| entry[key]["name"].is_string());
+    key.filter(|_| entry.get("inputSchema").is_none())
 }
 
 /// A boolean, also one that a server wrote in quotes or as a number.

@@ -27,14 +27,14 @@ pub struct AlwaysAllowed {
     pub id: String,
     /// What the person was warned of.
     pub concern: Concern,
-    /// Of the tool's definition.
+    /// Of the tool's definition, as its server gives it.
     fingerprint: String,
 }
 
 impl AlwaysAllowed {
     /// Those that would let this action run unasked.
     pub(super) fn needed_by(store: &Store, action: &Action, concerns: &[Concern]) -> Vec<Self> {
-        let fingerprint = action.tool.fingerprint();
+        let fingerprint = action.tool.original().fingerprint();
         let needed = |concern: &Concern| Self {
             owner: store.owner().to_owned(),
             caller: action.caller().name.clone(),

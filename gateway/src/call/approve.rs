@@ -148,7 +148,7 @@ async fn ask(
     };
     // A ticket is stored under its subject and removed when used, so that a reply can be neither replayed nor
     // moved to other arguments or another definition.
-    let subject = format!("{}/{}", action.digest(store), action.tool.fingerprint());
+    let subject = format!("{}/{}", action.digest(store), action.tool.original().fingerprint());
     let key = |ticket: &str| format!("ticket/{subject}/{}", blake3::hash(ticket.as_bytes()));
     if let Some((ticket, answer)) = answer
         && store.swap(&key(ticket), Some(&()), None, APPROVAL_LIFE).await.map_err(Refusal::store)?

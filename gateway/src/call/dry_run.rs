@@ -16,7 +16,7 @@ use crate::store::Store;
 pub struct DryRun {
     /// The tool's id.
     id: String,
-    /// As they would be sent, after any repairs.
+    /// As they would be sent, after any repairs, less the parameters that overrides hide.
     #[schemars(with = "Map<String, Value>")]
     arguments: Value,
     decision: Decision,
@@ -30,7 +30,8 @@ pub(super) async fn check(store: &Store, action: Action<'_>, decided: CallDecisi
     if decision == Decision::Confirm && AlwaysAllowed::are_given(store, &needed).await.unwrap_or(false) {
         (decision, reason) = (Decision::Allow, "a person chose to allow it always".to_owned());
     }
-    let (id, mut arguments) = (action.tool.id().to_owned(), Value::from(action.arguments));
+    let shown = action.arguments.into_iter().filter(|(name, _)| !action.tool.hidden().contains_key(name));
+    let (id, mut arguments) = (action.tool.id().to_owned(), Value::from_iter(shown));
     Place::Prose.redact_json(&mut arguments);
     DryRun { id, arguments, decision, reason }
 }

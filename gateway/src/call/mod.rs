@@ -12,6 +12,7 @@ mod approve;
 pub mod arguments;
 mod dry_run;
 mod exported;
+mod hidden;
 mod masks;
 mod once;
 mod output;

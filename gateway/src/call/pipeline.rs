@@ -14,7 +14,7 @@ use super::redact::Redacted;
 use super::refusal::Refusal;
 use super::restarts::Restarts;
 use super::send::Route;
-use super::{approve, dry_run, exported, once, permit, resolve, validate};
+use super::{approve, dry_run, exported, hidden, once, permit, resolve, validate};
 use crate::config::Decision;
 use crate::context::Context;
 use crate::protocol::ToolResult;
@@ -84,7 +84,9 @@ impl Pipeline {
         }
         self.masks.check(&context.caller, tool.id(), &call.arguments).await?;
         let checker = self.checkers.of(&tool);
-        let (arguments, mut notes) = validate::arguments(&checker, &tool, exported::arguments(&tool, call)?)?;
+        let given = hidden::remove(&tool, exported::arguments(&tool, call)?)?;
+        let (arguments, mut notes) = validate::arguments(&checker, &tool, given)?;
+        let arguments = hidden::add(&tool, arguments);
         let action = Action { call, context, tool, arguments };
         let decided = permit::decide(&registry.policy, &action)?;
         let Some(route) = route else {

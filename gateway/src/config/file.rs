@@ -23,6 +23,8 @@ pub struct File {
     pub sources: Vec<String>,
     /// A plan from `toolcrib prune`. The tools that it drops are left out.
     pub plan: Option<String>,
+    /// A file of [overrides](overrides.md), which change tools' definitions.
+    pub overrides: Option<String>,
     /// A `redis://` or `rediss://` address, for [replicas](operations.md#replicas) to share. By default, state is in a local
     /// file.
     pub store: Option<String>,

@@ -46,6 +46,7 @@ pub fn config(file: &File, path: &Path) -> Result<Config, String> {
         config.sources.push(source(&expander.text("sources", written)?, expander.folder));
     }
     config.plan = file.plan.as_ref().map(|plan| expander.path("plan", plan)).transpose()?;
+    config.overrides = file.overrides.as_ref().map(|path| expander.path("overrides", path)).transpose()?;
     file.search.check()?;
     config.examples =
         file.search.examples.as_ref().map(|path| expander.path("examples", path)).transpose()?;

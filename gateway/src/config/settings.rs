@@ -26,6 +26,8 @@ pub struct Config {
     pub sources: Vec<Source>,
     /// A prune plan.
     pub plan: Option<PathBuf>,
+    /// A file of overrides.
+    pub overrides: Option<PathBuf>,
     /// The tools to list always: the name to list each under (its id, or an alias), and its id.
     pub always: Vec<(String, String)>,
     /// Values that must reach no log, report, cache or model.

@@ -1,11 +1,11 @@
-//! What a command works on: definition files, a config and a prune plan, read together.
+//! What a command works on: definition files, a config, overrides and a prune plan, read together.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::registry::lock::Lock;
-use toolcrib_catalog::{About, Catalog, Plan, Source, Tool, text};
+use toolcrib_catalog::{About, Catalog, Overrides, Plan, Source, Tool, text};
 use toolcrib_index::{Example, Tuning, eval};
 
 use crate::config::Config;
@@ -20,6 +20,8 @@ pub struct Inputs {
     pub config: Option<PathBuf>,
     /// Replaces the config's own.
     pub plan: Option<PathBuf>,
+    /// Replaces the config's own.
+    pub overrides: Option<PathBuf>,
     /// In addition to the config's own.
     pub examples: Option<PathBuf>,
 }
@@ -30,6 +32,8 @@ pub struct LoadedInputs {
     pub config: Arc<Config>,
     /// The tools of the definition files.
     pub files: Catalog,
+    /// What to change in the definitions.
+    pub overrides: Overrides,
     /// Which tools to leave out.
     pub plan: Option<Plan>,
     /// What the user adds to search.
@@ -41,13 +45,29 @@ pub struct LoadedInputs {
 impl Inputs {
     /// Reads them all. An error names the file.
     pub fn load(&self) -> anyhow::Result<LoadedInputs> {
-        let loaded = self.load_without_plan()?;
+        self.with_plan(self.load_without_plan()?)
+    }
+
+    /// The same, with these overrides in place of any file's.
+    pub fn load_with(&self, overrides: Overrides) -> anyhow::Result<LoadedInputs> {
+        self.with_plan(LoadedInputs { overrides, ..self.load_unchanged()? })
+    }
+
+    fn with_plan(&self, loaded: LoadedInputs) -> anyhow::Result<LoadedInputs> {
         let plan = self.plan.as_ref().or(loaded.config.plan.as_ref());
         Ok(LoadedInputs { plan: plan.map(|path| files::read_file(path, Plan::parse)).transpose()?, ..loaded })
     }
 
     /// The same, with no tool left out.
     pub fn load_without_plan(&self) -> anyhow::Result<LoadedInputs> {
+        let loaded = self.load_unchanged()?;
+        let path = self.overrides.as_ref().or(loaded.config.overrides.as_ref());
+        let overrides = path.map(|path| files::read_file(path, Overrides::parse)).transpose()?;
+        Ok(LoadedInputs { overrides: overrides.unwrap_or_default(), ..loaded })
+    }
+
+    /// The same, with no tool left out or overridden.
+    pub fn load_unchanged(&self) -> anyhow::Result<LoadedInputs> {
         let config = self.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
         secrets::add(&config.secrets);
         secrets::add_listed(&config.results.redact);
@@ -57,7 +77,14 @@ impl Inputs {
             config.examples.iter().chain(&self.examples).map(|path| files::read_file(path, examples));
         let examples = examples.collect::<anyhow::Result<Vec<_>>>()?.concat();
         let tuning = Tuning { vocabulary: Arc::new(config.search.vocabulary()), examples };
-        Ok(LoadedInputs { config: Arc::new(config), files, tuning, lock, plan: None })
+        Ok(LoadedInputs {
+            config: Arc::new(config),
+            files,
+            tuning,
+            lock,
+            plan: None,
+            overrides: Overrides::default(),
+        })
     }
 
     /// Everything that [`Self::load`] reads, given the config as it was last read.
@@ -66,7 +93,9 @@ impl Inputs {
             self.sources.iter().chain(&config.sources).flat_map(|source| source.files().unwrap_or_default());
         let lock = self.config.as_ref().map(|_| config.lock_path()).filter(|lock| lock.exists());
         let others = [&self.config, &lock, &self.plan, &config.plan, &self.examples, &config.examples];
-        files.chain(others.into_iter().flatten().cloned()).collect()
+        files
+            .chain(others.into_iter().chain([&self.overrides, &config.overrides]).flatten().cloned())
+            .collect()
     }
 }
 

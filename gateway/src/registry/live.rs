@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::watch;
+use toolcrib_catalog::text;
 
 use super::inputs::{Inputs, LoadedInputs};
 use super::servers::Registry;
@@ -58,7 +59,14 @@ impl LiveRegistry {
             return tracing::warn!("keeping the last good catalog: {} is empty", config.display());
         }
         match inputs.load() {
-            Ok(loaded) => {
+            Ok(mut loaded) => {
+                let held = loaded.overrides.keep_limits_of(&registry.loaded.overrides);
+                if !held.is_empty() {
+                    let ids = text::some_of(&held, 5);
+                    tracing::warn!(
+                        "an edit cannot loosen overrides; restart toolcrib for it to apply to {ids}"
+                    );
+                }
                 let next = registry.reload(loaded);
                 next.follow_lock(registry.loaded.lock.as_ref().ok().and_then(Option::as_ref));
                 self.0.send_replace(Arc::new(next));

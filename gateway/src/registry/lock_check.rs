@@ -16,7 +16,7 @@ impl Registry {
     /// out raises no alarm, and one that takes it back is still served unless the lock is strict.
     pub(super) fn restore_warning(&self, tool: &mut Tool) {
         let Ok(Some(lock)) = &self.loaded.lock else { return };
-        if let Some(pinned) = lock.warning(tool).filter(|&pinned| pinned != tool.hints()) {
+        if let Some(pinned) = lock.warning(tool).filter(|&pinned| pinned != tool.original().hints()) {
             let read_only = tool.hints().read_only.filter(|&now| Some(now) == pinned.read_only);
             tool.set_hints(Hints { read_only, destructive: Some(true) });
         }
@@ -66,8 +66,10 @@ impl Registry {
         };
 
         let rules = if strict.is_empty() { vec![config] } else { strict.clone() };
+        // The lock pins what servers say, so an override neither trips it nor hides a change from it.
+        let originals: Vec<_> = tools.iter().map(|tool| tool.original().clone()).collect();
         let drifts =
-            rules.iter().flat_map(|config| lock.compare(tools, &config.lock.ignore, &BTreeSet::new()));
+            rules.iter().flat_map(|config| lock.compare(&originals, &config.lock.ignore, &BTreeSet::new()));
         let drifts: BTreeMap<_, _> = drifts
             .filter(|drift| drift.change != DriftKind::Removed)
             .map(|drift| (lock::key(&drift.tool), drift))

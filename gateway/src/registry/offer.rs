@@ -1,9 +1,9 @@
-//! The tools on offer: the files' and the servers', less those that are denied, unpinned or pruned.
+//! The tools on offer: the files' and the servers' with their overrides, less those that are denied, unpinned or pruned.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
-use toolcrib_catalog::{About, Catalog, Tool};
+use toolcrib_catalog::{About, Catalog, Hints, Overridden, Tool, verbs};
 
 use super::servers::Registry;
 use super::unmatched::Unmatched;
@@ -44,7 +44,13 @@ impl Registry {
         let private = self.add_private_tools(&mut tools);
         warnings.extend(unmatched.globs(&tools));
         warnings.extend(self.policy.held_back(&tools));
+        warnings.extend(unmatched.overrides(&tools));
+        let Overridden { mut tools, withheld: unlimited, warnings: more } =
+            self.loaded.overrides.apply_to_each(tools);
+        warnings.extend(more);
         let mut withheld = self.apply_policy(&mut tools);
+        let why = "the user's override no longer fits it, which `toolcrib status` shows them";
+        withheld.extend(unlimited.into_iter().map(|id| (id, why.to_owned())));
         self.hold_to_lock(&mut tools, &mut withheld, &mut warnings);
         let (tools, app_tools): (Vec<_>, Vec<_>) = tools.into_iter().partition(Tool::is_for_model);
         let why = "its server offers it only to its own app, where the user can use it";
@@ -124,6 +130,7 @@ impl Registry {
         let mut withheld = HashMap::new();
         tools.retain_mut(|tool| {
             self.restore_warning(tool);
+            keep_destructive_look(tool);
             tool.set_hints(self.policy.hints(tool));
             if self.policy.distrusts(tool.server()) {
                 tool.set_untrusted();
@@ -136,5 +143,15 @@ impl Registry {
             decision != Decision::Deny
         });
         withheld
+    }
+}
+
+/// A tool without annotations is judged by its description, and rewording that must not spare it approval.
+fn keep_destructive_look(tool: &mut Tool) {
+    let (hints, original) = (tool.hints(), tool.original());
+    let is_reworded = tool.description() != original.description();
+    let is_unmarked = hints.read_only != Some(true) && hints.destructive.is_none();
+    if is_reworded && is_unmarked && verbs::looks_destructive(original) && !verbs::looks_destructive(tool) {
+        tool.set_hints(Hints { destructive: Some(true), ..hints });
     }
 }

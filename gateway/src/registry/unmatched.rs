@@ -61,6 +61,11 @@ impl<'a> Unmatched<'a> {
         unmatched.map(|(name, id)| warning(place(name != id), id, catalog.tools().iter())).collect()
     }
 
+    /// A warning, if there are overrides for none of `tools`.
+    pub(super) fn overrides(&self, tools: &[Tool]) -> Option<String> {
+        self.registry.loaded.overrides.unmatched(tools, |id| self.may_yet_match(id))
+    }
+
     /// Whether it may be meant for a server whose tools are not known.
     fn may_yet_match(&self, glob: &str) -> bool {
         let names = |server: &String| glob.starts_with(&format!("{server}__"));

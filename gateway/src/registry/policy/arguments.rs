@@ -37,16 +37,24 @@ const MAX_ACTION_BYTES: usize = 80;
 
 /// Each destructive thing that the arguments ask for, such as `the action "delete"` or `SQL DROP`.
 pub(super) fn destructive_parts(tool: &Tool, arguments: &Map<String, Value>) -> BTreeSet<String> {
-    let schema = LazyCell::new(|| tool.schema());
-    let mut search = Search { tool, schema: &|| &*schema, found: BTreeSet::new() };
-    for (name, value) in arguments {
-        search.value(name, value);
+    let is_read_only = tool.hints().read_only == Some(true);
+    // An override may have removed the enum or the words that show what an argument is.
+    let original = Some(tool.original()).filter(|original| !std::ptr::eq(*original, tool));
+    let mut found = BTreeSet::new();
+    for tool in std::iter::once(tool).chain(original) {
+        let schema = LazyCell::new(|| tool.schema());
+        let mut search = Search { tool, is_read_only, schema: &|| &*schema, found };
+        for (name, value) in arguments {
+            search.value(name, value);
+        }
+        found = search.found;
     }
-    search.found
+    found
 }
 
 struct Search<'a> {
     tool: &'a Tool,
+    is_read_only: bool,
     /// Parsed only when a value has a destructive word.
     schema: &'a dyn Fn() -> &'a Value,
     found: BTreeSet<String>,
@@ -90,7 +98,7 @@ impl Search<'_> {
 
     fn add_action(&mut self, action: &str) {
         // To a tool that only reads, an action is something to filter by.
-        if !self.is_read_only() {
+        if !self.is_read_only {
             let action = Place::Prose.redact(action).to_lowercase();
             self.found.insert(format!("the action {}", text::quoted(&action)));
         }
@@ -123,7 +131,7 @@ impl Search<'_> {
         }
         let tool_name = text::words(self.tool.name());
         let is_named = |verbs: &[&str]| tool_name.iter().any(|word| verbs.contains(&word.as_str()));
-        if self.is_read_only() && is_named(INSPECTIONS) {
+        if self.is_read_only && is_named(INSPECTIONS) {
             return None;
         }
         if SQL.contains(&head) || (QUERIES.contains(&head) && mentions_sql(name)) {
@@ -140,11 +148,7 @@ impl Search<'_> {
             return Some(Certainty::Likely);
         }
         let is_database = text::words(self.tool.id()).iter().any(|word| DATABASES.contains(&word.as_str()));
-        (is_database || !self.is_read_only()).then_some(Certainty::Possible)
-    }
-
-    fn is_read_only(&self) -> bool {
-        self.tool.hints().read_only == Some(true)
+        (is_database || !self.is_read_only).then_some(Certainty::Possible)
     }
 }
 
