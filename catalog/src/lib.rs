@@ -4,6 +4,7 @@
 //! call, [`tokens`] counts what text costs, and [`text`] makes other people's prose safe to show.
 
 mod catalog;
+pub mod deprecation;
 mod dialect;
 pub mod export;
 mod globs;

@@ -35,6 +35,19 @@ fn a_plain_word_is_a_name_only_as_the_whole_query() {
 }
 
 #[test]
+fn a_deprecated_tool_comes_after_its_successor_unless_it_is_named() {
+    let sandbox = among_others([
+        tool("send_fax", "Send a fax to a number. Deprecated: use dispatch instead."),
+        tool("dispatch", "Superseded by transmit."),
+        tool("transmit", "Delivers a document."),
+        tool("print_label", "Print a label. Deprecated: use play_song instead."),
+    ]);
+    assert_eq!(sandbox.found("send a fax")[..3], ["s__transmit", "s__dispatch", "s__send_fax"]);
+    assert_eq!(sandbox.found("send_fax")[0], "s__send_fax");
+    assert_eq!(sandbox.found("print a label")[0], "s__print_label", "another server's tool is no successor");
+}
+
+#[test]
 fn typos_and_prefixes_of_names_are_offered() {
     let sandbox = among_others([tool("create_invoice", ""), tool("archive_project", "")]);
     for (query, id) in [("create_invioce", "s__create_invoice"), ("s__archive_pro", "s__archive_project")] {

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
+use toolcrib_catalog::deprecation;
 use toolcrib_index::Vectors;
 
 use super::judge;
@@ -98,8 +99,8 @@ fn wider_keys(judged: &JudgedTool) -> Vec<u64> {
     keys.extend(judged.profile.alternatives.iter().map(|other| hash((other, object))));
     keys.extend(judge::plain_job(judged).map(|job| hash((action, job.object))));
     let mut keys = scoped(judged, keys);
-    let server = judged.profile.tool.server();
-    keys.extend(judge::successors(judged).iter().map(|successor| hash((server, successor.name))));
+    let tool = judged.profile.tool;
+    keys.extend(deprecation::successors(tool).iter().map(|successor| hash((tool.server(), successor.name))));
     keys
 }
 

@@ -6,7 +6,6 @@
 
 mod candidates;
 mod clones;
-pub(crate) mod deprecation;
 mod families;
 mod findings;
 mod generic_system;

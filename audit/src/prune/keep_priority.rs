@@ -4,11 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
-use toolcrib_catalog::{Catalog, Tool, schema};
+use toolcrib_catalog::{Catalog, Tool, deprecation, schema};
 
 use super::coverage::CoverageGraph;
 use super::options::Options;
-use crate::overlap::deprecation;
 
 /// The lesser is kept first. Fields count in this order.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +60,7 @@ impl<'a> KeepPriority<'a> {
             },
             preference: options.preference(tool.server()),
             instance: Reverse(instances.contains(tool.server())),
-            deprecated: deprecation::notice(tool).is_some(),
+            deprecated: deprecation::is_deprecated(tool),
             no_schema: !tool.has_schema(),
             read_only: Reverse(tool.hints().read_only == Some(true)),
             depth: depths[coverage.class(position)],

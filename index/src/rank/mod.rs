@@ -14,6 +14,7 @@ mod mentions;
 mod order;
 mod ranking;
 mod steps;
+mod successors;
 mod vote;
 
 pub(crate) use evidence::verdict;

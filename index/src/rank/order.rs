@@ -74,6 +74,7 @@ impl Index {
         let voted = voted.map(|(tool, share)| (tool, share + as_id_finder(tool)));
         let (first, mut rest): (Vec<_>, Vec<_>) = voted.partition(|(tool, _)| named.contains(tool));
         rest.sort_by(|a, b| b.1.total_cmp(&a.1));
+        self.promote_successors(&mut rest, |tool| named.contains(&tool));
 
         let first: HashMap<_, _> = first.into_iter().collect();
         let share = |tool: usize| first.get(&tool).copied().unwrap_or(0.0);

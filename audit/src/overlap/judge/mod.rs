@@ -15,6 +15,5 @@ mod with_variant;
 mod wording;
 
 pub(super) use self::batch::batched;
-pub(super) use self::deprecated::successors;
 pub(super) use self::pair::pair;
 pub(super) use self::with_variant::plain_job;
