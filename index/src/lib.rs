@@ -33,8 +33,8 @@ pub use analysis::content_words;
 pub use answer::{Answer, DEFAULT_MAX_TOKENS, Entry, Form, MIN_MAX_TOKENS, Request, Style};
 pub use confidence::{Evidence, Match};
 pub use embedding::{
-    Model, ModelError, ONNX_FILES, Pooling, Progress, SETTINGS_FILES, Settings, TOKENIZER_FILE, VectorCache,
-    Vectors,
+    DEFAULT_MODEL, Model, ModelError, ONNX_FILES, PinnedFile, PinnedModel, Pooling, Progress, SETTINGS_FILES,
+    Settings, TOKENIZER_FILE, VectorCache, Vectors,
 };
 pub use error::{IndexError, MAX_QUERY_CHARS, QueryError};
 pub use examples::Example;

@@ -5,10 +5,13 @@ use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, RwLock};
 
+use toolcrib_index::DEFAULT_MODEL;
+
 use crate::support::*;
 
 /// Shares no word with the tool that it finds.
 const BY_MEANING: [&str; 3] = ["find", "chatty smiley face", EXAMPLES];
+const NETWORK: &str = "onnx/model_quantized.onnx";
 
 /// The default model's folder, downloaded if need be.
 fn model_folder() -> PathBuf {
@@ -64,6 +67,18 @@ fn with_hub(url: &str) -> Sandbox {
     sandbox.env("HF_HOME", home).env("HF_HUB_CACHE", "").env("HF_HUB_OFFLINE", "")
 }
 
+/// Where a file of the default model is kept, in a sandbox from [`with_hub`].
+fn stored(file: &str) -> String {
+    format!("hf/hub/models--Xenova--all-MiniLM-L6-v2/snapshots/{}/{file}", DEFAULT_MODEL.commit)
+}
+
+/// The default model's network with one weight changed, so that it would still load.
+fn altered_network() -> Vec<u8> {
+    let mut bytes = std::fs::read(model_folder().join(NETWORK)).unwrap();
+    bytes[5_000_000] ^= 1;
+    bytes
+}
+
 fn cache_file(sandbox: &Sandbox) -> Option<PathBuf> {
     Some(std::fs::read_dir(sandbox.path(".cache/embeddings")).ok()?.next()?.ok()?.path())
 }
@@ -78,10 +93,30 @@ fn processes_that_start_together_download_once_and_agree() {
     assert!(answers.iter().all(|answer| *answer == answers[0]));
     assert_eq!(*hub.downloads.lock().unwrap(), 1);
 
-    sandbox
-        .write("hf/hub/models--Xenova--all-MiniLM-L6-v2/snapshots/abc/onnx/model_quantized.onnx", "damaged");
+    sandbox.write(&stored(NETWORK), altered_network());
     assert_eq!(sandbox.run(&BY_MEANING).ok(), answers[0]);
     assert_eq!(*hub.downloads.lock().unwrap(), 2);
+}
+
+#[test]
+fn a_mirror_cannot_change_the_default_model() {
+    let mirror = Sandbox::new();
+    mirror.write("tokenizer.json", std::fs::read(model_folder().join("tokenizer.json")).unwrap());
+    let sandbox = with_hub(&Hub::start(mirror.write(NETWORK, altered_network()).path("")).url);
+    let run = sandbox.run(&BY_MEANING);
+    assert_has(&run.stderr, "model_quantized.onnx: its checksum is wrong");
+    assert_has(run.ok(), "No tool matches");
+    assert!(!sandbox.path(&stored(NETWORK)).exists());
+}
+
+#[test]
+fn the_default_models_files_can_be_copied_to_a_machine_without_a_network() {
+    let sandbox = with_hub("").env("HF_HUB_OFFLINE", "1");
+    let folder = model_folder();
+    for file in DEFAULT_MODEL.files {
+        sandbox.write(&stored(file.path), std::fs::read(folder.join(file.path)).unwrap());
+    }
+    assert_has(sandbox.run(&BY_MEANING).ok(), "chat__add_reaction");
 }
 
 #[test]

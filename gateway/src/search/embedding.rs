@@ -6,13 +6,12 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, bail};
 use toolcrib_catalog::{Catalog, text};
-use toolcrib_index::{Example, Index, Model, Settings, Tuning, VectorCache, Vectors};
+use toolcrib_index::{DEFAULT_MODEL, Example, Index, Model, Settings, Tuning, VectorCache, Vectors};
 
 use super::hub;
 use super::progress::{ProgressUnit, ShowProgress};
 use crate::{paths, snapshots};
 
-const DEFAULT_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
 /// Fewer vectors than this are done before a message could be read.
 const WORTH_MENTIONING: usize = 200;
 
@@ -38,7 +37,7 @@ impl ModelChoice {
         }
         match self.name.as_deref().filter(|name| !name.is_empty()) {
             Some(name) => Ok(Some(load(name, self)?)),
-            None => Ok(load(DEFAULT_MODEL, self).inspect_err(warn_lexical).ok()),
+            None => Ok(load(DEFAULT_MODEL.name, self).inspect_err(warn_lexical).ok()),
         }
     }
 
@@ -100,8 +99,9 @@ fn load(name: &str, choice: &ModelChoice) -> anyhow::Result<Arc<Model>> {
     }
     let Some(repository) = hub::Repository::new(name) else {
         bail!(
-            "the embedding model {} is neither a folder nor a Hugging Face name such as {DEFAULT_MODEL}",
-            text::quoted(name)
+            "the embedding model {} is neither a folder nor a Hugging Face name such as {}",
+            text::quoted(name),
+            DEFAULT_MODEL.name
         );
     };
     if let Some(model) = repository.cached().and_then(|folder| load_folder(&folder).ok()) {

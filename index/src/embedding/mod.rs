@@ -2,6 +2,7 @@
 //! [`Vectors`] holds a catalog's.
 
 mod cache;
+mod default_model;
 mod embed;
 mod embeddings;
 mod model;
@@ -9,6 +10,7 @@ mod settings;
 mod vectors;
 
 pub use cache::VectorCache;
+pub use default_model::{DEFAULT_MODEL, PinnedFile, PinnedModel};
 pub use embed::Progress;
 pub(crate) use embeddings::Embeddings;
 pub(crate) use model::{EncodedText, on_model_threads, weighted_mean};
