@@ -17,11 +17,16 @@ pub fn interrupted() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 /// Resolves when the process is asked to end.
-#[cfg(not(unix))]
+#[cfg(windows)]
 pub fn interrupted() -> std::io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+    let (mut interrupt, mut stop, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
     Ok(async move {
-        interrupt.recv().await;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = stop.recv() => {}
+            _ = close.recv() => {}
+        }
     })
 }
 

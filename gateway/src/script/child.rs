@@ -45,6 +45,8 @@ impl ScriptProcess {
         // A terminal's interrupt starts a drain, which should let the script finish.
         #[cfg(unix)]
         command.process_group(0);
+        #[cfg(windows)]
+        command.creation_flags(windows_sys::Win32::System::Threading::DETACHED_PROCESS);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         Ok(Self { _child: child, input, output: BufReader::new(output) })

@@ -24,7 +24,8 @@ const INHERITED: &[&str] = &[
     "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
     "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
     "APPDATA", "LOCALAPPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "PATHEXT", "PROCESSOR_ARCHITECTURE",
-    "PROGRAMDATA", "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE", "WINDIR",
+    "PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMW6432", "SYSTEMDRIVE", "SYSTEMROOT",
+    "TEMP", "TMP", "USERNAME", "USERPROFILE", "WINDIR",
 ];
 
 /// Dropping it kills the child and its descendants.
@@ -52,7 +53,7 @@ impl Process {
             return Err(Fault::new(cause, "correct its `cwd`"));
         }
         let start = || {
-            let mut command = command(program)?;
+            let mut command = command(program, env, cwd)?;
             let inherited = std::env::vars_os().filter(|(name, _)| {
                 name.as_encoded_bytes().starts_with(b"XDG_")
                     || INHERITED.iter().any(|wanted| name.eq_ignore_ascii_case(wanted))
@@ -91,7 +92,8 @@ impl Process {
     }
 
     pub async fn exited(&mut self) -> Option<ExitStatus> {
-        self.child.wait().await.ok()
+        // A job object would wait for the descendants too.
+        self.child.inner_mut().wait().await.ok()
     }
 
     /// Waits for a child whose input has ended to exit, and then asks it to.
@@ -116,14 +118,18 @@ impl Process {
 }
 
 #[cfg(unix)]
-fn command(program: &str) -> io::Result<Command> {
+fn command(program: &str, _: &BTreeMap<String, String>, _: Option<&Path>) -> io::Result<Command> {
     Ok(Command::new(program))
 }
 
-/// `npx` is `npx.cmd` here, which only a search of `PATHEXT` finds.
+/// `npx` is `npx.cmd` here, which only a search of `PATHEXT` finds. As on Unix, the server's own `PATH` and
+/// folder are the ones that count.
 #[cfg(windows)]
-fn command(program: &str) -> io::Result<Command> {
-    Ok(Command::new(which::which(program).map_err(|_| io::ErrorKind::NotFound)?))
+fn command(program: &str, env: &BTreeMap<String, String>, cwd: Option<&Path>) -> io::Result<Command> {
+    let own = env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+    let folders = own.map(|(_, folders)| folders.into()).or_else(|| std::env::var_os("PATH"));
+    let cwd = std::path::absolute(cwd.unwrap_or(Path::new(".")))?;
+    Ok(Command::new(which::which_in(program, folders, cwd).map_err(|_| io::ErrorKind::NotFound)?))
 }
 
 #[cfg(unix)]
@@ -134,9 +140,11 @@ fn contained(mut command: Command) -> CommandWrap {
 
 #[cfg(windows)]
 fn contained(command: Command) -> CommandWrap {
-    use process_wrap::tokio::{JobObject, KillOnDrop};
+    use process_wrap::tokio::{CreationFlags, JobObject, KillOnDrop};
+    use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
+    // With a hidden console of its own, it opens no window under a desktop app and misses a terminal's Ctrl-C.
     let mut command = CommandWrap::from(command);
-    command.wrap(KillOnDrop).wrap(JobObject);
+    command.wrap(CreationFlags(CREATE_NO_WINDOW)).wrap(KillOnDrop).wrap(JobObject);
     command
 }
 
