@@ -6,6 +6,7 @@ use super::check::Findings;
 use super::edit::cannot_edit;
 use super::journal::Journal;
 use super::plan::InitPlan;
+use super::program::Program;
 use super::report;
 use super::request::InitRequest;
 use toolcrib_gateway::paths::{self, same_file};
@@ -30,6 +31,7 @@ pub fn write(request: &InitRequest) -> anyhow::Result<String> {
 
     // In this order a server is in at least one file at every moment, and whatever was done can be undone.
     let mut journal = Journal::open()?;
+    plan.to_copy.iter().try_for_each(Program::copy)?;
     let backups = journal.record(&plan, &edits)?;
     plan.target.save()?;
     for (client, edit) in plan.clients.iter().zip(&edits) {

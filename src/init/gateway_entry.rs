@@ -1,19 +1,19 @@
 //! The entry that makes a client start toolcrib.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Context;
 use serde_json::{Value, json};
 use toolcrib_catalog::RESERVED_SERVER;
 
+use super::program::Program;
 use super::target_config::TargetConfig;
 use toolcrib_gateway::config::clients::{Client, ClientFile, ClientServer};
 use toolcrib_gateway::config::expand::{Piece, pieces};
 use toolcrib_gateway::config::file::{File, ServerEntry};
 use toolcrib_gateway::config::self_launch;
-use toolcrib_gateway::paths;
 
 /// Every client hands these on.
 const ALWAYS_SET: [&str; 2] = ["HOME", "PATH"];
@@ -26,6 +26,8 @@ pub struct GatewayEntry {
     pub name: String,
     /// Whether the client has it already.
     pub exists: bool,
+    /// Whether its command is, or becomes, the path of the [`Program`].
+    pub starts_program: bool,
     /// The whole entry or, if it exists, what it should have beyond what the user gave it.
     pub fields: Value,
     /// Variables that the config needs, and that this client has no way to hand on.
@@ -35,7 +37,7 @@ pub struct GatewayEntry {
 }
 
 impl GatewayEntry {
-    pub fn new(file: &ClientFile, target: &TargetConfig) -> anyhow::Result<Self> {
+    pub fn new(file: &ClientFile, target: &TargetConfig, program: &Program) -> anyhow::Result<Self> {
         let serves_target = |server: &&ClientServer| {
             let command = server.entry.command.as_deref().unwrap_or_default();
             server.project.is_none() && self_launch::rereads(command, &server.entry.args, target.path())
@@ -51,25 +53,21 @@ impl GatewayEntry {
             (1..).map(|n| if n == 1 { RESERVED_SERVER.to_owned() } else { format!("{RESERVED_SERVER}-{n}") });
         let name = existing.map(|server| server.name.clone()).or_else(|| names.find(|name| !is_taken(name)));
 
-        let program = program()?;
-        let (program, config) = (unicode(&program)?, unicode(target.path())?);
+        let (command, config) = (unicode(&program.path)?, unicode(target.path())?);
         let args = ["serve", "--config", config];
         let new = ServerEntry {
-            command: Some(program.to_owned()),
+            command: Some(command.to_owned()),
             args: args.map(str::to_owned).into(),
             ..ServerEntry::default()
         };
         let name = name.unwrap_or_default();
         let as_listed = existing.cloned().unwrap_or_else(|| file.as_if_listed(&name, &new));
-        let mut fields = start(file.client, program, &args);
+        let mut fields = start(file.client, command, &args);
         if let Some(existing) = existing {
-            let command = Path::new(existing.entry.command.as_deref().unwrap_or_default());
-            fields = if command.is_absolute() && !command.exists() {
-                json!({"command": program})
-            } else {
-                json!({})
-            };
+            let old = Path::new(existing.entry.command.as_deref().unwrap_or_default());
+            fields = if program.supersedes(old) { json!({"command": command}) } else { json!({}) };
         }
+        let starts_program = fields != json!({});
         let enabled = || target.servers.values().filter(|entry| entry.is_enabled());
         let mut needed = variables(enabled().flat_map(texts).chain(other_texts(&target.before)).collect());
         needed.retain(|name| !ALWAYS_SET.contains(&name.as_str()));
@@ -86,7 +84,14 @@ impl GatewayEntry {
                 set_timeout(file.client, longest + TIMEOUT_MARGIN, &mut fields);
             }
         }
-        Ok(Self { name, exists: existing.is_some(), fields, unreachable, is_blocked: as_listed.is_blocked })
+        Ok(Self {
+            name,
+            exists: existing.is_some(),
+            starts_program,
+            fields,
+            unreachable,
+            is_blocked: as_listed.is_blocked,
+        })
     }
 
     /// To paste under the client's servers. JSON is also YAML.
@@ -103,16 +108,6 @@ impl GatewayEntry {
             _ => format!("{}: {fields}", json!(name)),
         }
     }
-}
-
-/// This program, by a link if it is known by one: a package manager's upgrade keeps the link and not its target.
-fn program() -> anyhow::Result<PathBuf> {
-    let this = std::env::current_exe().context("cannot tell where this program is")?;
-    let name = format!("toolcrib{}", std::env::consts::EXE_SUFFIX);
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let on_path = std::env::split_paths(&folders).map(|folder| folder.join(&name));
-    let mut known = on_path.chain(std::env::args_os().next().map(PathBuf::from));
-    Ok(known.find(|path| path.is_absolute() && paths::same_file(path, &this)).unwrap_or(this))
 }
 
 fn unicode(path: &Path) -> anyhow::Result<&str> {

@@ -8,6 +8,7 @@ mod history;
 mod journal;
 mod plan;
 mod policy_lists;
+mod program;
 mod report;
 mod request;
 mod target_config;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::edit;
 use super::gateway_entry::GatewayEntry;
 use super::history::History;
+use super::program::Program;
 use super::request::{FoundFile, InitRequest};
 use super::target_config::{TargetConfig, is_same};
 use toolcrib_gateway::config::Launch;
@@ -16,6 +17,8 @@ use toolcrib_gateway::config::secrets::Secrets;
 pub struct InitPlan {
     pub target: TargetConfig,
     pub clients: Vec<ClientPlan>,
+    /// The program, if it has to be copied for a client to start it.
+    pub to_copy: Option<Program>,
     /// Why some files could not be read.
     pub skipped: Vec<String>,
 }
@@ -46,6 +49,7 @@ type Objection<'a> = &'a dyn Fn(&ServerEntry) -> Option<String>;
 struct Planner<'a> {
     request: &'a InitRequest,
     objection: Option<Objection<'a>>,
+    program: &'a Program,
     /// Each file, and whether its client could start toolcrib.
     files: Vec<(&'a ClientFile, bool)>,
     history: History,
@@ -57,13 +61,14 @@ impl InitPlan {
     pub fn new(request: &InitRequest, objection: Option<Objection>) -> anyhow::Result<Self> {
         let (mut target, history) = (TargetConfig::read(&request.config)?, History::read()?);
         target.policy.imported = history.rules_in(&request.config);
-        let (found, skipped) = request.find()?;
-        let files =
-            found.iter().map(|found| Ok((&found.file, !GatewayEntry::new(&found.file, &target)?.is_blocked)));
+        let ((found, skipped), program) = (request.find()?, Program::locate()?);
+        let files = found
+            .iter()
+            .map(|found| Ok((&found.file, !GatewayEntry::new(&found.file, &target, &program)?.is_blocked)));
         let files = files.collect::<anyhow::Result<_>>()?;
         let folder = request.config.parent().unwrap_or(&request.config);
         let expander = Expander { folder, secrets: Secrets::default() };
-        let mut planner = Planner { request, objection, files, history, expander };
+        let mut planner = Planner { request, objection, program: &program, files, history, expander };
         let outcomes = found.iter().map(|found| planner.outcomes(&found.file, &mut target));
         let outcomes = outcomes.collect::<anyhow::Result<Vec<_>>>()?;
         target.policy.drop_ambiguous(&Vec::from_iter(target.servers.keys()));
@@ -72,12 +77,14 @@ impl InitPlan {
 
         let mut clients = Vec::new();
         for (found, outcomes) in found.into_iter().zip(outcomes) {
-            let gateway = GatewayEntry::new(&found.file, &target)?;
+            let gateway = GatewayEntry::new(&found.file, &target, &program)?;
             let mut client = ClientPlan { found, outcomes, gateway: None };
             client.gateway = (gateway.exists || client.gives_any()).then_some(gateway);
             clients.push(client);
         }
-        Ok(Self { target, clients, skipped })
+        let is_used = clients.iter().flat_map(|client| &client.gateway).any(|gateway| gateway.starts_program);
+        let to_copy = (is_used && program.is_copy_due()).then_some(program);
+        Ok(Self { target, clients, to_copy, skipped })
     }
 }
 
@@ -87,7 +94,7 @@ impl Planner<'_> {
         file: &ClientFile,
         target: &mut TargetConfig,
     ) -> anyhow::Result<Vec<ServerOutcome>> {
-        let refusal = reason_not_to_connect(file, target)?;
+        let refusal = reason_not_to_connect(file, target, self.program)?;
         let (mut siblings, mut outcomes) = (BTreeSet::new(), Vec::new());
         for server in &file.servers {
             let earlier = self.history.earlier(&file.path, &self.request.config, &server.name);
@@ -160,8 +167,12 @@ fn same_servers<'a>(file: &'a ClientFile, entry: &'a ServerEntry) -> impl Iterat
 }
 
 /// Why this client should not be pointed at toolcrib at all.
-fn reason_not_to_connect(file: &ClientFile, target: &TargetConfig) -> anyhow::Result<Option<String>> {
-    let gateway = GatewayEntry::new(file, target)?;
+fn reason_not_to_connect(
+    file: &ClientFile,
+    target: &TargetConfig,
+    program: &Program,
+) -> anyhow::Result<Option<String>> {
+    let gateway = GatewayEntry::new(file, target, program)?;
     if gateway.is_blocked && is_editable(file) {
         return Ok(Some("its client's settings would block toolcrib; allow toolcrib there first".to_owned()));
     }

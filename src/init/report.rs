@@ -39,6 +39,14 @@ pub fn plan(plan: &InitPlan, request: &InitRequest, backups: Option<&[Option<Pat
     }) {
         lines.extend(INHERITANCE.map(str::to_owned));
     }
+    if let Some(program) = &plan.to_copy {
+        let verb = if backups.is_some() { "was" } else { "would be" };
+        lines.push(format!(
+            "toolcrib is running from a package cache, so it {verb} copied to {} for your clients.",
+            program.path.display()
+        ));
+        lines.push("To upgrade that copy, run `init --write` with the newer version.".to_owned());
+    }
     lines.extend(conclusion(plan, request, backups.is_some()));
     lines.iter().map(|line| escaped(line) + "\n").collect()
 }
@@ -130,7 +138,7 @@ fn conclusion(plan: &InitPlan, request: &InitRequest, done: bool) -> Vec<String>
         return vec![format!("Found no config of {}. Name a file: `toolcrib init FILE`.", titles.join(", "))];
     }
     let is_busy = |client: &ClientPlan| client.edited().is_ok_and(|text| text.is_some());
-    if !plan.target.is_changed() && !plan.clients.iter().any(is_busy) {
+    if !plan.target.is_changed() && plan.to_copy.is_none() && !plan.clients.iter().any(is_busy) {
         return vec!["There is nothing to change.".to_owned()];
     }
     let (config, servers) = (request.config.display(), counted(plan.target.servers.len(), "server"));

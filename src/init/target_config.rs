@@ -11,7 +11,7 @@ use super::policy_lists::PolicyLists;
 use super::text_file::{FileMode, TextFile};
 use super::toml_table::toml_table;
 use toolcrib_gateway::config::Seconds;
-use toolcrib_gateway::config::clients::{ClientServer, common_globs, free_name, is_inherited};
+use toolcrib_gateway::config::clients::{ClientServer, LONGEST_CALL, common_globs, free_name, is_inherited};
 use toolcrib_gateway::config::file::{Defaults, File, ServerEntry, VERSION};
 use toolcrib_gateway::config::syntax;
 
@@ -78,7 +78,9 @@ impl TargetConfig {
         let fresh = format!("version = {VERSION}\n");
         let text = if self.original.text.trim().is_empty() { &fresh } else { &self.original.text };
         let mut document = syntax::toml(text).map_err(|cause| anyhow!(cause))?.into_mut();
-        self.apply(toml_table(&mut document, "servers")?)?;
+        let tables = toml_table(&mut document, "servers")?;
+        self.apply(tables)?;
+        self.explain_timeouts(tables);
         self.policy.write(&mut document)?;
         self.original.overwrite(&self.original.encode(&document.to_string()), FileMode::Private)
     }
@@ -102,6 +104,22 @@ impl TargetConfig {
             }
         }
         Ok(())
+    }
+
+    /// Puts a comment beside each [`LONGEST_CALL`] that is new. An inline table has no room for one.
+    fn explain_timeouts(&self, tables: &mut dyn TableLike) {
+        let is_longest = |entry: &ServerEntry| entry.call_timeout == Some(Seconds(LONGEST_CALL));
+        for (name, entry) in &self.servers {
+            if is_longest(entry)
+                && !self.before.servers.get(name).is_some_and(is_longest)
+                && let Some(Item::Table(table)) = tables.get_mut(name)
+                && let Some(Item::Value(seconds)) = table.get_mut("call_timeout")
+            {
+                seconds
+                    .decor_mut()
+                    .set_suffix(" # Seconds. So long that your client decides when to give up, as before.");
+            }
+        }
     }
 }
 

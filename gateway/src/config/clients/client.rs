@@ -41,7 +41,7 @@ pub const PROJECT_FILES: [&str; 8] = [
 
 /// Claude Code's default, about 28 hours. It also stands for a client whose limit is not known: that client's
 /// own timer still runs while it waits for toolcrib.
-const LONGEST_CALL: Duration = Duration::from_secs(100_000);
+pub const LONGEST_CALL: Duration = Duration::from_secs(100_000);
 
 impl Client {
     /// In the order in which their files are looked for.

@@ -12,7 +12,7 @@ mod settings;
 mod variables;
 mod wildcard;
 
-pub use client::{Client, PROJECT_FILES};
+pub use client::{Client, LONGEST_CALL, PROJECT_FILES};
 pub use client_file::{ClientFile, free_name};
 pub use inherited::is_inherited;
 pub use server::{Approvals, ClientServer, common_globs, could_name_another_server, policy_glob};
