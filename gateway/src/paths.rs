@@ -17,14 +17,15 @@ const CACHE_ENTRIES: [&str; 6] = ["embeddings", "eras", "examples", "faults", "l
 const STATE_ENTRIES: [&str; 7] =
     ["init", "logins", "state.db", "state.db-shm", "state.db-wal", "state.lock", "tokens.lock"];
 
-static CACHE: LazyLock<PathBuf> =
-    LazyLock::new(|| close_to_others("TOOLCRIB_CACHE_DIR", BaseDirs::cache_dir, &CACHE_ENTRIES));
+static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let usual = under(BaseDirs::cache_dir);
+    // On Windows that is the state's folder too, and deleting the cache must not take the state with it.
+    let default = if cfg!(windows) { usual.join("cache") } else { usual };
+    close_to_others("TOOLCRIB_CACHE_DIR", default, &CACHE_ENTRIES)
+});
 static STATE: LazyLock<PathBuf> = LazyLock::new(|| {
-    close_to_others(
-        "TOOLCRIB_STATE_DIR",
-        |dirs| dirs.state_dir().unwrap_or(dirs.data_local_dir()),
-        &STATE_ENTRIES,
-    )
+    let default = under(|dirs| dirs.state_dir().unwrap_or(dirs.data_local_dir()));
+    close_to_others("TOOLCRIB_STATE_DIR", default, &STATE_ENTRIES)
 });
 
 /// A path from the environment. An empty variable counts as unset.
@@ -71,10 +72,10 @@ pub fn lock_state(name: &str) -> io::Result<File> {
 
 /// The folder that `variable` names, or else the default one, with toolcrib's `entries` in it made private.
 /// So is the folder, unless it may serve others too.
-fn close_to_others(variable: &str, default: fn(&BaseDirs) -> &Path, entries: &[&str]) -> PathBuf {
+fn close_to_others(variable: &str, default: PathBuf, entries: &[&str]) -> PathBuf {
     let named = from_env(variable);
     let is_shared = named.as_deref().is_some_and(|folder| is_shared(folder, entries));
-    let folder = named.unwrap_or_else(|| under(default));
+    let folder = named.unwrap_or(default);
     let own = entries.iter().map(|name| folder.join(name)).filter(|path| !path.is_symlink());
     for path in own.chain((!is_shared).then(|| folder.clone())) {
         // This fails on another account's entry, or on a disk with no modes.
@@ -188,6 +189,11 @@ fn replace(
     std::fs::create_dir_all(folder)?;
     let mut temporary = create(folder)?;
     write(temporary.as_file_mut())?;
-    temporary.persist(path)?;
-    Ok(())
+    rename_into_place(temporary, path)
+}
+
+/// Unlike `persist`, this also replaces a file that another process is reading on Windows.
+pub fn rename_into_place(temporary: NamedTempFile, path: &Path) -> io::Result<()> {
+    let (_, draft) = temporary.keep()?;
+    std::fs::rename(&draft, path).inspect_err(|_| drop(std::fs::remove_file(&draft)))
 }

@@ -79,8 +79,7 @@ pub fn write(path: &Path, bytes: &[u8], access: FileMode) -> anyhow::Result<()> 
             temporary.as_file().set_permissions(old.permissions())?;
         }
         temporary.as_file().sync_all()?;
-        temporary.persist(&target)?;
-        Ok(())
+        paths::rename_into_place(temporary, &target)
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -98,8 +98,7 @@ impl Lock<'_> {
         let mut temporary = tempfile::NamedTempFile::new_in(&self.store.folder)?;
         io::Write::write_all(&mut temporary, &serde_json::to_vec(value)?)?;
         temporary.as_file().sync_all()?;
-        temporary.persist(file)?;
-        Ok(())
+        paths::rename_into_place(temporary, file)
     }
 }
 
