@@ -1,5 +1,7 @@
 //! The cache, the state and the lock are the user's alone.
 
+#![cfg(unix)]
+
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;

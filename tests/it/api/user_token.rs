@@ -1,5 +1,6 @@
 //! The token that toolcrib makes when live servers would otherwise be open to every account.
 
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 
 use super::*;
@@ -27,6 +28,7 @@ fn live_servers_need_a_token_that_is_kept_and_never_shown() {
     let sandbox = with_server().env("TOOLCRIB_LOG", "trace");
     let first = start(&sandbox, &[]);
     let secret = stored(&sandbox);
+    #[cfg(unix)]
     assert_eq!(sandbox.path(FILE).metadata().unwrap().permissions().mode() & 0o777, 0o600);
     for server in [first, start(&sandbox, &["--log-format", "json"])] {
         for stranger in [Client::of(&server), Client::holding(&server, "tcrib_guess")] {
@@ -40,6 +42,7 @@ fn live_servers_need_a_token_that_is_kept_and_never_shown() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_token_that_others_could_read_is_replaced() {
     let sandbox = with_server();
