@@ -35,3 +35,4 @@ mod stored_formats;
 mod stored_index;
 mod support;
 mod usage;
+mod windows;
