@@ -117,7 +117,7 @@ impl TargetConfig {
             {
                 seconds
                     .decor_mut()
-                    .set_suffix(" # Seconds. So long that your client decides when to give up, as before.");
+                    .set_suffix(" # Seconds. So long that your client decides when to give up.");
             }
         }
     }

@@ -60,7 +60,7 @@ pub struct File {
 pub struct Defaults {
     /// For the handshake, and for each listing; by default 60.
     pub start_timeout: Option<Seconds>,
-    /// For a call, since its start or its last progress; by default 60.
+    /// For a call, since its start or its last progress; by default 60. Progress extends it to ten times that at most.
     pub call_timeout: Option<Seconds>,
     /// For an unused connection, or 0 to keep it open. By default a server that was called lives as long as a client
     /// on stdio does, and for 1,800 seconds after its last call over HTTP.
