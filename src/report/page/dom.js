@@ -55,11 +55,25 @@ function meter(share) {
   return el("span", { class: "meter", "aria-hidden": "true" }, bar);
 }
 
+const hiddenCharacter = /(?![\n\t])[\p{Cc}\p{Cf}]/gu;
+
 /** Someone else's text, with the characters that would hide or reorder it spelled out. @param {string} text */
 function visible(text) {
   const spell = (/** @type {string} */ char) => `\\u{${char.codePointAt(0)?.toString(16)}}`;
-  return text.replaceAll("\r\n", "\n").replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, spell);
+  return text.replaceAll("\r\n", "\n").replace(hiddenCharacter, spell);
 }
+
+/** An id that wraps between its words. @param {string} id */
+const idCode = (id) => el("code", {}, visible(id).split(/(?<=_)(?!_)|(?<=[a-z])(?=[A-Z])/).flatMap((part) => [part, el("wbr")]));
+
+/** @param {string[]} names */
+const codeList = (names) => names.flatMap((name, at) => [at > 0 && ", ", el("code", {}, visible(name))]);
+
+/** A message's `commands` as code. @type {(message: string) => Child[]} */
+const withCode = (message) =>
+  visible(message)
+    .split(/`([^`]+)`/)
+    .map((part, at) => (at % 2 ? el("code", {}, part) : part));
 
 const formats = {
   whole: new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 }),
@@ -70,6 +84,9 @@ const formats = {
 const whole = formats.whole.format;
 const signed = formats.signed.format;
 const compact = formats.compact.format;
+
+/** For a column in which most rows have none. @param {number} count */
+const wholeOrBlank = (count) => (count ? whole(count) : "");
 
 /** @type {(share: number) => string} */
 const percent = (share) => (share > 0 && share < 0.001 ? "<0.1%" : formats.percent.format(share || 0));

@@ -6,7 +6,7 @@
  * @property {string} label
  * @property {number} value
  * @property {number} [colour] A place in the stylesheet's palette; grey without one.
- * @property {Tile[]} [children]
+ * @property {() => Tile[]} [children] Asked for only if there is room to show them.
  * @property {() => void} [select]
  */
 
@@ -113,7 +113,7 @@ function treemap(describe, selectRest) {
 
   /** @type {(tile: Tile, box: Box) => HTMLElement} */
   const drawTile = (tile, box) => {
-    const children = box.width > 70 && box.height > 60 && tile.children;
+    const children = box.width > 70 && box.height > 60 && tile.children?.();
     const inside = children && place(children, box.width, box.height - headingHeight, drawChild);
     const colour = tile.colour === undefined ? "" : `colour-${tile.colour % 8}`;
     return button([caption(tile, box, Boolean(inside)), inside && el("span", { class: "cells" }, inside)], () => tile.select?.(), {

@@ -6,8 +6,14 @@ use super::security::policy;
 
 const SHELL: &str = include_str!("shell.html");
 pub(super) const STYLE: &str = include_str!("style.css");
-pub(super) const SHARED_SCRIPTS: &[&str] =
-    &["\"use strict\";", include_str!("dom.js"), include_str!("table.js"), include_str!("treemap.js")];
+pub(super) const SHARED_SCRIPTS: &[&str] = &[
+    "\"use strict\";",
+    include_str!("dom.js"),
+    include_str!("table.js"),
+    include_str!("filter.js"),
+    include_str!("diff.js"),
+    include_str!("treemap.js"),
+];
 
 /// A JavaScript function of `(container, data)`. Its scripts share one scope with the shared ones.
 pub struct PageView {

@@ -60,12 +60,6 @@ function loader(waiting) {
   return { element, load };
 }
 
-/** A message's `commands` as code. @type {(message: string) => Child[]} */
-const withCode = (message) =>
-  visible(message)
-    .split(/`([^`]+)`/)
-    .map((part, at) => (at % 2 ? el("code", {}, part) : part));
-
 /** @type {(error: unknown, retry: () => void) => HTMLElement} */
 function failure(error, retry) {
   const message = withCode(error instanceof Error ? error.message : String(error));
