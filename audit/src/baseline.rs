@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::tax::CatalogTax;
+use crate::tax::{CatalogTax, ModelTax};
 
 /// The version of the JSON report: the one that this build writes, and the newest that it reads.
 pub(crate) const REPORT_VERSION: u32 = 1;
@@ -27,6 +27,8 @@ struct EarlierModel {
 #[derive(Debug, Deserialize)]
 struct EarlierTool {
     id: String,
+    #[serde(default)]
+    server: String,
     tokens_by_model: HashMap<String, usize>,
 }
 
@@ -45,6 +47,9 @@ pub struct BaselineDiff {
     pub instructions_after: usize,
     /// The tools whose tax differs, the largest difference first.
     pub tools: Vec<ToolTaxChange>,
+    /// The same on each other model that both have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_models: Vec<BaselineDiff>,
 }
 
 /// A tool whose tax differs.
@@ -52,6 +57,8 @@ pub struct BaselineDiff {
 pub struct ToolTaxChange {
     /// Its id.
     pub id: String,
+    /// Its server.
+    pub server: String,
     /// `grew`, `shrank`, `came` or `went`.
     pub change: &'static str,
     /// Its tokens then, or 0.
@@ -83,26 +90,33 @@ impl Baseline {
 
     /// `None` if the two have no model in common, since tokens of different models do not compare.
     pub fn compare(&self, tax: &CatalogTax) -> Option<BaselineDiff> {
-        let then = |name: &str| self.models.iter().find(|earlier| earlier.model.eq_ignore_ascii_case(name));
-        let (now, then) = tax.models.iter().find_map(|now| Some((now, then(&now.model)?)))?;
-        let earlier = self
-            .tools
-            .iter()
-            .filter_map(|tool| Some((tool.id.as_str(), *tool.tokens_by_model.get(&then.model)?)));
+        let mut changes = tax.models.iter().filter_map(|now| self.compare_on(tax, now));
+        let first = changes.next()?;
+        Some(BaselineDiff { other_models: changes.collect(), ..first })
+    }
+
+    fn compare_on(&self, tax: &CatalogTax, now: &ModelTax) -> Option<BaselineDiff> {
+        let then = self.models.iter().find(|earlier| earlier.model.eq_ignore_ascii_case(&now.model))?;
+        let earlier = self.tools.iter().filter_map(|tool| {
+            Some((tool.id.as_str(), (&tool.server, *tool.tokens_by_model.get(&then.model)?)))
+        });
         let mut earlier: HashMap<_, _> = earlier.collect();
         let mut tools = Vec::new();
         for tool in &tax.tools {
-            let (before, after) = (earlier.remove(tool.id.as_str()), tool.tokens_by_model[&now.model]);
+            let before = earlier.remove(tool.id.as_str()).map(|(_, tokens)| tokens);
+            let after = tool.tokens_by_model[&now.model];
             let change = match before {
                 None => "came",
                 Some(before) if before < after => "grew",
                 Some(before) if before > after => "shrank",
                 Some(_) => continue,
             };
-            tools.push(ToolTaxChange { id: tool.id.clone(), change, before: before.unwrap_or(0), after });
+            let (id, server) = (tool.id.clone(), tool.server.clone());
+            tools.push(ToolTaxChange { id, server, change, before: before.unwrap_or(0), after });
         }
-        tools.extend(earlier.into_iter().map(|(id, before)| ToolTaxChange {
+        tools.extend(earlier.into_iter().map(|(id, (server, before))| ToolTaxChange {
             id: id.to_owned(),
+            server: server.clone(),
             change: "went",
             before,
             after: 0,
@@ -118,6 +132,7 @@ impl Baseline {
             instructions_before: then.instruction_tokens.unwrap_or(0),
             instructions_after,
             tools,
+            other_models: Vec::new(),
         })
     }
 }

@@ -18,6 +18,9 @@ pub struct Audit {
     /// What it costs.
     #[serde(flatten)]
     pub tax: CatalogTax,
+    /// The rules that were asked for by name, which are then the only ones that ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only_rules: Vec<&'static Rule>,
     /// The rules that found something, those that matter most first.
     pub rules: Vec<RuleCount>,
     /// What they found.
@@ -47,7 +50,15 @@ impl Audit {
     /// An audit with no baseline and no usage.
     pub fn new(tax: CatalogTax, findings: Vec<Finding>) -> Self {
         let rules = count_by_rule(&findings);
-        Self { version: REPORT_VERSION, tax, rules, findings, baseline: None, usage: None }
+        Self {
+            version: REPORT_VERSION,
+            tax,
+            only_rules: Vec::new(),
+            rules,
+            findings,
+            baseline: None,
+            usage: None,
+        }
     }
 }
 

@@ -128,6 +128,7 @@ pub fn run(args: &AuditArgs) -> anyhow::Result<ExitCode> {
     let findings = args.lint.findings(&catalog)?;
     let tax = CatalogTax::new(&catalog, &instructions, &models, session, &mcp::listed_in_place_of(&catalog));
     let mut audit = Audit::new(tax, findings);
+    audit.only_rules.clone_from(&args.lint.rules);
     audit.usage = usage(&args.input, &catalog, &audit.tax, &models).unwrap_or_else(|error| {
         tracing::warn!("usage is left out: {error:#}");
         None

@@ -10,8 +10,6 @@ use super::models::{ChatModel, TABLE_DATE};
 use super::parts::TokenParts;
 use super::session::{SessionAssumptions, SessionCost};
 
-const DESCRIPTION_CHARS: usize = 300;
-
 /// What a catalog costs. Token figures are estimates, and those without a model of their own are for the
 /// first of `models`.
 #[derive(Debug, Serialize, schemars::JsonSchema)]
@@ -83,7 +81,7 @@ pub struct ToolTax {
     pub server: String,
     /// Its name.
     pub name: String,
-    /// The opening of its description.
+    /// Its description, on one line.
     pub description: String,
     /// The sum of `parts`.
     pub tokens: usize,
@@ -91,6 +89,8 @@ pub struct ToolTax {
     pub tokens_by_model: BTreeMap<String, usize>,
     /// Where they go.
     pub parts: TokenParts,
+    /// The same four, in that order, for each of the audit's other models, in theirs.
+    pub other_parts: Vec<[usize; 4]>,
 }
 
 impl CatalogTax {
@@ -132,15 +132,17 @@ impl CatalogTax {
         servers.sort_by_key(|server| Reverse(server.tokens));
 
         let tool = |(position, tool): (usize, &Tool)| {
+            let other_parts = parts.iter().skip(1).map(|parts| parts[position].to_array()).collect();
             let parts = parts.first().map(|parts| parts[position]).unwrap_or_default();
             ToolTax {
                 id: tool.id().to_owned(),
                 server: tool.server().to_owned(),
                 name: tool.name().to_owned(),
-                description: text::clip(&text::one_line(tool.description()), DESCRIPTION_CHARS),
+                description: text::one_line(tool.description()),
                 tokens: parts.total(),
                 tokens_by_model: by_model(&[position]),
                 parts,
+                other_parts,
             }
         };
         let mut tools: Vec<_> = catalog.tools().iter().enumerate().map(tool).collect();

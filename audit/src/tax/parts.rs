@@ -22,6 +22,10 @@ impl TokenParts {
     pub fn total(self) -> usize {
         self.description + self.parameter_prose + self.enums + self.structure
     }
+
+    pub(super) fn to_array(self) -> [usize; 4] {
+        [self.description, self.parameter_prose, self.enums, self.structure]
+    }
 }
 
 impl Add for TokenParts {

@@ -58,6 +58,8 @@ pub struct InputCost {
     pub tokens: usize,
     /// What those cost with a prompt cache, in tokens at the uncached price.
     pub cached_equivalent_tokens: usize,
+    /// What one more token in every request adds to that. To `tokens` it adds `requests`.
+    pub cached_equivalent_slope: f64,
     /// Their price with no prompt cache, if a price was given.
     pub uncached_cost: Option<f64>,
     /// Their price if each is written to the cache once and read from it after that.
@@ -118,6 +120,7 @@ impl SessionAssumptions {
             listed_tokens,
             tokens: input.sent.round() as usize,
             cached_equivalent_tokens: model.cached_equivalent(input).round() as usize,
+            cached_equivalent_slope: model.cached_equivalent(InputTokens { sent: requests.into(), new: 1.0 }),
             uncached_cost: model.price.map(|price| input.sent * price.uncached / 1e6),
             cached_cost: model.price.map(|price| input.cached_cost(price, model.cache_write_factor()) / 1e6),
         }

@@ -27,7 +27,13 @@ pub const AUDIT: PageView = PageView {
     title: "Tool catalog audit",
     function: "auditView",
     scripts: &[
+        include_str!("audit/narrow.js"),
         include_str!("audit/summary.js"),
+        include_str!("audit/baseline.js"),
+        include_str!("audit/map.js"),
+        include_str!("audit/servers.js"),
+        include_str!("audit/chart.js"),
+        include_str!("audit/findings.js"),
         include_str!("audit/tools.js"),
         include_str!("audit/usage.js"),
         include_str!("audit/view.js"),

@@ -1,7 +1,4 @@
-// The parts of an audit that sum it up: the headline, each model, the parts, the rules and the baseline.
-
-/** @type {Severity[]} */
-const severities = ["error", "warning", "note"];
+// The parts of an audit that sum it up: the headline, each model, and what the tokens are spent on.
 
 /** How search compares with listing every tool: "12.0% more". @type {(listed: number, searched: number) => string} */
 const moreOrLess = (listed, searched) =>
@@ -17,18 +14,27 @@ function searchVerdict({ all_listed, with_search, search_pays, search_pays_cache
   return search_pays || search_pays_cached ? verdict : `${verdict} The catalog is too small to need search.`;
 }
 
-/** @type {(audit: Audit, tax: ModelTax) => Child[]} */
-function auditHeadline({ tools, servers, session, deferred_tool_count }, tax) {
-  const verb = tools.length === 1 ? "adds" : "add";
-  const share = `${percent(tax.context_percent / 100)} of the context window of ${tax.model}`;
+/** @type {(choice: AuditChoice, everything: Audit) => Child[]} */
+function auditHeadline({ audit: { tools, servers, session, deferred_tool_count }, tax, model, server }, everything) {
+  const subject = `${counted(tools.length, "tool")}${server && ` of ${visible(server)}`} ${tools.length === 1 ? "adds" : "add"}`;
+  const source = server
+    ? `They are ${percent(tax.total_tokens / everything.models[model].total_tokens)} of the whole tax`
+    : `They come from ${counted(servers.length, "server")}`;
   return [
     el("p", { class: "brand" }, "Tool catalog audit"),
-    el("h1", {}, `${counted(tools.length, "tool")} ${verb} about ${whole(tax.total_tokens)} tokens to every request`),
-    el("p", {}, `They come from ${counted(servers.length, "server")}, and take ${share}.`),
-    el("p", {}, searchVerdict(tax.session, session)),
+    el("h1", {}, `${subject} about ${whole(tax.total_tokens)} tokens to every request`),
+    el("p", {}, `${source}, and take ${percent(tax.context_percent / 100)} of the context window of ${tax.model}.`),
+    el("p", {}, server && "Suppose that no other server were connected. ", searchVerdict(tax.session, session)),
     deferred_tool_count > 0 &&
       el("p", {}, `This counts ${counted(deferred_tool_count, "tool")} with defer_loading, which a provider bills only once loaded.`),
   ];
+}
+
+/** @param {AuditChoice} choice */
+function modelCards({ audit: { models, session }, tax }) {
+  const cards = models.map((each) => modelCard(each, session.steps));
+  if (models.length > 1) cards[models.indexOf(tax)].classList.add("chosen");
+  return el("div", { class: "cards" }, cards);
 }
 
 /** @type {(tax: ModelTax, steps: number) => HTMLElement} */
@@ -93,67 +99,6 @@ function partsBar(parts, overhead = 0, instructions = 0) {
   return el("div", {}, bar, legend);
 }
 
-/** @type {(audit: Audit) => Child} */
-function instructionsSection({ servers, models }) {
-  const instructing = servers.filter((server) => server.instruction_tokens > 0);
-  if (!instructing.length) return null;
-  const table = tableOf(instructing, {
-    label: "Instructions by server",
-    pageSize: 10,
-    columns: [
-      { title: "Server", cell: ({ server }) => visible(server), key: ({ server }) => server },
-      numberColumn("Instructions", (server) => server.instruction_tokens),
-      numberColumn("With its tools", (server) => server.tokens),
-    ],
-  });
-  return section("Servers' instructions", `A client sends them with every request. Tokens on ${models[0].model}.`, table);
-}
-
-/** @type {(audit: Audit, showTools: (rule: string) => void) => HTMLElement} */
-function rulesSection({ rules, findings }, showTools) {
-  if (!rules.length) return section("Findings", "The lint rules found nothing.");
-  const tools = new Set(findings.map((finding) => finding.tool)).size;
-  const table = tableOf(rules, {
-    label: "Findings by rule",
-    pageSize: 100,
-    columns: [
-      { title: "Rule", cell: (rule) => el("code", {}, rule.name), key: (rule) => rule.name },
-      { title: "Severity", cell: (rule) => badge(rule.severity), key: (rule) => severities.indexOf(rule.severity) },
-      { title: "Fault", cell: (rule) => rule.summary, minor: true },
-      { ...numberColumn("Findings", (rule) => rule.finding_count), minor: true },
-      numberColumn("Tools", (rule) => rule.tool_count),
-      {
-        ...numberColumn("o200k tokens to save", (rule) => rule.saving_o200k_tokens, (saving) => (saving ? whole(saving) : "")),
-        minor: true,
-      },
-    ],
-    details: (rule) => [
-      el("p", { class: "prose" }, rule.why),
-      el("div", { class: "controls" }, button(`Show ${counted(rule.tool_count, "tool")}`, () => showTools(rule.name))),
-    ],
-  });
-  return section("Findings", `${counted(findings.length, "finding")} in ${counted(tools, "tool")}, the worst first.`, table);
-}
-
-/** @param {BaselineDiff} changes */
-function baselineSection({ model, before, after, instructions_before, instructions_after, tools }) {
-  const kinds = { grew: "warning", came: "warning", shrank: "good", went: "good" };
-  const counts = Object.keys(kinds).map((kind) => `${whole(sum(tools, (tool) => +(tool.change === kind)))} ${kind}`);
-  const instructions = instructions_after - instructions_before;
-  const note =
-    `From ${whole(before)} to ${whole(after)} on ${model}. Of the tools, ${counts.join(", ")}.` +
-    (instructions ? ` Servers' instructions: ${signed(instructions)}.` : "");
-  const table = tableOf(tools, {
-    label: "Changed tools",
-    pageSize: 10,
-    columns: [
-      { title: "Tool", cell: (tool) => el("code", {}, visible(tool.id)), key: (tool) => tool.id },
-      { title: "Change", cell: (tool) => badge(kinds[tool.change], tool.change), key: (tool) => tool.change },
-      { ...numberColumn("Before", (tool) => tool.before), minor: true },
-      { ...numberColumn("Now", (tool) => tool.after), minor: true },
-      numberColumn("Difference", (tool) => tool.after - tool.before, signed),
-    ],
-  });
-  const figure = el("p", { class: "figure" }, el("b", {}, signed(after - before)), " tokens a request");
-  return section("Since the baseline", note, figure, tools.length > 0 && table);
-}
+/** @param {AuditChoice} choice */
+const partsSection = ({ tax }) =>
+  section("What they are spent on", null, partsBar(tax.parts, tax.overhead_tokens, tax.instruction_tokens));

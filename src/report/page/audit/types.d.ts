@@ -5,12 +5,25 @@ interface Audit {
   deferred_tool_count: number;
   session: SessionAssumptions;
   models: ModelTax[];
-  servers: { server: string; tool_count: number; tokens: number; instruction_tokens: number }[];
+  servers: ServerTax[];
   tools: ToolTax[];
+  only_rules?: Rule[];
   rules: RuleCount[];
   findings: Finding[];
   baseline: BaselineDiff | null;
   usage?: UsageReport;
+}
+
+/** The model and the server that the page shows. */
+interface AuditChoice {
+  /** Of that server, or of all. */
+  audit: Audit;
+  /** A place in `audit.models`. */
+  model: number;
+  /** Empty for all. */
+  server: string;
+  tax: ModelTax;
+  tokens: (item: ToolTax | ServerTax) => number;
 }
 
 type TokenParts = Record<"description" | "parameter_prose" | "enums" | "structure", number>;
@@ -43,8 +56,17 @@ interface InputCost {
   requests: number;
   tokens: number;
   cached_equivalent_tokens: number;
+  cached_equivalent_slope: number;
   uncached_cost: number | null;
   cached_cost: number | null;
+}
+
+interface ServerTax {
+  server: string;
+  tool_count: number;
+  tokens: number;
+  tokens_by_model: Record<string, number>;
+  instruction_tokens: number;
 }
 
 interface ToolTax {
@@ -54,13 +76,17 @@ interface ToolTax {
   description: string;
   tokens_by_model: Record<string, number>;
   parts: TokenParts;
+  other_parts: number[][];
 }
 
-interface RuleCount {
+interface Rule {
   name: string;
   severity: Severity;
   summary: string;
   why: string;
+}
+
+interface RuleCount extends Rule {
   finding_count: number;
   tool_count: number;
   saving_o200k_tokens: number;
@@ -82,7 +108,8 @@ interface BaselineDiff {
   after: number;
   instructions_before: number;
   instructions_after: number;
-  tools: { id: string; change: "grew" | "shrank" | "came" | "went"; before: number; after: number }[];
+  tools: { id: string; server: string; change: "grew" | "shrank" | "came" | "went"; before: number; after: number }[];
+  other_models?: BaselineDiff[];
 }
 
 interface UsageReport {
@@ -92,8 +119,6 @@ interface UsageReport {
   calls: number;
   saving: TokenSaving;
   cached_saving: TokenSaving;
-  never_called: { tool_count: number; tokens: number };
-  never_found: { tool_count: number; tokens: number };
   empty_searches: FailedLookup[];
   unknown_ids: FailedLookup[];
   tools: ToolUsage[];
