@@ -123,7 +123,7 @@ pub fn run(args: &PruneArgs) -> anyhow::Result<ExitCode> {
         ReportFormat::Text => document().to_text(),
         ReportFormat::Markdown => document().to_markdown(),
         ReportFormat::Json => serde_json::to_string_pretty(&pruning)?,
-        ReportFormat::Html => report::html::prune(&report::html::Compared::new(pruning, &catalog))?,
+        ReportFormat::Html => report::html::prune(&report::compared::Compared::new(pruning, &catalog))?,
     };
     super::output::conclude(&report, failure.as_slice())
 }

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod calls;
+pub mod compared;
 mod document;
 pub mod fit;
 pub mod html;

@@ -13,7 +13,7 @@ use super::reply::ApiError;
 use super::reply::Written;
 use super::route::ApiRequest;
 use crate::mcp;
-use crate::report::html::Compared;
+use crate::report::compared::Compared;
 use crate::report::status::{self, ServerStatus};
 use toolcrib_gateway::search::View;
 

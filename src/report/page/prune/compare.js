@@ -1,57 +1,27 @@
-// Two tools side by side, with whatever one has and the other lacks marked.
-
-/** Words and what stands between them. A camelCase hump starts a word. @param {string} text */
-const pieces = (text) => visible(text).split(/([^\p{L}\p{N}]+|(?<=\p{Ll})(?=\p{Lu}))/u);
-
-/**
- * `text`, with each run of words that `other` lacks marked.
- * @param {string} text
- * @param {string} other
- */
-function markWords(text, other) {
-  const known = new Set(pieces(other).map((piece) => piece.toLowerCase()));
-  const parts = pieces(text);
-  const isNew = (/** @type {number} */ at) => Boolean(parts[at]) && !known.has(parts[at].toLowerCase());
-  /** @type {(string | HTMLElement)[]} */
-  const runs = [];
-  parts.forEach((piece, at) => {
-    // Separators, at odd places, are marked only inside a run.
-    const marked = at % 2 ? isNew(at - 1) && isNew(at + 1) : isNew(at);
-    const last = runs.at(-1);
-    if (marked && last instanceof HTMLElement) last.append(piece);
-    else runs.push(marked ? el("mark", {}, piece) : piece);
-  });
-  return runs;
-}
+// Two tools side by side, with every difference between them marked.
 
 /** As prune compares them: case, punctuation and a plural aside. @param {Parameter} parameter */
-const parameterKey = ({ name }) => name.toLowerCase().replace(/[^\p{L}\p{N}]|s+$/gu, "");
+const parameterKey = ({ name }) => name.toLowerCase().replace(/s+(?=$|[.[])|[^\p{L}\p{N}.[]/gu, "");
 
 /**
- * @param {Compared} tool
- * @param {Compared} other
- * @param {Child} label
+ * Each of `left` that `right` has too, and the other way round. The same name goes before a like one.
+ * @type {(left: Parameter[], right: Parameter[]) => Map<Parameter, Parameter>}
  */
-function toolSide(tool, other, label) {
-  const theirs = new Map(other.parameters.map((parameter) => [parameterKey(parameter), parameter]));
-  /** @param {Parameter} parameter */
-  function line(parameter) {
-    const twin = theirs.get(parameterKey(parameter));
-    const typed = (/** @type {Parameter} */ { type, required }) => (required ? `${type}, required` : type);
-    const name = visible(parameter.name);
-    const code = twin
-      ? [`${name}: `, ...markWords(typed(parameter), typed(twin))]
-      : el("mark", {}, `${name}: ${visible(typed(parameter))}`);
-    return el("li", {}, el("code", {}, code));
+function twinParameters(left, right) {
+  const twins = new Map();
+  for (const key of [(/** @type {Parameter} */ { name }) => name, parameterKey]) {
+    const free = groupBy(right.filter((parameter) => !twins.has(parameter)), key);
+    for (const parameter of left) {
+      const twin = !twins.has(parameter) && free.get(key(parameter))?.shift();
+      if (twin) twins.set(parameter, twin).set(twin, parameter);
+    }
   }
-  return el(
-    "div",
-    { class: "side" },
-    el("h3", {}, markWords(tool.name, other.name), " ", el("span", { class: "note" }, visible(tool.server)), " ", label),
-    el("p", { class: "prose" }, tool.description ? markWords(tool.description, other.description) : "No description."),
-    tool.parameters.length ? el("ul", {}, tool.parameters.map(line)) : el("p", { class: "note" }, "No parameters."),
-  );
+  return twins;
 }
+
+/** @param {Parameter} parameter */
+const parameterLine = ({ name, type, required, constraints }) =>
+  [`${name}: ${type}`, required && "required", constraints].filter(Boolean).join(", ");
 
 /**
  * @param {Compared} left
@@ -59,10 +29,34 @@ function toolSide(tool, other, label) {
  * @param {boolean} dropped Whether `right` replaces `left`.
  */
 function sideBySide(left, right, dropped) {
-  return el(
-    "div",
-    { class: "sides" },
-    toolSide(left, right, dropped && badge("error", "drop")),
-    toolSide(right, left, dropped && badge("good", "keep")),
-  );
+  const twins = twinParameters(left.parameters, right.parameters);
+
+  /** @type {(tool: Compared, side: number) => HTMLElement} */
+  function draw(tool, side) {
+    const other = side ? left : right;
+    /** Both sides are aligned the same way round, so that their marks agree. @type {(own: string, theirs: string) => Child[]} */
+    const marked = (own, theirs) => (side ? markedTexts(theirs, own) : markedTexts(own, theirs))[side];
+    /** @param {Parameter} parameter */
+    function item(parameter) {
+      const [line, prose, twin] = [parameterLine(parameter), parameter.description ?? "", twins.get(parameter)];
+      return el(
+        "li",
+        {},
+        el("code", {}, twin ? marked(line, parameterLine(twin)) : el("mark", {}, visible(line))),
+        prose && el("p", { class: "note" }, twin ? marked(prose, twin.description ?? "") : visible(prose)),
+      );
+    }
+    // In one order on both sides, so that a parameter stands near its twin.
+    const items = sortedBy(tool.parameters, parameterKey, false).map(item);
+    const label = dropped && (side ? badge("good", "keep") : badge("error", "drop"));
+    return el(
+      "div",
+      { class: "side" },
+      el("h3", {}, marked(tool.name, other.name), " ", el("span", { class: "note" }, visible(tool.server)), " ", label),
+      el("p", { class: "prose" }, tool.description ? marked(tool.description, other.description) : "No description."),
+      items.length ? el("ul", {}, items) : el("p", { class: "note" }, "No parameters."),
+      tool.is_cut && el("p", { class: "warning" }, "It has more nested parameters than are compared here."),
+    );
+  }
+  return el("div", { class: "sides" }, [left, right].map(draw));
 }

@@ -3,6 +3,7 @@
 /** For each outcome: its label, and the kind of badge. @type {Record<Outcome["kind"], [string, string]>} */
 const outcomeLabels = {
   drop: ["would drop", "good"],
+  planned: ["in the plan", "good"],
   held: ["held back", "warning"],
   unsure: ["under threshold", "warning"],
   confusable: ["confusable", "error"],
@@ -30,7 +31,12 @@ function outcomes({ pairs, drops, groups, held, threshold }) {
   const dropped = new Map(drops.map((drop) => [drop.id, drop]));
   const spared = new Map(held.map((tool) => [tool.id, tool]));
   const reasons = new Map(groups.map((group) => [group.keep, group.why]));
-  return pairs.map((pair) => {
+  const paired = new Set(pairs.flatMap(({ a, b }) => [JSON.stringify([a, b]), JSON.stringify([b, a])]));
+  // A plan can drop a tool for one that no verdict relates it to.
+  const unpaired = drops
+    .filter(({ id, replacement }) => !paired.has(JSON.stringify([id, replacement])))
+    .map(({ id, replacement, relation, confidence, reasons }) => ({ a: id, b: replacement, relation, confidence, reasons, confusable: false }));
+  return [...pairs, ...unpaired].map((pair) => {
     const turned = dropped.get(pair.b)?.replacement === pair.a || spared.get(pair.b)?.covered_by === pair.a;
     const [left, right] = turned ? [pair.b, pair.a] : [pair.a, pair.b];
     /** @type {(kind: Outcome["kind"], note: string, tokens?: number) => Outcome} */
@@ -38,6 +44,7 @@ function outcomes({ pairs, drops, groups, held, threshold }) {
     const [drop, hold] = [dropped.get(left), spared.get(left) ?? spared.get(right)];
     if (drop?.replacement === right) {
       const lost = drop.lost_parameters.length ? ` Parameters lost: ${drop.lost_parameters.join(", ")}.` : "";
+      if (drop.planned) return outcome("planned", `The plan drops ${left} for ${right}.${lost}`, drop.tokens);
       return outcome("drop", `${right} stays because ${reasons.get(right)}.${lost}`, drop.tokens);
     }
     const gone = drop ?? dropped.get(right);
@@ -48,9 +55,6 @@ function outcomes({ pairs, drops, groups, held, threshold }) {
     return outcome("held", hold ? `${hold.id} stays: ${holds[hold.why]}.` : "Both stay.");
   });
 }
-
-/** An id that wraps between its words. @param {string} id */
-const idCode = (id) => el("code", {}, visible(id).split(/(?<=_)(?!_)/).flatMap((part) => [part, el("wbr")]));
 
 /** @param {Pruning} pruning */
 function pairTable(pruning) {
@@ -66,9 +70,14 @@ function pairTable(pruning) {
         key: (row) => row.left,
         cell: (row) => el("span", {}, idCode(row.left), el("br"), el("span", { class: "note" }, "with "), idCode(row.right)),
       },
-      { title: "Relation", key: (row) => row.pair.relation, cell: (row) => el("span", { class: "word" }, row.pair.relation), minor: true },
-      { ...numberColumn("Confidence", (row) => row.pair.confidence, (sure) => sure.toFixed(2)), minor: true },
-      { ...numberColumn("Saves", (row) => row.tokens, (tokens) => (tokens ? whole(tokens) : "")), minor: true },
+      {
+        title: "Relation",
+        key: (row) => row.pair.relation ?? "",
+        cell: (row) => el("span", { class: "word" }, row.pair.relation ?? "none found"),
+        minor: true,
+      },
+      { ...numberColumn("Confidence", (row) => row.pair.confidence, (sure) => (sure ? sure.toFixed(2) : "")), minor: true },
+      numberColumn("Saves", (row) => row.tokens, wholeOrBlank),
       {
         title: "Outcome",
         key: (row) => order.indexOf(row.kind),
@@ -80,23 +89,20 @@ function pairTable(pruning) {
       return [
         el("p", {}, el("b", {}, visible(row.note))),
         el("ul", { class: "reasons" }, row.pair.reasons.map((reason) => el("li", {}, visible(reason)))),
-        left && right && sideBySide(left, right, row.kind === "drop"),
+        left && right && sideBySide(left, right, ["drop", "planned"].includes(row.kind)),
       ];
     },
   });
 
-  const search = el("input", { type: "search", placeholder: "Filter by tool or server", "aria-label": "Filter" });
+  const search = textFilter("Filter by tool or server", filter);
   const kinds = [...groupBy(rows, (row) => row.kind).values()];
   const choices = kinds.map((same) => [same[0].kind, `${outcomeLabels[same[0].kind][0]} (${whole(same.length)})`]);
-  const kind = dropdown("Outcome", [["", "Every outcome"], ...choices], draw);
-  function draw() {
-    const words = search.value.toLowerCase().split(/\s+/);
-    const matches = (/** @type {string} */ ids) => words.every((word) => ids.includes(word));
-    const wanted = rows.filter((row) => [row.kind, ""].includes(kind.value));
-    table.show(wanted.filter((row) => matches(`${row.left} ${row.right}`.toLowerCase())));
+  const kind = dropdown("Outcome", [["", "Every outcome"], ...choices], filter);
+  function filter() {
+    const [matches, wanted] = [search.matcher(), kind.value];
+    table.filter((row) => (!wanted || row.kind === wanted) && matches(row.left, row.right));
   }
-  search.addEventListener("input", draw);
-  draw();
-  const note = "Open a pair to see the two side by side, with their differences marked.";
-  return section("Overlapping pairs", note, el("div", { class: "controls" }, search, kind), table.element);
+  table.show(rows);
+  const note = el("span", { class: "hint" }, "Open a pair to see the two side by side, with their differences marked.");
+  return section("Overlapping pairs", note, el("div", { class: "controls" }, search.element, kind), table.element);
 }

@@ -1,4 +1,4 @@
-// The serde form of `Pruning` in audit/src/prune/report.rs, and what src/report/html.rs adds to it.
+// The serde form of `Pruning` in audit/src/prune/report.rs, and what src/report/compared.rs adds to it.
 
 interface Pruning {
   tool_count: number;
@@ -30,10 +30,25 @@ type KeepReason =
   | "stateful"
   | "chain";
 type Share = { percent: number };
-type DroppedTool = { id: string; replacement: string; tokens: number; lost_parameters: string[] };
 type Family = { members: string[]; varying: string[]; tokens: number };
-type Parameter = { name: string; type: string; required: boolean };
-type Compared = { id: string; server: string; name: string; description: string; parameters: Parameter[] };
+type Parameter = { name: string; type: string; required: boolean; constraints?: string; description?: string };
+
+interface Compared {
+  id: string;
+  server: string;
+  name: string;
+  description: string;
+  parameters: Parameter[];
+  is_cut?: boolean;
+}
+
+interface DroppedTool extends Pick<Pair, "relation" | "confidence" | "reasons"> {
+  id: string;
+  replacement: string;
+  tokens: number;
+  lost_parameters: string[];
+  planned: boolean;
+}
 
 interface CoveredServer {
   server: string;
@@ -51,7 +66,8 @@ interface CoveredServer {
 interface Pair {
   a: string;
   b: string;
-  relation: "duplicate" | "subsumed" | "analog";
+  /** Null if only a plan pairs the two. */
+  relation: "duplicate" | "subsumed" | "analog" | null;
   confidence: number;
   reasons: string[];
   confusable: boolean;
@@ -62,7 +78,7 @@ interface Outcome {
   pair: Pair;
   left: string;
   right: string;
-  kind: "drop" | "held" | "unsure" | "confusable" | "analog" | "moot";
+  kind: "drop" | "planned" | "held" | "unsure" | "confusable" | "analog" | "moot";
   note: string;
   tokens: number;
 }

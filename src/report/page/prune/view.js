@@ -20,7 +20,7 @@ function pruneView(container, pruning) {
       el("p", {}, `Out of ${size}.`, share, recallChange(pruning)),
     ),
     servers.length > 0 && serverSection(servers),
-    pairs.length > 0 && pairTable(pruning),
+    pairs.length + drops.length > 0 && pairTable(pruning),
     families.length > 0 && familySection(families),
     el(
       "footer",
@@ -37,9 +37,6 @@ function recallChange({ recall }) {
   const [before, after] = [recall.before, recall.after].map((share) => percent(share.percent / 100));
   return ` Recall@5 goes from ${before} to ${after}, on ${whole(recall.shared)} labelled queries.`;
 }
-
-/** @param {string[]} names */
-const codeList = (names) => names.flatMap((name, at) => [at > 0 && ", ", el("code", {}, visible(name))]);
 
 /** @param {CoveredServer} server */
 function losses({ lost, unsure, lost_parameters }) {
@@ -64,7 +61,7 @@ function serverSection(servers) {
         cell: (row) => `${whole(row.covered)} of ${whole(row.tool_count)}`,
         minor: true,
       },
-      { ...numberColumn("Tokens", (row) => row.tokens), minor: true },
+      numberColumn("Saves", (row) => row.tokens),
       { title: "You would lose", key: (row) => row.lost.length, cell: losses },
     ],
     details: (row) => [
@@ -91,10 +88,10 @@ function familySection(families) {
     label: "Families",
     pageSize: 10,
     columns: [
-      { title: "First tool", cell: (row) => el("code", {}, visible(row.members[0])) },
+      { title: "First tool", cell: (row) => idCode(row.members[0]) },
       { title: "Enum values", cell: (row) => visible(row.varying.join(", ")) },
       numberColumn("Tools", (row) => row.members.length),
-      { ...numberColumn("Tokens", (row) => row.tokens), minor: true },
+      numberColumn("Tokens", (row) => row.tokens),
     ],
     details: (row) => el("p", {}, codeList(row.members)),
   });
