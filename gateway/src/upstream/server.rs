@@ -198,6 +198,18 @@ impl Upstream {
         self.records.state.send_modify(|state| state.is_listing_due = true);
     }
 
+    /// Finds out in the background whether it works now, which [`Self::state`] then says. It may be asked at any
+    /// rate, and costs no caller its connection.
+    pub fn check(&self) {
+        // A child that ends is noticed at once, and a second one might fight it over a port or a file.
+        let has_working_child = self.records.target.launch.borrow().is_child()
+            && self.records.state.borrow().fault.is_none()
+            && self.owned().values().any(|supervisor| !supervisor.is_dormant());
+        if !has_working_child {
+            self.lister.check();
+        }
+    }
+
     /// Has its tools listed again in the background, if their time to live is over. No child is started for that.
     pub(crate) fn renew_if_expired(&self) {
         let mut has_expired = false;

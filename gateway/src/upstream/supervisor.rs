@@ -27,6 +27,9 @@ const MAX_BACKOFF: Duration = Duration::from_secs(60);
 const SHORT_WAIT: Duration = Duration::from_secs(2);
 /// After this many failures in a row, a server whose tools are known starts again only for a call.
 const UNASKED_RESTARTS: u32 = 3;
+/// A server is checked again only after this many times as long as its start took, so a dear one is spared.
+const CHECK_GAP_FACTOR: u32 = 20;
+const MIN_CHECK_GAP: Duration = Duration::from_secs(4);
 
 /// Dozens of children that start at once all miss their timeouts. A slow one gives its turn up after
 /// [`SHORT_WAIT`], so it cannot hold up the rest.
@@ -62,12 +65,20 @@ struct Phase {
     failed_starts: u64,
     retry_at: Option<Instant>,
     last_call: Option<Instant>,
+    is_check_due: bool,
+    next_check: Option<Instant>,
 }
 
 impl Phase {
     fn is_in_use(&self) -> bool {
         // One copy is the phase's and one the supervisor's; any other is a caller's.
         self.connection.as_ref().is_some_and(|connection| Arc::strong_count(connection) > 2)
+    }
+
+    /// Notes that the server has just shown whether it works, which it `began` to do then.
+    fn checked(&mut self, began: Instant) {
+        let gap = (began.elapsed() * CHECK_GAP_FACTOR).clamp(MIN_CHECK_GAP, MAX_BACKOFF);
+        (self.is_check_due, self.next_check) = (false, Some(Instant::now() + gap));
     }
 }
 
@@ -121,10 +132,20 @@ impl Supervisor {
         });
     }
 
+    /// Has the server show whether it works, whatever its backoff, unless it has just done so.
+    pub fn check(&self) {
+        self.phase.send_if_modified(|phase| {
+            phase.next_check.is_none_or(|at| at <= Instant::now())
+                && !std::mem::replace(&mut phase.is_check_due, true)
+        });
+    }
+
     /// Gives the connection up once the calls on it have finished.
     pub fn retire(&self) {
-        self.phase
-            .send_if_modified(|phase| phase.is_running && !std::mem::replace(&mut phase.is_retiring, true));
+        self.phase.send_if_modified(|phase| {
+            phase.is_check_due = false;
+            phase.is_running && !std::mem::replace(&mut phase.is_retiring, true)
+        });
     }
 
     /// Waits until no process or session is left.
@@ -145,7 +166,11 @@ impl Supervisor {
     async fn supervise(self: Arc<Self>) {
         while self.stop.run_until_cancelled(self.next_start()).await.is_some() {
             self.phase.send_modify(|phase| phase.is_running = true);
-            match self.stop.run_until_cancelled(Connection::open(&self.records.target, &self.options)).await {
+            let began = Instant::now();
+            let opened =
+                self.stop.run_until_cancelled(Connection::open(&self.records.target, &self.options)).await;
+            self.phase.send_modify(|phase| phase.checked(began));
+            match opened {
                 Some(Ok(connection)) => self.use_up(Arc::new(connection)).await,
                 Some(Err(fault)) => self.failed(fault),
                 None => {}
@@ -182,7 +207,18 @@ impl Supervisor {
             biased;
             () = wanted => {}
             () = self.unasked_turn(&phase, retry_at), if self.role == Role::Listing => {}
+            () = self.check_turn() => {}
         }
+    }
+
+    async fn check_turn(&self) {
+        let _ = self.phase.subscribe().wait_for(|phase| phase.is_check_due).await;
+        let permit = UNASKED_STARTS.acquire().await;
+        let mut phases = self.phase.subscribe();
+        tokio::spawn(async move {
+            let _ = timeout(SHORT_WAIT, phases.wait_for(|phase| !phase.is_check_due)).await;
+            drop(permit);
+        });
     }
 
     async fn unasked_turn(&self, phase: &Phase, retry_at: Instant) {
@@ -199,7 +235,7 @@ impl Supervisor {
         });
     }
 
-    /// Serves calls until the connection is idle, retires or fails.
+    /// Serves calls until the connection is idle, retires, makes way for a check or fails.
     async fn serve(&self, connection: &Arc<Connection>) -> Result<(), Fault> {
         // The cached list may be out of date, and how a call is sent depends on its tool's definition.
         self.records.set_tools(connection.list_tools().await?, self.options.offered, &HashSet::new()).await;
@@ -211,7 +247,38 @@ impl Supervisor {
             fault = connection.ended() => Err(fault),
             () = self.idle() => Ok(()),
             () = self.retired() => Ok(()),
+            () = self.answer_checks(connection) => Ok(()),
             never = self.follower.follow(connection) => match never {},
+        }
+    }
+
+    /// Only a new start shows whether a server still starts, so this returns once it has withdrawn a connection that
+    /// nobody has called. One that was called may hold state, and is only asked for its tools.
+    async fn answer_checks(&self, connection: &Connection) {
+        loop {
+            let _ = self.phase.subscribe().wait_for(|phase| phase.is_check_due).await;
+            let (began, mut is_busy) = (Instant::now(), false);
+            let is_withdrawn = self.phase.send_if_modified(|phase| {
+                is_busy = phase.is_in_use();
+                let is_unused = !is_busy && phase.last_call.is_none();
+                if is_unused {
+                    (phase.connection, phase.failures) = (None, 0);
+                }
+                is_unused
+            });
+            if is_withdrawn {
+                return;
+            }
+            // A server that does one thing at a time would seem to hang.
+            if !is_busy {
+                match connection.list_tools().await {
+                    Ok(listing) => {
+                        self.records.set_tools(listing, self.options.offered, &HashSet::new()).await
+                    }
+                    Err(fault) => drop(self.records.set_fault(fault)),
+                }
+            }
+            self.phase.send_modify(|phase| phase.checked(began));
         }
     }
 
