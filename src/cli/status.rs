@@ -37,7 +37,7 @@ pub fn run(args: &StatusArgs) -> anyhow::Result<()> {
     let catalog = registry.offer().logged();
     let parts = model.parts(catalog.tools());
     let config = &registry.loaded.config;
-    let mut servers = status::of_servers(&registry, &catalog, &parts);
+    let mut servers = status::of_servers(&registry, &catalog, &model, &parts);
     servers.retain(|server| server.state != "file");
     let most_used = most_used_tools(&registry, &catalog, &config.open_store()?);
     match args.format {

@@ -44,6 +44,8 @@ struct FoundTool {
 struct Why {
     #[serde(flatten)]
     hit: Hit,
+    /// `score` as a part of all the scores, which add up to more than 1 where votes are lent or a query has lines.
+    share: f32,
     terms: Vec<TermMatch>,
 }
 
@@ -68,8 +70,11 @@ impl Search {
 
     /// Adds the reasons.
     pub fn explain(&mut self, index: &Index, query: &str, answer: &Answer, catalog_tokens: usize) {
+        let ranked: f32 = answer.ranking.hits.iter().map(|hit| hit.score).sum();
+        let total = ranked.max(self.tools.iter().map(|tool| tool.score).sum()).max(1.0);
         for (tool, entry) in self.tools.iter_mut().zip(&answer.entries) {
-            tool.why = Some(Why { hit: entry.hit, terms: index.term_matches(query, entry.hit.tool) });
+            let share = tool.score / total;
+            tool.why = Some(Why { hit: entry.hit, share, terms: index.term_matches(query, entry.hit.tool) });
         }
         (self.evidence, self.catalog_tokens) = (Some(answer.ranking.evidence.clone()), Some(catalog_tokens));
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use toolcrib_audit::tax::TokenParts;
+use toolcrib_audit::tax::{ChatModel, TokenParts};
 use toolcrib_catalog::Catalog;
 
 use toolcrib_gateway::registry::Registry;
@@ -25,6 +25,8 @@ pub struct ServerStatus {
     pub hidden: usize,
     /// The tax of those on offer.
     pub tokens: usize,
+    /// The tax of its instructions, which a client that lists its tools sends too.
+    pub instruction_tokens: usize,
     /// Why its last start failed or its last connection ended.
     pub error: Option<String>,
     /// What to do about that.
@@ -33,13 +35,27 @@ pub struct ServerStatus {
     pub error_age: Option<u64>,
 }
 
-/// The config's servers, then those of definition files. `parts` is the tax of each of `catalog`'s tools.
-pub fn of_servers(registry: &Registry, catalog: &Catalog, parts: &[TokenParts]) -> Vec<ServerStatus> {
-    let offered: BTreeMap<_, _> = catalog.servers().collect();
+/// The config's servers, then those of definition files. `parts` is the tax of each of `catalog`'s tools on `model`.
+pub fn of_servers(
+    registry: &Registry,
+    catalog: &Catalog,
+    model: &ChatModel,
+    parts: &[TokenParts],
+) -> Vec<ServerStatus> {
+    let (offered, instructions) = (BTreeMap::from_iter(catalog.servers()), registry.instructions());
     let counted = |name: &str, state| {
         let tools = offered.get(name).copied().unwrap_or_default();
         let tokens = tools.iter().map(|&tool| parts[tool].total()).sum();
-        ServerStatus { name: name.to_owned(), state, tools: tools.len(), tokens, ..ServerStatus::default() }
+        let instructions = instructions.get(name).filter(|_| !tools.is_empty());
+        let instruction_tokens = instructions.map_or(0, |text| model.text_tokens(text));
+        ServerStatus {
+            name: name.to_owned(),
+            state,
+            tools: tools.len(),
+            tokens,
+            instruction_tokens,
+            ..ServerStatus::default()
+        }
     };
     let live = registry.upstreams.values().map(|upstream| live(upstream, counted(upstream.name(), "ok")));
     let disabled = registry.loaded.config.disabled.iter().filter(|name| !offered.contains_key(name.as_str()));

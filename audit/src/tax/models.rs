@@ -139,7 +139,7 @@ impl ChatModel {
     }
 
     /// The tokens of text that is sent as it is.
-    pub(super) fn text_tokens(&self, text: &str) -> usize {
+    pub fn text_tokens(&self, text: &str) -> usize {
         (self.counter()(text) as f64 * self.scale()).round() as usize
     }
 

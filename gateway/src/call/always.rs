@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use toolcrib_catalog::Tool;
 
 use super::action::Action;
 use crate::registry::Concern;
@@ -65,6 +66,11 @@ impl AlwaysAllowed {
     pub fn list(store: &Store) -> anyhow::Result<Vec<Self>> {
         let records = store.backend().scan(PREFIX)?;
         Ok(records.iter().filter_map(|json| serde_json::from_str(json).ok()).collect())
+    }
+
+    /// Whether it was given for this definition of its tool.
+    pub fn is_for(&self, tool: &Tool) -> bool {
+        self.fingerprint == tool.fingerprint()
     }
 
     /// Makes the tool need approval again.

@@ -6,6 +6,7 @@ use serde_json::Value;
 use tokio::time::timeout;
 
 use super::locator::Locator;
+use crate::access::Caller;
 use crate::context::Context;
 use crate::registry::{Registry, uri};
 use crate::untrusted;
@@ -17,16 +18,29 @@ const FRESH_LIST: Duration = Duration::from_secs(3);
 /// It starts no server.
 pub(super) async fn merged(registry: &Registry, context: &Context, kind: ListKind) -> Vec<Value> {
     let locator = Locator::new(registry, &context.caller);
-    let of_server = async |upstream: &Upstream| {
-        let mut items = items(upstream, context, kind).await;
-        items.retain(|item| {
-            item[kind.name_key()].as_str().is_some_and(|name| locator.is_offered(upstream.name(), name))
-        });
-        items.iter_mut().for_each(|item| present(upstream, kind, item));
-        items
-    };
+    let of_server =
+        async |upstream: &Upstream| offered(&locator, upstream, kind, items(upstream, context, kind).await);
     let lists = Vec::from_iter(registry.upstreams.values().map(|upstream| of_server(upstream)));
     futures::future::join_all(lists).await.concat()
+}
+
+/// The same from the last lists, each item with its server. It asks no server.
+pub(super) fn recorded(registry: &Registry, caller: &Caller, kind: ListKind) -> Vec<(String, Value)> {
+    let (locator, mut all) = (Locator::new(registry, caller), Vec::new());
+    for upstream in registry.upstreams.values() {
+        let items = offered(&locator, upstream, kind, last_items(upstream, kind));
+        all.extend(items.into_iter().map(|item| (upstream.name().to_owned(), item)));
+    }
+    all
+}
+
+/// Those of a server's items that the caller may know of, as a client is shown them.
+fn offered(locator: &Locator, upstream: &Upstream, kind: ListKind, mut items: Vec<Value>) -> Vec<Value> {
+    items.retain(|item| {
+        item[kind.name_key()].as_str().is_some_and(|name| locator.is_offered(upstream.name(), name))
+    });
+    items.iter_mut().for_each(|item| present(upstream, kind, item));
+    items
 }
 
 /// Many servers announce no changes, and a token's own connection has lists that are in no record.
@@ -36,6 +50,10 @@ async fn items(upstream: &Upstream, context: &Context, kind: ListKind) -> Vec<Va
     {
         return items;
     }
+    last_items(upstream, kind)
+}
+
+fn last_items(upstream: &Upstream, kind: ListKind) -> Vec<Value> {
     upstream.state().other_lists.unwrap_or_default().of(kind).to_vec()
 }
 

@@ -9,6 +9,7 @@ use super::lists;
 use super::locator::Locator;
 use super::notices::Notices;
 use super::subscriptions::ResourceSubscription;
+use crate::access::Caller;
 use crate::call::{FIRST_LISTS, Pipeline, redact_fields, unavailable_reason};
 use crate::context::Context;
 use crate::protocol::RpcError;
@@ -38,6 +39,12 @@ impl Relay {
     pub async fn list(&self, context: &Context, kind: ListKind) -> Vec<Value> {
         self.searcher.wait_for_other_lists(WAIT_FOR_LISTS).await;
         lists::merged(&self.searcher.registry(), context, kind).await
+    }
+
+    /// The same as the servers last listed them, each with the name of its server. No server is asked.
+    pub async fn last_list(&self, caller: &Caller, kind: ListKind) -> Vec<(String, Value)> {
+        self.searcher.wait_for_other_lists(WAIT_FOR_LISTS).await;
+        lists::recorded(&self.searcher.registry(), caller, kind)
     }
 
     /// `prompts/get`

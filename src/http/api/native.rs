@@ -6,8 +6,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use toolcrib_catalog::Tool;
 use toolcrib_catalog::export::{self, Dialect, Names};
+use toolcrib_catalog::{Tool, tokens};
 use toolcrib_index::{Answer, Style};
 
 use super::reply::{ApiError, ErrorCode};
@@ -61,6 +61,8 @@ impl Format {
 pub(super) struct LoadedTools {
     /// The tools that were found and are not listed always, as items of a request's `tools`. Not with `text`.
     definitions: Vec<Value>,
+    /// The o200k tokens of `definitions` and the remarks, as this format writes them. Not with `text`.
+    loaded_tokens: usize,
     /// With `anthropic`: the `content` of the `tool_result` block.
     #[serde(skip_serializing_if = "Option::is_none")]
     content: Option<Vec<Value>>,
@@ -88,6 +90,8 @@ impl LoadedTools {
         let write = if format == Format::Definitions { definition } else { deferred };
         let definitions = as_tools(new.iter().map(|tool| write(view, tool, dialect)).collect(), dialect);
         let mut note = note(answer, &Vec::from_iter(found.filter_map(held_as)));
+        let written = definitions.iter().map(|definition| tokens::count(&definition.to_string()));
+        let loaded_tokens = written.sum::<usize>() + tokens::count(&note);
 
         let content = (format == Format::Anthropic).then(|| {
             // Text beside a reference is refused, so the note goes in only when it is all there is.
@@ -101,7 +105,7 @@ impl LoadedTools {
         let output = (format == Format::OpenAi).then(|| {
             json!({"type": "tool_search_output", "execution": "client", "call_id": call_id, "status": "completed", "tools": definitions})
         });
-        Self { definitions, content, output, note }
+        Self { definitions, loaded_tokens, content, output, note }
     }
 }
 

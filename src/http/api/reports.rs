@@ -1,8 +1,7 @@
-//! `/v1/servers`, `/v1/audit` and `/v1/prune`. What is dear in them is computed once for each view.
+//! `/v1/audit` and `/v1/prune`. What is dear in them is computed once for each view.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use toolcrib_audit::Audit;
 use toolcrib_audit::lint::{self, RULES};
@@ -14,34 +13,10 @@ use super::reply::Written;
 use super::route::ApiRequest;
 use crate::mcp;
 use crate::report::compared::Compared;
-use crate::report::status::{self, ServerStatus};
 use toolcrib_gateway::search::View;
 
 /// Reports take turns, so that many scopes together cannot starve search.
 static TURN: Mutex<()> = Mutex::new(());
-
-/// The servers, and what each would cost if its tools were listed.
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Servers {
-    /// The model that the tokens are estimated for.
-    model: &'static str,
-    servers: Vec<ServerStatus>,
-}
-
-pub(super) async fn servers(api: ApiRequest, (): ()) -> Result<Servers, ApiError> {
-    let (view, model) = (api.gateway.view(&api.caller).await?, DEFAULT_MODELS[0]);
-    let parts =
-        view.derive("tax", move |view| Ok(ChatModel::named(model)?.parts(view.catalog().tools()))).await?;
-    let mut servers = status::of_servers(&api.gateway.registry(), view.catalog(), &parts);
-    if !view.scope.is_everything() {
-        servers.retain(|server| view.shows(&server.name));
-        // An error can quote whatever the server printed.
-        for server in &mut servers {
-            (server.hidden, server.error, server.remedy) = (0, None, None);
-        }
-    }
-    Ok(Servers { model, servers })
-}
 
 /// It has no `usage`, which holds other callers' queries.
 pub(super) async fn audit(api: ApiRequest, (): ()) -> Result<Arc<Written<Audit>>, ApiError> {

@@ -8,7 +8,7 @@ use toolcrib_catalog::text;
 
 use super::reply::{ApiError, ErrorCode};
 use super::route::Route;
-use super::{call, find, openapi, reports, tools};
+use super::{approvals, call, find, listed, openapi, reports, servers, tools};
 
 use toolcrib_gateway::Gateway;
 
@@ -24,7 +24,9 @@ fn table() -> Vec<Route> {
         Route::new("/v1/tools", "listTools", "The tools to start a conversation with", tools::list, &[]),
         Route::new("/v1/tools/{id}", "getTool", "One tool, whole", tools::one, &[UnknownTool]),
         Route::new("/v1/call", "call", "Run a tool", call::post, call::ERRORS),
-        Route::new("/v1/servers", "listServers", "Each server's state, tools and tax", reports::servers, &[]),
+        Route::new("/v1/servers", "listServers", "Each server's state, tools and tax", servers::list, &[]),
+        Route::new("/v1/listed", "listed", "What a client holds without searching", listed::get, &[]),
+        Route::new("/v1/approvals", "approvals", "Waiting and standing approvals", approvals::get, &[]),
         Route::new("/v1/audit", "audit", "What the tools cost, and their faults", reports::audit, &[]),
         Route::new("/v1/prune", "prune", "Which tools overlap, and which could go", reports::prune, &[]),
     ]

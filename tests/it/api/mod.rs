@@ -2,6 +2,7 @@
 
 mod connections;
 mod native;
+mod overview;
 mod routes;
 mod scope;
 mod tokens;

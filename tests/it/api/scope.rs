@@ -49,7 +49,9 @@ fn transcript(client: &Client) -> Vec<(String, u16, Value)> {
     let mut said = Vec::new();
     let mut note = |asked: String, reply: Reply| said.push((asked, reply.status, reply.body));
     let formats = ["text", "anthropic", "openai", "definitions"];
-    let mut paths = Vec::from(["servers", "audit", "prune", "openapi.json", "nothing"].map(str::to_owned));
+    let mut paths = Vec::from(
+        ["servers", "listed", "approvals", "audit", "prune", "openapi.json", "nothing"].map(str::to_owned),
+    );
     paths.extend(formats.map(|format| format!("tools?format={format}")));
     for query in ["salary", "note", "zzzz", "search", "payroll__get_salary", "get_salry"] {
         let formats = formats.map(|format| format.replace("openai", "openai&call_id=1"));
@@ -157,7 +159,10 @@ fn the_transcript_covers_every_route() {
     let server = HttpServer::start(&Sandbox::new(), &[EXAMPLES]);
     let document = Client::of(&server).get("/v1/openapi.json").body;
     let paths: Vec<_> = document["paths"].as_object().unwrap().keys().map(|path| &path[4..]).collect();
-    assert_eq!(paths, ["find", "tools", "tools/{id}", "call", "servers", "audit", "prune"]);
+    assert_eq!(
+        paths,
+        ["find", "tools", "tools/{id}", "call", "servers", "listed", "approvals", "audit", "prune"]
+    );
 }
 
 #[test]
