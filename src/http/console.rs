@@ -18,8 +18,9 @@ pub(super) fn routes(authenticator: Authenticator) -> Router {
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
         // The address holds the query.
         (REFERRER_POLICY, "same-origin"),
-        // The page has to be the one that was built with the API behind it.
-        (CACHE_CONTROL, "no-cache"),
+        // The page has to be the one that was built with the API behind it. And one that Firefox keeps for Back has
+        // its own copy of the tab's storage, with a token that a later page has signed out of.
+        (CACHE_CONTROL, "no-store"),
     ];
     let page = ([(CONTENT_SECURITY_POLICY, policy)], headers, Html(Bytes::from(html)));
     Router::new()

@@ -1,4 +1,4 @@
-// Asking the JSON API, and showing the wait or the failure.
+// Asking the JSON API.
 
 /**
  * The `data` of a reply. A failure is thrown, with a message to show. One that calls for another token is also
@@ -31,37 +31,3 @@ async function ask(route, signal, body) {
  */
 const keepLargeNumbers = (_key, value, raw) =>
   (raw && Number.isInteger(value) && !Number.isSafeInteger(value) && JSON.rawJSON?.(raw.source)) || value;
-
-/** A part of the page that shows the outcome of its latest request. @param {string} waiting */
-function loader(waiting) {
-  const element = el("div", { class: "loaded" });
-  let latest = new AbortController();
-
-  /**
-   * What was shown before stays, dimmed, until the reply is there.
-   * @template Data
-   * @param {(signal: AbortSignal) => Promise<Data>} request
-   * @param {(data: Data) => void} draw Fills `element`.
-   */
-  async function load(request, draw) {
-    latest.abort();
-    const { signal } = (latest = new AbortController());
-    element.ariaBusy = "true";
-    if (!element.hasChildNodes()) fill(element, el("p", { class: "waiting", role: "status" }, waiting));
-    try {
-      const data = await request(signal);
-      if (!signal.aborted) draw(data);
-    } catch (error) {
-      if (!signal.aborted) fill(element, failure(error, () => load(request, draw)));
-    }
-    if (!signal.aborted) element.ariaBusy = "false";
-  }
-
-  return { element, load };
-}
-
-/** @type {(error: unknown, retry: () => void) => HTMLElement} */
-function failure(error, retry) {
-  const message = withCode(error instanceof Error ? error.message : String(error));
-  return el("div", { class: "failure", role: "alert" }, el("p", {}, message), button("Try again", retry));
-}

@@ -1,8 +1,12 @@
 // The console's frame: the bar, which view the address shows, and signing in and out.
 
-const viewTitles = new Map([["", "Search"], ["audit", "Token tax"], ["prune", "Overlaps"], ["servers", "Servers"]]);
-/** How often the servers view asks again while someone can see it. */
-const refreshMillis = 5000;
+const viewTitles = new Map([
+  ["", "Search"],
+  ["audit", "Token tax"],
+  ["prune", "Overlaps"],
+  ["servers", "Servers"],
+  ["approvals", "Approvals"],
+]);
 
 async function startConsole() {
   const tabs = el("nav", { "aria-label": "Views" });
@@ -17,13 +21,15 @@ async function startConsole() {
     session = new AbortController();
     showViews({ tabs, account, main }, session.signal, () => signOut(""));
   }
+  function endSession() {
+    session.abort();
+    document.title = "toolcrib";
+    for (const part of [tabs, account, main]) fill(part);
+  }
   /** @param {string} refusal */
   function signOut(refusal) {
-    session.abort();
+    endSession();
     token.keep("");
-    document.title = "toolcrib";
-    fill(tabs);
-    fill(account);
     const form = tokenForm(refusal, (secret) => {
       token.keep(secret);
       signIn();
@@ -39,6 +45,13 @@ async function startConsole() {
   });
   // A link that is pasted over the open console changes only the fragment, which loads nothing.
   addEventListener("hashchange", () => signInCode() && location.reload());
+  // Some browsers keep even a `no-store` page for Back, as it was left, although a later one has signed out.
+  addEventListener("pagehide", endSession);
+  addEventListener("pageshow", ({ persisted }) => {
+    if (!persisted) return;
+    token.restore();
+    signIn();
+  });
   signIn();
 }
 
@@ -57,10 +70,10 @@ function showViews({ tabs, account, main }, signal, signOut) {
   fill(tabs, [...links.values()]);
   fill(account, size, token.value && button("Sign out", signOut));
 
-  /** The bar and the search form follow every reply about the servers. */
-  async function askServers() {
+  /** The bar and the search form follow every reply about the servers. @type {(route: string, until: AbortSignal) => Promise<Servers>} */
+  async function askServers(route, until) {
     /** @type {Servers} */
-    const data = await ask("servers", signal);
+    const data = await ask(route, until);
     const failing = data.servers.filter(isFailing).length;
     fill(size, catalogSize(data.servers));
     fill(trouble, failing > 0 && [" ", badge("error", `${whole(failing)} down`)]);
@@ -68,34 +81,26 @@ function showViews({ tabs, account, main }, signal, signOut) {
     return data;
   }
 
-  let refresh = 0;
-  function watchServers() {
-    const { element, load } = loader("Asking the servers…");
-    let drawn = "";
-    const update = () =>
-      load(askServers, (data) => {
-        // Drawing the same again would take away the focus and the order of the table.
-        if (drawn !== JSON.stringify(data) || !element.querySelector("table")) serversView(element, data);
-        drawn = JSON.stringify(data);
-      });
-    update();
-    refresh = setInterval(() => document.hidden || element.ariaBusy === "true" || update(), refreshMillis);
-    return element;
-  }
-
   /** @type {(route: string, waiting: string, view: (container: HTMLElement, data: any) => void) => HTMLElement} */
   function report(route, waiting, view) {
     const { element, load } = loader(waiting);
-    load(() => ask(route, signal), (data) => view(element, data));
+    load((until) => ask(route, until), (data) => view(element, data));
     return element;
   }
 
+  /** Aborted when the view is left. */
+  let visit = new AbortController();
   /** @param {string} view */
   function open(view) {
-    clearInterval(refresh);
-    if (view === "servers") return watchServers();
+    visit.abort();
+    visit = new AbortController();
+    if (view === "servers") {
+      const request = serversRequest((until) => askServers("servers?check=true", until));
+      return watch("Asking the servers…", request, serversView(), visit.signal);
+    }
     // If this fails, so does the view's own request, which says why.
-    askServers().catch(() => {});
+    askServers("servers", signal).catch(() => {});
+    if (view === "approvals") return watch("Reading the approvals…", (until) => ask("approvals", until), approvalsView(), visit.signal);
     if (view === "audit") return report("audit", "Counting tokens…", auditView);
     if (view === "prune") return report("prune", "Comparing the tools…", pruneView);
     return search.element;
@@ -132,7 +137,7 @@ function showViews({ tabs, account, main }, signal, signOut) {
   addEventListener("popstate", follow, { signal });
   addEventListener("keydown", onKey, { signal });
   signal.addEventListener("abort", () => {
-    clearInterval(refresh);
+    visit.abort();
     search.settle();
   });
   follow();

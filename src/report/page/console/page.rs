@@ -5,11 +5,15 @@ use crate::report::page::view::{AUDIT, PRUNE, SHARED_SCRIPTS, STYLE};
 
 const SCRIPTS: &[&str] = &[
     include_str!("api.js"),
+    include_str!("loader.js"),
     include_str!("address.js"),
+    include_str!("listing.js"),
     include_str!("answer.js"),
     include_str!("ranking.js"),
     include_str!("search.js"),
+    include_str!("listed.js"),
     include_str!("servers.js"),
+    include_str!("approvals.js"),
     include_str!("token.js"),
     include_str!("app.js"),
 ];

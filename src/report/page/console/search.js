@@ -2,6 +2,8 @@
 
 /** A search waits this long for the next key, since each one counts towards the token's rate. */
 const typingMillis = 200;
+/** Keys that follow each other within this make one entry in the history. After a pause, the answer was read. */
+const typingRunMillis = 1500;
 
 const answerFormats = [
   ["", "Text (signatures)"],
@@ -38,10 +40,11 @@ function searchView() {
   );
 
   let timer = 0;
-  /** One run of typing makes one entry in the history. */
+  /** Whether the present entry of the history is of a query that is still being typed. */
   let isTyping = false;
-  /** The offsets that were seen for this search. Pages differ in length, so Previous cannot be computed. */
-  let pages = { of: "", offsets: new Set([0]) };
+  let lastKey = 0;
+  /** By the URL of a page, the offset of the one before it. Pages differ in length, so that cannot be computed. */
+  const previousOffsets = new Map();
 
   function submit(typed = false) {
     clearTimeout(timer);
@@ -58,21 +61,24 @@ function searchView() {
     submit();
   });
   budget.addEventListener("change", choose);
-  query.addEventListener("input", () => {
+  query.addEventListener("input", ({ timeStamp }) => {
+    isTyping &&= timeStamp - lastKey < typingRunMillis;
+    lastKey = timeStamp;
     clearTimeout(timer);
     timer = setTimeout(() => submit(true), typingMillis);
   });
 
   /** @type {(offset: number, search: Search) => Child} */
   function pager(offset, { tools, next_offset }) {
-    const previous = Math.max(...[...pages.offsets].filter((seen) => seen < offset));
+    if (next_offset !== null) previousOffsets.set(href({ offset: `${next_offset}` }), offset);
+    const previous = previousOffsets.get(href({}));
     /** @type {(label: string, to: number) => HTMLElement} */
     const turn = (label, to) => button(label, () => go({ offset: to ? `${to}` : "" }));
     return el(
       "div",
       { class: "pager" },
       `Results ${whole(offset + 1)}–${whole(offset + tools.length)}`,
-      offset > 0 && turn("Previous", previous),
+      offset > 0 && (previous === undefined ? turn("First", 0) : turn("Previous", previous)),
       next_offset !== null && turn("Next", next_offset),
     );
   }
@@ -80,14 +86,12 @@ function searchView() {
   /** @type {(search: Search, offset: number) => void} */
   function draw(search, offset) {
     const hadFocus = result.element.contains(document.activeElement);
-    if (pages.of !== href({ offset: "" })) pages = { of: href({ offset: "" }), offsets: new Set([0]) };
-    pages.offsets.add(offset);
     fill(
       result.element,
       el("div", { class: "columns" }, costCard(search), matchCard(search)),
       el("div", { class: "columns panes" }, answerSection(search), rankingSection(search, offset, pager(offset, search))),
     );
-    const size = `${counted(search.tools.length, "tool")} in ${counted(search.answer_tokens, "token")}`;
+    const size = `${counted(search.tools.length, "tool")} in ${counted(answerTokens(search), "token")}`;
     fill(spoken, `${verdicts[search.match].label}: ${size}.`);
     if (hadFocus) result.element.querySelector("summary")?.focus();
   }
@@ -123,6 +127,7 @@ function searchView() {
       chooseServer(asked.server);
       const chosen = asked.format === "definitions" ? `definitions ${asked.dialect || "mcp"}` : asked.format;
       format.selectedIndex = Math.max(answerFormats.findIndex(([value]) => value === chosen), 0);
+      fill(spoken);
       if (!asked.query.trim()) {
         return result.load((signal) => ask("tools", signal), (start) => fill(result.element, startSection(start)));
       }

@@ -2,6 +2,7 @@
 
 interface Servers {
   model: string;
+  overhead_tokens: number;
   servers: ServerStatus[];
 }
 
@@ -12,9 +13,27 @@ interface ServerStatus {
   tools: number;
   hidden: number;
   tokens: number;
+  instruction_tokens: number;
   error: string | null;
   remedy: string | null;
 }
+
+interface Listed {
+  tools: DirectTool[];
+  prompts: ListedItem[];
+  resources: ListedItem[];
+}
+
+type DirectTool = { name: string; id: string; calls: number | null };
+type ListedItem = { server: string; name: string; description: string | null };
+
+interface Approvals {
+  waiting: WaitingCall[];
+  always: StandingApproval[];
+}
+
+type WaitingCall = { code: string; token: string | null; question: string };
+type StandingApproval = { id: string; token: string | null; allowed: string; holds: boolean };
 
 /** `/v1/find` with `explain`. */
 interface Search {
@@ -26,6 +45,7 @@ interface Search {
   catalog_tokens: number;
   evidence: { cosine: number | null; coverage: number; words: number; unknown: string[] };
   definitions?: unknown[];
+  loaded_tokens?: number;
   content?: unknown[];
   output?: unknown;
 }
@@ -35,11 +55,14 @@ interface FoundTool {
   form: "definition" | "signature" | "line" | "twin";
   score: number;
   why: {
+    share: number;
     bm25f: number;
     lent: number;
-    cosine: number | null;
+    phrase?: string | null;
     named: "id" | "name" | "typo" | "prefix" | null;
     terms: { term: string; field: string }[];
+    /** The ranking's other voters. */
+    [part: string]: unknown;
   };
 }
 
