@@ -33,13 +33,13 @@ node_packages() {
   cp tests/clients/package{,-lock}.json "$1" && npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund
 }
 
-# Playwright drives the system's browser, so it downloads none of its own.
-install_chromium() {
+# Playwright drives the system's browsers, so it downloads none of its own.
+install_browser() {
   if ! command -v apt-get >/dev/null || ((EUID != 0)); then
-    echo "Install chromium: the tests of the HTML reports need it on PATH." >&2
+    echo "Install $1: the tests of the HTML pages need it on PATH." >&2
     return 1
   fi
-  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-liberation
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$1" fonts-liberation
 }
 
 # The conformance suite crashes on a Node older than 22.
@@ -47,6 +47,7 @@ install_chromium() {
   { command -v shellcheck >/dev/null || from_conda_forge shellcheck shellcheck; } &&
   { command -v valkey-server >/dev/null || from_conda_forge valkey-server valkey-server; } &&
   { command -v nginx >/dev/null || from_conda_forge nginx nginx; } &&
-  { command -v chromium >/dev/null || install_chromium; } &&
+  { command -v chromium >/dev/null || install_browser chromium; } &&
+  { command -v firefox-esr >/dev/null || command -v firefox >/dev/null || install_browser firefox-esr; } &&
   install_pinned venv python_packages .ci/requirements.txt tests/clients/requirements.txt &&
   install_pinned npm node_packages tests/clients/package{,-lock}.json
