@@ -1,10 +1,13 @@
 //! The `toolcrib` command. `ARCHITECTURE.md` maps its modules.
 
 mod cli;
+mod enrich;
 mod eval;
 mod http;
 mod init;
 mod listing;
+#[expect(dead_code, reason = "`enrich` gives the model no tools")]
+mod llm;
 mod login;
 mod mcp;
 mod report;

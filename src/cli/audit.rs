@@ -14,6 +14,7 @@ use toolcrib_catalog::{Catalog, Globs};
 
 use super::input::Input;
 use super::output::ReportFormat;
+use super::price::parse_price;
 use crate::{mcp, report, terminal};
 use toolcrib_gateway::config::Config;
 use toolcrib_gateway::files;
@@ -270,9 +271,4 @@ fn parse_context(text: &str) -> Result<usize, &'static str> {
 
 fn parse_window(text: &str) -> Result<NonZeroUsize, &'static str> {
     NonZeroUsize::new(parse_tokens(text)?).ok_or("expected more than 0")
-}
-
-fn parse_price(text: &str) -> Result<f64, &'static str> {
-    let price = text.trim_start_matches(['$', '€', '£']).parse::<f64>().ok();
-    price.filter(|price| price.is_finite() && *price >= 0.0).ok_or("expected a number such as 3 or 0.25")
 }

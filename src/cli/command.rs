@@ -6,8 +6,8 @@ use clap::CommandFactory;
 
 use super::output::Format;
 use super::{
-    approve, audit, completions, eval, examples, export, find, init, lock, login, man, prune, serve, status,
-    token, usage,
+    approve, audit, completions, enrich, eval, examples, export, find, init, lock, login, man, prune, serve,
+    status, token, usage,
 };
 
 /// Gives an agent one tool, find_tools, in place of a whole catalog.
@@ -38,6 +38,8 @@ enum Command {
     Usage(usage::UsageArgs),
     /// Print or forget the examples that search has learned from use
     Examples(examples::ExamplesArgs),
+    /// Have a language model write examples of how people ask for each tool
+    Enrich(enrich::EnrichArgs),
     /// Score search against labelled queries
     Eval(eval::EvalArgs),
     /// Estimate what a catalog costs on each model, and find definitions that a model will misuse
@@ -72,6 +74,7 @@ impl Cli {
             Command::Lock(args) => return lock::run(&args),
             Command::Usage(args) => usage::run(&args)?,
             Command::Examples(args) => examples::run(&args)?,
+            Command::Enrich(args) => return enrich::run(&args),
             Command::Eval(args) => eval::run(&args)?,
             Command::Audit(args) => return audit::run(&args),
             Command::Prune(args) => return prune::run(&args),

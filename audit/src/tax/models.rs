@@ -144,7 +144,7 @@ impl ChatModel {
     }
 
     /// Its tokens for each o200k token.
-    pub(crate) fn scale(&self) -> f64 {
+    pub fn scale(&self) -> f64 {
         match self.rule {
             CountingRule::Claude(scale) => scale,
             CountingRule::OpenAi | CountingRule::OpenAiCl100k => 1.0,
