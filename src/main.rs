@@ -5,8 +5,8 @@ mod enrich;
 mod eval;
 mod http;
 mod init;
+mod lab;
 mod listing;
-#[expect(dead_code, reason = "`enrich` gives the model no tools")]
 mod llm;
 mod login;
 mod mcp;

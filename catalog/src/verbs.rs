@@ -43,6 +43,12 @@ pub fn edits(words: &[String]) -> bool {
     words.iter().any(|word| EDITS.contains(&word.as_str()))
 }
 
+/// Whether they say that it only reads, as those of `get_or_create_user` do not.
+pub fn reads(words: &[String]) -> bool {
+    let has = |verbs: &[&str]| words.iter().any(|word| verbs.contains(&word.as_str()));
+    has(READS) && ![DESTROYS, KEEPS, EDITS].into_iter().any(has)
+}
+
 /// Whether `list` is the verb among the words of a name, as it is not in `create_list`.
 pub fn lists(words: &[String]) -> bool {
     let Some(at) = words.iter().position(|word| word == "list") else { return false };

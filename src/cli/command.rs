@@ -6,8 +6,8 @@ use clap::CommandFactory;
 
 use super::output::Format;
 use super::{
-    approve, audit, completions, enrich, eval, examples, export, find, init, lock, login, man, prune, serve,
-    status, token, usage,
+    approve, audit, completions, enrich, eval, examples, export, find, init, lab, lock, login, man, prune,
+    serve, status, token, usage,
 };
 
 /// Gives an agent one tool, find_tools, in place of a whole catalog.
@@ -42,6 +42,8 @@ enum Command {
     Enrich(enrich::EnrichArgs),
     /// Score search against labelled queries
     Eval(eval::EvalArgs),
+    /// Compare variants of your tools on a live model, with canned results
+    Lab(lab::LabArgs),
     /// Estimate what a catalog costs on each model, and find definitions that a model will misuse
     Audit(audit::AuditArgs),
     /// Find tools that do the same job, and say which to keep
@@ -76,6 +78,7 @@ impl Cli {
             Command::Examples(args) => examples::run(&args)?,
             Command::Enrich(args) => return enrich::run(&args),
             Command::Eval(args) => eval::run(&args)?,
+            Command::Lab(args) => return lab::run(&args),
             Command::Audit(args) => return audit::run(&args),
             Command::Prune(args) => return prune::run(&args),
             Command::Export(args) => export::run(&args)?,

@@ -15,7 +15,7 @@ use toolcrib_gateway::registry::{Inputs, LoadedInputs};
 use toolcrib_gateway::search;
 use toolcrib_gateway::{config, files, paths, snapshots};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Input {
     /// Files or folders of tool definitions, NAME=PATH to name their server, or - for stdin
     #[arg(value_name = "SOURCE")]
@@ -33,7 +33,7 @@ pub struct Input {
     pub overrides: Option<PathBuf>,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct ConfigArg {
     /// Use the live servers of a toolcrib.toml or of any client's config [default, with no SOURCE: your toolcrib.toml]
     #[arg(long, value_name = "FILE")]

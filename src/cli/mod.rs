@@ -12,6 +12,7 @@ mod export;
 mod find;
 mod init;
 mod input;
+mod lab;
 mod llm;
 mod lock;
 mod login;

@@ -15,7 +15,7 @@ mod openai;
 mod spending;
 
 pub use client::LlmClient;
-pub use conversation::Conversation;
+pub use conversation::{Conversation, LlmCall, Turn};
 pub use endpoint::LlmEndpoint;
 pub use failure::LlmError;
 pub use jobs::run_jobs;

@@ -6,6 +6,7 @@ pub mod compared;
 mod document;
 pub mod fit;
 pub mod html;
+pub mod lab;
 mod page;
 pub mod prune;
 pub mod search;

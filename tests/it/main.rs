@@ -15,6 +15,7 @@ mod formats;
 mod gateway;
 mod http;
 mod init;
+mod lab;
 mod learning;
 mod llm;
 mod lock;

@@ -5,6 +5,7 @@ use toolcrib_catalog::Tool;
 use toolcrib_catalog::signature::{Signature, one_liner};
 use toolcrib_index::usage::Outcome;
 
+use super::arguments::Problems;
 use crate::protocol::RpcError;
 
 const SIGNATURE_TOKENS: usize = 500;
@@ -44,6 +45,20 @@ pub enum Refusal {
 }
 
 impl Refusal {
+    /// For arguments that break the tool's schema.
+    pub fn invalid(tool: &Tool, problems: &Problems) -> Self {
+        Self::Invalid(format!(
+            "{} was not run. Fix these and call it again:\n{problems}\n\n{}",
+            tool.id(),
+            signature(tool)
+        ))
+    }
+
+    /// For a call that may only read.
+    pub fn not_read_only(tool: &Tool) -> Self {
+        Self::Denied(format!("{} is not known to be read-only, so it was not run. Use call_tool.", tool.id()))
+    }
+
     /// Without the store nothing can be promised about keys or approvals, so the call does not run.
     pub(crate) fn store(error: anyhow::Error) -> Self {
         Self::Unavailable(format!(

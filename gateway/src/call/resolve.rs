@@ -54,10 +54,7 @@ async fn callable(searcher: &Searcher, call: &Call, context: &Context, id: &str)
     let app_tool = view.app_tools().find(|tool| call.is_from_app && tool.id() == id);
     let tool = app_tool.map_or_else(|| look_up(searcher, &view, id), Ok)?;
     if call.read_only && tool.hints().read_only != Some(true) {
-        return Err(Refusal::Denied(format!(
-            "{} is not known to be read-only, so it was not run. Use call_tool.",
-            tool.id()
-        )));
+        return Err(Refusal::not_read_only(tool));
     }
     Ok(tool.clone())
 }

@@ -35,13 +35,8 @@ pub(super) fn arguments(
     given: Value,
 ) -> Result<(Map<String, Value>, Vec<String>), Refusal> {
     // Long arguments against a large schema take a while, and must hold up no other request.
-    let checked = tokio::task::block_in_place(|| checker.check(given)).map_err(|problems| {
-        Refusal::Invalid(format!(
-            "{} was not run. Fix these and call it again:\n{problems}\n\n{}",
-            tool.id(),
-            super::refusal::signature(tool)
-        ))
-    })?;
+    let checked = tokio::task::block_in_place(|| checker.check(given))
+        .map_err(|problems| Refusal::invalid(tool, &problems))?;
     let repairs =
         (!checked.repairs.is_empty()).then(|| format!("Repaired: {}.", text::some_of(&checked.repairs, 10)));
     Ok((checked.arguments, repairs.into_iter().chain(checked.doubts).collect()))

@@ -7,4 +7,4 @@ pub mod console;
 mod security;
 mod view;
 
-pub use view::{AUDIT, PRUNE};
+pub use view::{AUDIT, LAB, PRUNE};

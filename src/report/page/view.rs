@@ -19,6 +19,8 @@ pub(super) const SHARED_SCRIPTS: &[&str] = &[
 pub struct PageView {
     title: &'static str,
     function: &'static str,
+    /// What it adds to the shared stylesheet.
+    style: &'static str,
     pub(super) scripts: &'static [&'static str],
 }
 
@@ -26,6 +28,7 @@ pub struct PageView {
 pub const AUDIT: PageView = PageView {
     title: "Tool catalog audit",
     function: "auditView",
+    style: "",
     scripts: &[
         include_str!("audit/narrow.js"),
         include_str!("audit/summary.js"),
@@ -43,11 +46,19 @@ pub const AUDIT: PageView = PageView {
 pub const PRUNE: PageView = PageView {
     title: "Overlapping tools",
     function: "pruneView",
+    style: "",
     scripts: &[
         include_str!("prune/compare.js"),
         include_str!("prune/pairs.js"),
         include_str!("prune/view.js"),
     ],
+};
+/// Draws a `LabReport`.
+pub const LAB: PageView = PageView {
+    title: "Tools on a live model",
+    function: "labView",
+    style: include_str!("lab/style.css"),
+    scripts: &[include_str!("lab/chart.js"), include_str!("lab/tasks.js"), include_str!("lab/view.js")],
 };
 
 impl PageView {
@@ -56,7 +67,7 @@ impl PageView {
         let script = [SHARED_SCRIPTS, self.scripts].concat().join("\n");
         // A browser hashes a block after reading CRLF, which a Windows checkout has, as LF.
         let script = format!("{script}\nmount({});\n", self.function).replace('\r', "");
-        let style = STYLE.replace('\r', "");
+        let style = [STYLE, self.style].concat().replace('\r', "");
         // Without a `<`, no string can close the block or open a comment.
         let data = serde_json::to_string(data)?.replace('<', "\\u003c");
         // The data goes in last, so that nothing in it is taken for a placeholder.

@@ -1,7 +1,6 @@
 //! A scratch folder to run toolcrib in, and ways to talk to it.
 
 pub mod http_upstream;
-#[expect(dead_code, reason = "`enrich` gives the model no tools")]
 pub mod llm;
 pub mod provider;
 mod session;
