@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::lint::Finding;
 use crate::tax::{CatalogTax, ModelTax};
 
 /// The version of the JSON report: the one that this build writes, and the newest that it reads.
@@ -14,6 +15,16 @@ pub(crate) const REPORT_VERSION: u32 = 1;
 pub struct Baseline {
     models: Vec<EarlierModel>,
     tools: Vec<EarlierTool>,
+    #[serde(default)]
+    findings: Vec<EarlierFinding>,
+}
+
+#[derive(Debug, Deserialize)]
+struct EarlierFinding {
+    rule: String,
+    tool: String,
+    parameter: Option<String>,
+    message: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -86,6 +97,25 @@ impl Baseline {
     /// The models that it was made for.
     pub fn models(&self) -> impl Iterator<Item = &str> {
         self.models.iter().map(|model| model.model.as_str())
+    }
+
+    /// Says of each finding whether it is new. One is known by its rule, tool and parameter, since its line moves and
+    /// its message may hold a count. Where there are now more of those, the message tells which are the old ones.
+    pub fn mark_new(&self, findings: &mut [Finding]) {
+        let mut messages = HashMap::<_, Vec<_>>::new();
+        for EarlierFinding { rule, tool, parameter, message } in &self.findings {
+            messages.entry((rule.clone(), tool.clone(), parameter.clone())).or_default().push(message);
+        }
+        for is_exact in [true, false] {
+            for finding in findings.iter_mut().filter(|finding| finding.is_new != Some(false)) {
+                let key = (finding.rule.to_owned(), finding.tool.clone(), finding.parameter.clone());
+                let known = messages.get_mut(&key).and_then(|known| {
+                    let at = known.iter().position(|message| !is_exact || **message == finding.message)?;
+                    Some(known.swap_remove(at))
+                });
+                finding.is_new = Some(known.is_none());
+            }
+        }
     }
 
     /// `None` if the two have no model in common, since tokens of different models do not compare.

@@ -1,10 +1,14 @@
 //! What a catalog costs, which definitions a model will misuse, and which tools overlap.
 
 mod baseline;
+pub mod fix;
 pub mod lint;
+mod metaschema;
 pub mod overlap;
 pub mod prune;
+mod references;
 mod report;
+mod simplify;
 pub mod tax;
 pub mod usage;
 

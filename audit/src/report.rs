@@ -4,8 +4,10 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use serde::Serialize;
+use toolcrib_catalog::{Catalog, Source};
 
 use crate::baseline::{BaselineDiff, REPORT_VERSION};
+use crate::fix::{Fix, Fixes};
 use crate::lint::{Finding, Rule};
 use crate::tax::CatalogTax;
 use crate::usage::UsageReport;
@@ -25,6 +27,11 @@ pub struct Audit {
     pub rules: Vec<RuleCount>,
     /// What they found.
     pub findings: Vec<Finding>,
+    /// What `--fix` would change, the safe ones first, and of each kind the largest saving first.
+    pub fixes: Vec<Fix>,
+    /// What it has just changed, if it was given. The rest of the report is about the result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixed: Option<Vec<Fix>>,
     /// The difference from an earlier report, if one was given.
     pub baseline: Option<BaselineDiff>,
     /// What agents did with the catalog, if that was logged.
@@ -48,16 +55,31 @@ pub struct RuleCount {
 
 impl Audit {
     /// An audit with no baseline and no usage.
-    pub fn new(tax: CatalogTax, findings: Vec<Finding>) -> Self {
+    pub fn new(tax: CatalogTax, findings: Vec<Finding>, fixes: Fixes) -> Self {
         let rules = count_by_rule(&findings);
+        let fixes = fixes.safe.into_iter().chain(fixes.not_safe).collect();
         Self {
             version: REPORT_VERSION,
             tax,
             only_rules: Vec::new(),
             rules,
             findings,
+            fixes,
+            fixed: None,
             baseline: None,
             usage: None,
+        }
+    }
+
+    /// Gives a file and a line to each finding whose tool is defined in one of `sources`.
+    pub fn locate(&mut self, catalog: &Catalog, sources: &[Source]) {
+        let places = self.findings.iter().map(|it| Some((catalog.get(&it.tool)?, it.pointer.as_str())));
+        let Some(places) = places.collect::<Option<Vec<_>>>() else { return };
+        let locations = toolcrib_catalog::locate(sources, &places);
+        for (finding, location) in self.findings.iter_mut().zip(locations) {
+            finding.file = location.as_ref().map(|location| location.path.display().to_string());
+            (finding.line, finding.column) =
+                location.map(|location| (location.line, location.column)).unzip();
         }
     }
 }

@@ -22,9 +22,13 @@ pub mod verbs;
 mod versioned_toml;
 
 pub use catalog::{Catalog, UnknownName};
+pub use dialect::plain::each_schema;
 pub use globs::Globs;
 pub use hints::Hints;
 pub use overrides::{Overridden, Overrides, SchemaEdit};
 pub use plan::Plan;
-pub use read::{Loaded, Memo, ReadError, Source, json_documents, read, read_text, read_with, yaml_documents};
+pub use read::{
+    FileLocation, Loaded, Memo, ReadError, Source, json_documents, locate, read, read_text, read_with,
+    yaml_documents,
+};
 pub use tool::{About, BadTool, RESERVED_SERVER, Tool};

@@ -249,6 +249,11 @@ impl Tool {
         Definition::of(&self.definition()).to_mcp()
     }
 
+    /// For JSON pointers into [`Self::to_mcp`], those to the nearest places in the definition as it arrived.
+    pub fn own_pointers<'a>(&self, pointers: impl Iterator<Item = &'a str>) -> Vec<String> {
+        pointers.map(Definition::of(&self.definition()).own_pointers()).collect()
+    }
+
     /// A hash of the definition's content, whatever its key order.
     pub fn fingerprint(&self) -> String {
         let mut definition = self.definition();

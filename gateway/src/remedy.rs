@@ -10,7 +10,7 @@ pub fn command(arguments: &str, config: &Path) -> String {
 /// `text` as one word, or a placeholder if shells would differ on how to quote it.
 pub fn word(text: &str, placeholder: &str) -> String {
     let is_safe = |c: char| c.is_alphanumeric() || "_-./: ".contains(c) || std::path::is_separator(c);
-    match (text.chars().all(is_safe), text.contains([' ', '\\'])) {
+    match (!text.is_empty() && text.chars().all(is_safe), text.contains([' ', '\\'])) {
         (true, false) => text.to_owned(),
         (true, true) => format!("\"{text}\""),
         (false, _) => placeholder.to_owned(),

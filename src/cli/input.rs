@@ -84,8 +84,12 @@ impl Input {
     pub fn inputs(&self) -> anyhow::Result<Inputs> {
         let config = (self.sources.is_empty() || self.config.config.is_some()).then(|| self.config.path());
         let config = config.transpose().context("no file or folder of tool definitions was given")?;
+        Ok(Inputs { config, ..self.inputs_without_config() })
+    }
+
+    pub fn inputs_without_config(&self) -> Inputs {
         let (plan, overrides) = (self.plan.clone(), self.overrides.clone());
-        Ok(Inputs { sources: self.sources(), config, plan, overrides, examples: None })
+        Inputs { sources: self.sources(), plan, overrides, ..Inputs::default() }
     }
 
     pub fn inputs_for(&self, ranking: &RankingArgs) -> anyhow::Result<Inputs> {
@@ -95,14 +99,6 @@ impl Input {
     /// The tools on offer, with the servers' lists fetched anew.
     pub fn catalog(&self) -> anyhow::Result<Catalog> {
         catalog(self.inputs()?.load()?, Lists::Fresh)
-    }
-
-    /// The same, and each live server's instructions. A gate needs it `whole`: it must not pass because a server is down.
-    pub fn catalog_and_instructions(
-        &self,
-        whole: bool,
-    ) -> anyhow::Result<(Catalog, BTreeMap<String, String>)> {
-        catalog_and_instructions(self.inputs()?.load()?, if whole { Lists::Whole } else { Lists::Fresh })
     }
 
     /// The catalog before any plan, and the config.
@@ -164,6 +160,15 @@ enum Lists {
     Whole,
 }
 
+/// The tools on offer, and each live server's instructions. A gate needs them `whole`: it must not pass because a
+/// server is down.
+pub fn fresh_catalog(
+    loaded: LoadedInputs,
+    whole: bool,
+) -> anyhow::Result<(Catalog, BTreeMap<String, String>)> {
+    catalog_and_instructions(loaded, if whole { Lists::Whole } else { Lists::Fresh })
+}
+
 fn catalog(loaded: LoadedInputs, lists: Lists) -> anyhow::Result<Catalog> {
     Ok(catalog_and_instructions(loaded, lists)?.0)
 }
@@ -172,7 +177,7 @@ fn catalog_and_instructions(
     mut loaded: LoadedInputs,
     lists: Lists,
 ) -> anyhow::Result<(Catalog, BTreeMap<String, String>)> {
-    if !loaded.config.has_file() {
+    if !loaded.config.has_file() && loaded.config.servers.is_empty() {
         let mut warnings = Vec::new();
         let files = loaded.overrides.apply(std::mem::take(&mut loaded.files), &mut warnings);
         let catalog = loaded.plan.iter().fold(files, |catalog, plan| plan.apply(catalog, &mut warnings));

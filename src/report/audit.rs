@@ -1,6 +1,7 @@
 //! The audit for a terminal or a pull request: one screen, unless everything is asked for.
 
-use toolcrib_audit::tax::{CatalogTax, ModelTax};
+use toolcrib_audit::lint::Finding;
+use toolcrib_audit::tax::{CatalogTax, ModelTax, ToolTax};
 use toolcrib_audit::{Audit, BaselineDiff};
 use toolcrib_catalog::text::{self, counted, thousands};
 
@@ -28,12 +29,14 @@ pub fn document(audit: &Audit, all: bool, each_finding: bool) -> Document {
     super::session_cost::section(&mut doc, tax);
     if let Some(changes) = &audit.baseline {
         baseline(&mut doc, changes, if all { usize::MAX } else { 2 * FEW });
+        new_findings(&mut doc, audit, if all { usize::MAX } else { 4 * FEW });
     }
     breakdown(&mut doc, tax, first, all);
     if let Some(usage) = &audit.usage {
         super::usage::section(&mut doc, usage, &tax.session, all);
     }
     findings(&mut doc, audit, each_finding);
+    super::fixes::hint(&mut doc, &audit.fixes, first);
     if tax.tool_count > 1 {
         doc.line("`toolcrib prune` finds the tools and servers that do the same job.");
     }
@@ -104,13 +107,32 @@ fn breakdown(doc: &mut Document, tax: &CatalogTax, first: &ModelTax, all: bool) 
         doc.table(&["server", "tools", "tokens", "share"], servers);
     }
     let tools = tax.tools.iter().take(if all { most } else { 3 });
-    doc.table(
-        &["tool", "tokens", "share"],
-        tools.map(|t| vec![Cell::foreign(&t.id), Cell::count(t.tokens), share(t.tokens)]),
-    );
+    let row = |tool: &ToolTax| {
+        let dearest =
+            tool.dearest_parameter.iter().flat_map(|it| [Cell::foreign(&it.name), Cell::count(it.tokens)]);
+        [Cell::foreign(&tool.id), Cell::count(tool.tokens), share(tool.tokens)]
+            .into_iter()
+            .chain(dearest)
+            .collect()
+    };
+    doc.table(&["tool", "tokens", "share", "dearest parameter", "tokens"], tools.map(row));
 }
 
-fn findings(doc: &mut Document, audit: &Audit, all: bool) {
+fn new_findings(doc: &mut Document, audit: &Audit, most: usize) {
+    let new = Vec::from_iter(audit.findings.iter().filter(|finding| finding.is_new == Some(true)));
+    if !new.is_empty() {
+        doc.heading(counted(new.len(), "new finding"));
+    }
+    for finding in new.iter().take(most) {
+        doc.item(item(finding).into_iter().chain([format!(" [{}]", finding.rule).into()]));
+    }
+    if new.len() > most {
+        doc.line("`--all` lists the rest.");
+    }
+}
+
+/// The rules that found something, and each finding if they are few or `all` are wanted.
+pub fn findings(doc: &mut Document, audit: &Audit, all: bool) {
     if audit.findings.is_empty() {
         return doc.line("No findings.");
     }
@@ -138,14 +160,15 @@ fn findings(doc: &mut Document, audit: &Audit, all: bool) {
     for count in &audit.rules {
         doc.heading(count.rule.name);
         for finding in audit.findings.iter().filter(|finding| finding.rule == count.rule.name) {
-            let place = finding
-                .parameter
-                .as_ref()
-                .map_or(finding.tool.clone(), |name| format!("{} {name}", finding.tool));
-            let fix =
-                finding.fix.iter().flat_map(|fix| [" Fix: ".into(), Cell::foreign(&text::clip(fix, 300))]);
-            let message = format!("{}.", finding.message.trim_end_matches('.'));
-            doc.item([Cell::foreign(&place), ": ".into(), Cell::foreign(&message)].into_iter().chain(fix));
+            doc.item(item(finding));
         }
     }
+}
+
+fn item(finding: &Finding) -> Vec<Cell> {
+    let file = finding.file.as_ref().zip(finding.line).map(|(file, line)| format!("{file}:{line}: "));
+    let place = format!("{}{} {}", file.unwrap_or_default(), finding.tool, finding.pointer);
+    let fix = finding.fix.iter().flat_map(|fix| [" Fix: ".into(), Cell::foreign(&text::clip(fix, 300))]);
+    let message = format!("{}.", finding.message.trim_end_matches('.'));
+    [Cell::foreign(&place), ": ".into(), Cell::foreign(&message)].into_iter().chain(fix).collect()
 }

@@ -13,6 +13,8 @@ enum Block {
     Paragraph(Vec<Cell>),
     List(Vec<Vec<Cell>>),
     Table(Vec<Vec<Cell>>),
+    /// A caption and lines.
+    Diff(Vec<Cell>, Vec<String>),
 }
 
 /// A table's cell, or a run of a paragraph.
@@ -48,7 +50,7 @@ impl Cell {
     fn markdown(&self, in_table: bool) -> String {
         match self {
             Self::Foreign(text) if !text.is_empty() => {
-                let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+                let longest_run = longest_backticks(text);
                 let (fence, gap) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
                 // A table splits at a bar even inside a code span, unless one backslash escapes it.
                 let text =
@@ -97,6 +99,11 @@ impl Document {
         }
     }
 
+    pub fn diff(&mut self, caption: impl IntoIterator<Item = Cell>, diff: &str) {
+        self.blocks
+            .push(Block::Diff(caption.into_iter().collect(), diff.lines().map(text::escaped).collect()));
+    }
+
     pub fn to_text(&self) -> String {
         let plain = |runs: &[Cell]| runs.iter().map(Cell::plain).collect::<String>();
         let mut out = String::new();
@@ -108,6 +115,7 @@ impl Document {
                     items.iter().map(|runs| format!("  {}\n", plain(runs))).collect::<String>() + "\n"
                 }
                 Block::Table(rows) => text_table(rows) + "\n",
+                Block::Diff(caption, lines) => format!("{}\n  {}\n\n", plain(caption), lines.join("\n  ")),
             };
         }
         out
@@ -121,6 +129,11 @@ impl Document {
             Block::List(items) => {
                 items.iter().map(|runs| format!("- {}", inline(runs))).collect::<Vec<_>>().join("\n")
             }
+            Block::Diff(caption, lines) => {
+                let lines = lines.join("\n");
+                let fence = "`".repeat(longest_backticks(&lines).max(2) + 1);
+                format!("{}\n\n{fence}diff\n{lines}\n{fence}", inline(caption))
+            }
             Block::Table(rows) => {
                 let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
                 let mut lines: Vec<_> =
@@ -133,6 +146,10 @@ impl Document {
         });
         blocks.collect::<Vec<_>>().join("\n\n")
     }
+}
+
+fn longest_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 fn is_numeric(rows: &[Vec<Cell>], column: usize) -> bool {

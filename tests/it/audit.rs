@@ -32,7 +32,7 @@ fn markdown_with_prices_and_one_rule() {
         "--rule",
         "unused-defs",
     ];
-    assert_snapshot!(Sandbox::new().run(&[&["audit", EXAMPLES][..], &args].concat()).ok());
+    assert_snapshot!(Sandbox::new().run(&[&["audit", EXAMPLES][..], &args].concat()).ok().replace(ROOT, "."));
 }
 
 #[test]
@@ -61,7 +61,10 @@ fn json_names_its_models_counts_and_units() {
     let keys = |list: &str| Vec::from_iter(report[list][0].as_object().unwrap().keys().cloned()).join(" ");
     assert_eq!(keys("servers"), "server tool_count tokens tokens_by_model instruction_tokens");
     assert_eq!(keys("rules"), "name severity summary why finding_count tool_count saving_o200k_tokens");
-    assert_eq!(keys("findings"), "rule severity tool parameter message fix saving_o200k_tokens");
+    assert_eq!(
+        keys("findings"),
+        "rule severity tool parameter message fix saving_o200k_tokens pointer file line column"
+    );
     assert_eq!(report["tools"][0]["tokens_by_model"]["gpt-5"], report["tools"][0]["tokens"]);
     let spend = &report["models"][1]["session"]["all_listed"];
     assert!(

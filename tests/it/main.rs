@@ -11,6 +11,7 @@ mod docs;
 mod enrich;
 mod eval;
 mod export;
+mod fixes;
 mod formats;
 mod gateway;
 mod http;

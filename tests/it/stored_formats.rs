@@ -106,7 +106,7 @@ fn a_baseline_has_each_tool_on_each_model() {
         assert_eq!(diff["before"], tax["total_tokens"]);
         for tool in baseline["tools"].as_array().unwrap() {
             let before = &tool["tokens_by_model"][model];
-            let went = json!({"id": tool["id"], "change": "went", "before": before, "after": 0});
+            let went = json!({"id": tool["id"], "server": tool["server"], "change": "went", "before": before, "after": 0});
             assert!(diff["tools"].as_array().unwrap().contains(&went), "{went} is not in {diff}");
         }
     }

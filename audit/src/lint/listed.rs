@@ -17,7 +17,7 @@ static CLOSED: LazyLock<Regex> = LazyLock::new(|| {
 /// Words that make a list a sample.
 static OPEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(e\.g|eg|examples?|for instance|such as|like|common(ly)?|typical(ly)?|usually|includes?|including|etc|others?|custom|not)\b|\.\.\.|…",
+        r"\b(e\.g|eg|examples?|for instance|such as|like|common(ly)?|typical(ly)?|usually|includes?|including|etc|others?|custom|not)\b|\.\.\.|…|等",
     )
 });
 /// Words that make the string a list or a structure, which an enum would forbid.

@@ -3,17 +3,23 @@
 //! Each [`Rule`] is one file in `rules/`, with its explanation, its check and its tests. [`run`] parses each
 //! tool once, shows it to every rule, and returns the [`Finding`]s.
 
+mod docstring;
+mod fault;
 mod listed;
+mod pointers;
 mod prose;
 mod rule;
 mod rules;
 mod run;
+mod selection;
 mod subject;
 #[cfg(test)]
 mod tests;
 
-use rule::{Check, Fault};
+use fault::Fault;
+use rule::Check;
 pub use rule::{Rule, Severity};
 pub use rules::RULES;
 pub use run::{Finding, run};
+pub use selection::Selection;
 use subject::Subject;

@@ -1,4 +1,4 @@
-//! What a rule is, and what its check reports.
+//! What a rule is.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,7 +6,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use toolcrib_catalog::{Catalog, text};
 
-use super::subject::{Parameter, Subject};
+use super::fault::Fault;
+use super::subject::Subject;
 
 /// How much a finding matters.
 #[derive(
@@ -86,31 +87,4 @@ pub(super) enum Check {
     Tool(fn(&Subject) -> Vec<Fault>),
     /// All of them. Each fault comes with its tool's position.
     Catalog(fn(&Catalog) -> Vec<(usize, Fault)>),
-}
-
-/// A finding before it has its rule and tool, and before its text is escaped.
-#[derive(Debug, Default)]
-pub(super) struct Fault {
-    pub parameter: Option<String>,
-    pub message: String,
-    pub fix: Option<String>,
-    pub saving: Option<usize>,
-}
-
-impl Fault {
-    pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), ..Self::default() }
-    }
-
-    pub fn at(self, parameter: &Parameter) -> Self {
-        Self { parameter: Some(parameter.path.clone()), ..self }
-    }
-
-    pub fn fix(self, fix: impl Into<String>) -> Self {
-        Self { fix: Some(fix.into()), ..self }
-    }
-
-    pub fn saving(self, tokens: usize) -> Self {
-        Self { saving: Some(tokens), ..self }
-    }
 }

@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
-use toolcrib_catalog::{Catalog, Tool, text};
+use toolcrib_catalog::{Catalog, SchemaEdit, Tool, text};
 
-use super::rule::{Check, Fault, Rule, Severity};
+use super::fault::Fault;
+use super::rule::{Check, Rule, Severity};
 use super::subject::Subject;
 
-/// One fault of one tool. Its text is on one line, with control and hidden characters escaped.
+/// One fault of one tool. Its prose is on one line, with control and hidden characters escaped.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Finding {
     /// The name of the rule.
@@ -24,6 +25,20 @@ pub struct Finding {
     pub fix: Option<String>,
     /// The o200k tokens that the fix would save.
     pub saving_o200k_tokens: Option<usize>,
+    /// The JSON pointer to the place, from the root of the tool's definition.
+    pub pointer: String,
+    /// The file that defines the tool, if one does.
+    pub file: Option<String>,
+    /// The place's line there, from 1.
+    pub line: Option<usize>,
+    /// Its column in characters, from 1.
+    pub column: Option<usize>,
+    /// Whether the baseline lacks it, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub is_new: Option<bool>,
+    /// The unsafe fix, from the root of the definition as MCP has it.
+    #[serde(skip)]
+    pub(crate) edit: Option<SchemaEdit>,
 }
 
 /// What `rules` find in a catalog, in the order of the rules and then of the tools.
@@ -41,6 +56,7 @@ pub fn run(catalog: &Catalog, rules: &[&'static Rule]) -> Vec<Finding> {
                 faults.extend(check(&subject).into_iter().map(|fault| (rank, position, fault)));
             }
         }
+        Fault::add_pointers(&definition, faults.iter_mut().map(|(_, _, fault)| fault));
         faults
     });
     let across_tools = rules.par_iter().enumerate().flat_map_iter(|(rank, rule)| {
@@ -51,6 +67,11 @@ pub fn run(catalog: &Catalog, rules: &[&'static Rule]) -> Vec<Finding> {
         faults.into_iter().map(move |(position, fault)| (rank, position, fault))
     });
     let mut faults: Vec<_> = of_each_tool.chain(across_tools).collect();
+    faults.sort_by_key(|&(_, position, _)| position);
+    faults.par_chunk_by_mut(|a, b| a.1 == b.1).for_each(|faults| {
+        let own = tools[faults[0].1].own_pointers(faults.iter().map(|(_, _, fault)| fault.pointer.as_str()));
+        faults.iter_mut().zip(own).for_each(|((_, _, fault), own)| fault.pointer = own);
+    });
     faults.sort_by_key(|&(rank, position, _)| (rank, position));
     faults
         .into_iter()
@@ -67,5 +88,11 @@ fn finding(rule: &Rule, tool: &str, fault: Fault) -> Finding {
         message: text::escaped(&fault.message),
         fix: fault.fix.as_deref().map(text::escaped),
         saving_o200k_tokens: fault.saving,
+        pointer: fault.pointer,
+        file: None,
+        line: None,
+        column: None,
+        is_new: None,
+        edit: fault.edit,
     }
 }

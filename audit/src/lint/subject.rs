@@ -70,6 +70,21 @@ impl<'a> Subject<'a> {
         })
     }
 
+    /// Every string in the definition that is not a key, in order.
+    pub fn strings(&self) -> impl Iterator<Item = (&'a Value, &'a str)> {
+        let mut pending = vec![self.definition];
+        std::iter::from_fn(move || {
+            loop {
+                match pending.pop()? {
+                    value @ Value::String(text) => return Some((value, text.as_str())),
+                    Value::Array(items) => pending.extend(items.iter().rev()),
+                    Value::Object(map) => pending.extend(map.values().rev()),
+                    _ => {}
+                }
+            }
+        })
+    }
+
     /// The folded words and identifiers of the tool's description, where some servers explain parameters.
     pub fn description_names(&self) -> HashSet<String> {
         self.tool.description().split(|c: char| !c.is_alphanumeric() && c != '_').map(text::fold).collect()
@@ -90,6 +105,11 @@ impl<'a> Parameter<'a> {
     /// Whether any form has this type.
     pub fn is(&self, wanted: &str) -> bool {
         self.forms.iter().any(|form| schema::types(form).any(|name| name == wanted))
+    }
+
+    /// Its schema, unless a `$ref` shares a part of that with other parameters.
+    pub fn own_schema(&self) -> Option<&'a Value> {
+        self.forms.first().copied().filter(|schema| schema.is_object() && !self.has(&["$ref"]))
     }
 
     /// Whether the schema says which strings it, or its items, may be.

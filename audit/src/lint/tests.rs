@@ -44,11 +44,19 @@ fn findings_come_in_rule_order_and_are_safe_to_print() {
 #[test]
 fn a_tool_has_the_same_faults_in_any_dialect() {
     let schema = json!({"type": "object", "properties": {"limit": {"type": "integer"}}});
-    let found = |tool| run(&catalog(tool), RULES);
-    let mcp = found(json!({"name": "search", "inputSchema": schema}));
-    assert!(mcp.iter().any(|finding| finding.rule == "unbounded-limit"));
-    assert_eq!(found(json!({"name": "search", "input_schema": schema})), mcp);
-    assert_eq!(found(json!({"type": "function", "function": {"name": "search", "parameters": schema}})), mcp);
+    let found = |tool: Value, place: &str| {
+        let found = run(&catalog(tool.clone()), RULES);
+        assert!(found.iter().all(|finding| tool.pointer(&finding.pointer).is_some()), "{found:?}");
+        assert_eq!(found.iter().find(|finding| finding.rule == "unbounded-limit").unwrap().pointer, place);
+        Vec::from_iter(found.into_iter().map(|finding| Finding { pointer: String::new(), ..finding }))
+    };
+    let mcp = found(json!({"name": "search", "inputSchema": schema}), "/inputSchema/properties/limit");
+    assert_eq!(
+        found(json!({"name": "search", "input_schema": schema}), "/input_schema/properties/limit"),
+        mcp
+    );
+    let chat = json!({"type": "function", "function": {"name": "search", "parameters": schema}});
+    assert_eq!(found(chat, "/function/parameters/properties/limit"), mcp);
 }
 
 #[test]

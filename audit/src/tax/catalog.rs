@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use serde::Serialize;
 use toolcrib_catalog::{Catalog, Tool, text};
 
+use super::dearest_parameter::{self, ParameterTax};
 use super::models::{ChatModel, TABLE_DATE};
 use super::parts::TokenParts;
 use super::session::{SessionAssumptions, SessionCost};
@@ -91,6 +93,8 @@ pub struct ToolTax {
     pub parts: TokenParts,
     /// The same four, in that order, for each of the audit's other models, in theirs.
     pub other_parts: Vec<[usize; 4]>,
+    /// The top-level parameter that costs most, if it has any.
+    pub dearest_parameter: Option<ParameterTax>,
 }
 
 impl CatalogTax {
@@ -131,6 +135,7 @@ impl CatalogTax {
         let mut servers: Vec<_> = catalog.servers().map(server).collect();
         servers.sort_by_key(|server| Reverse(server.tokens));
 
+        let first = models.first().map(|model| (model, dearest_parameter::bare_tax(model)));
         let tool = |(position, tool): (usize, &Tool)| {
             let other_parts = parts.iter().skip(1).map(|parts| parts[position].to_array()).collect();
             let parts = parts.first().map(|parts| parts[position]).unwrap_or_default();
@@ -143,9 +148,10 @@ impl CatalogTax {
                 tokens_by_model: by_model(&[position]),
                 parts,
                 other_parts,
+                dearest_parameter: first.and_then(|(model, bare)| dearest_parameter::of(tool, model, bare)),
             }
         };
-        let mut tools: Vec<_> = catalog.tools().iter().enumerate().map(tool).collect();
+        let mut tools: Vec<_> = catalog.tools().par_iter().enumerate().map(tool).collect();
         tools.sort_by(|a, b| b.tokens.cmp(&a.tokens).then_with(|| a.id.cmp(&b.id)));
 
         let deferred: Vec<_> = (0..tools.len()).filter(|&tool| catalog.tools()[tool].is_deferred()).collect();

@@ -6,6 +6,7 @@
 
 mod anthropic;
 mod catalog;
+mod dearest_parameter;
 mod gemini;
 mod inline_refs;
 mod input;
@@ -16,6 +17,7 @@ mod rendering;
 mod session;
 
 pub use catalog::{CatalogTax, ModelTax, ServerTax, ToolTax};
+pub use dearest_parameter::ParameterTax;
 pub(crate) use input::InputTokens;
 pub use input::Price;
 pub use models::{ChatModel, DEFAULT_MODELS, TABLE_DATE, UnknownModel};

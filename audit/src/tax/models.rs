@@ -128,6 +128,15 @@ impl ChatModel {
 
     /// The tax of each tool.
     pub fn parts(&self, tools: &[Tool]) -> Vec<TokenParts> {
+        tools.par_iter().map(|tool| self.parts_of(tool)).collect()
+    }
+
+    /// The tax of one.
+    pub(crate) fn tax(&self, tool: &Tool) -> usize {
+        self.parts_of(tool).total()
+    }
+
+    fn parts_of(&self, tool: &Tool) -> TokenParts {
         let render: fn(&Tool) -> Rendering = match self.rule {
             CountingRule::Claude(_) => anthropic::render,
             CountingRule::OpenAi | CountingRule::OpenAiCl100k => openai::render,
@@ -135,7 +144,7 @@ impl ChatModel {
             CountingRule::Gemini25 => gemini::render_2_5,
             CountingRule::Gemini20 => gemini::render_2_0,
         };
-        tools.par_iter().map(|tool| render(tool).parts(self.counter(), self.scale())).collect()
+        render(tool).parts(self.counter(), self.scale())
     }
 
     /// The tokens of text that is sent as it is.

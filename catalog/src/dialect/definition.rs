@@ -179,6 +179,23 @@ impl<'a> Definition<'a> {
         entry
     }
 
+    /// Turns a pointer into [`Self::to_mcp`] into one to the nearest thing in the entry, or else to its name.
+    pub fn own_pointers(self) -> impl Fn(&str) -> String + use<'a> {
+        let wrapper = wrapper(self.entry).map(|key| format!("/{key}")).unwrap_or_default();
+        let key = self.input().map_or("inputSchema", |(key, _)| key);
+        let is_bedrock = self.entry.get("toolSpec").is_some();
+        let input = format!("/{key}{}", if is_bedrock { "/json" } else { "" });
+        move |pointer| {
+            let own = pointer
+                .strip_prefix("/inputSchema")
+                .map_or(pointer.to_owned(), |rest| format!("{input}{rest}"));
+            let mut ancestors =
+                std::iter::successors(Some(own.as_str()), |own| Some(own.rsplit_once('/')?.0));
+            let nearest = ancestors.find(|own| !own.is_empty() && self.body.pointer(own).is_some());
+            format!("{wrapper}{}", nearest.unwrap_or("/name"))
+        }
+    }
+
     /// The fields that [`Self::to_mcp`] leaves behind, unless they are switched off or empty.
     pub fn left_behind(self) -> impl Iterator<Item = &'a str> {
         let input = self.input().map(|(key, _)| key);

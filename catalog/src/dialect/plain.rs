@@ -60,7 +60,7 @@ pub(crate) fn rewrite(schema: &mut Value) {
 }
 
 /// Visits a schema and then those within it, but not data such as a `default` or an `enum`.
-pub(crate) fn each_schema(schema: &mut Value, visit: &mut impl FnMut(&mut Map<String, Value>)) {
+pub fn each_schema(schema: &mut Value, visit: &mut impl FnMut(&mut Map<String, Value>)) {
     match schema {
         Value::Array(list) => list.iter_mut().for_each(|schema| each_schema(schema, visit)),
         Value::Object(schema) => {

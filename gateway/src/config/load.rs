@@ -19,6 +19,15 @@ impl Config {
             }
         })
     }
+
+    /// A config of one server and no file.
+    pub fn of_server(name: &str, entry: file::ServerEntry) -> Result<Self, String> {
+        let mut file = file::File::default();
+        file.servers.insert(name.to_owned(), entry);
+        let config = resolve::config(&file, Path::new(""))?;
+        crate::secrets::add(&config.secrets);
+        Ok(config)
+    }
 }
 
 /// Whether this is toolcrib's own file, not a client's.

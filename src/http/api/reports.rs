@@ -4,7 +4,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Serialize;
 use toolcrib_audit::Audit;
-use toolcrib_audit::lint::{self, RULES};
+use toolcrib_audit::fix::Fixes;
+use toolcrib_audit::lint::Selection;
 use toolcrib_audit::prune::{self, Options};
 use toolcrib_audit::tax::{CatalogTax, ChatModel, DEFAULT_MODELS, SessionAssumptions};
 
@@ -24,10 +25,9 @@ pub(super) async fn audit(api: ApiRequest, (): ()) -> Result<Arc<Written<Audit>>
     report(&api, "audit", move |view| {
         let catalog = view.catalog();
         let models = DEFAULT_MODELS.into_iter().map(ChatModel::named).collect::<Result<Vec<_>, _>>()?;
-        let rules: Vec<_> = RULES.iter().copied().filter(|rule| rule.default).collect();
-        let (listed, findings) = (mcp::listed_in_place_of(catalog), lint::run(catalog, &rules));
+        let (listed, selection) = (mcp::listed_in_place_of(catalog), Selection::default());
         let tax = CatalogTax::new(catalog, &instructions, &models, SessionAssumptions::default(), &listed);
-        Ok(Audit::new(tax, findings))
+        Ok(Audit::new(tax, selection.findings(catalog), Fixes::new(catalog, &selection, &models)))
     })
     .await
 }

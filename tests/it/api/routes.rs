@@ -21,7 +21,12 @@ fn it_answers_as_the_commands_and_mcp_do() {
     );
     assert_eq!(client.get("/v1/find?query=zzzz").data()["tools"], json!([]));
 
-    assert_eq!(client.get("/v1/audit").data(), command(&["audit"]));
+    // A caller is not told where the host keeps its files.
+    let mut audit = command(&["audit"]);
+    for finding in audit["findings"].as_array_mut().unwrap() {
+        ["file", "line", "column"].into_iter().for_each(|key| finding[key] = json!(null));
+    }
+    assert_eq!(client.get("/v1/audit").data(), audit);
     let mut pruning = client.get("/v1/prune").data();
     let compared = pruning.as_object_mut().unwrap().remove("tools").unwrap();
     assert_eq!(pruning, command(&["prune"]));

@@ -1,17 +1,18 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 use toolcrib_catalog::{schema, text};
 
 use crate::lint::subject::Parameter;
-use crate::lint::{Check, Fault, Rule, Severity, Subject, listed};
+use crate::lint::{Check, Fault, Rule, Severity, Subject, docstring, listed};
 
 pub static RULE: Rule = Rule {
     name: "enum-in-prose",
     severity: Severity::Warning,
     summary: "A free string lists its values only in prose",
     why: "A model treats prose as advice and an `enum` as a constraint: given prose, it invents near misses \
-          such as `in progress` for `in_progress`, and nothing checks them before the call. Lists of \
+          such as `in progress` for `in_progress`, and nothing checks them before the call. A \
+          parameter without a description is looked up under `Args:` in the tool's. Lists of \
           examples or of the tool's own parameters, and strings that hold several values, are not reported.",
     before: r#"{"name": "move_ticket", "inputSchema": {"type": "object", "properties": {
   "status": {"type": "string", "description": "One of: todo, in_progress, done."}}}}"#,
@@ -23,32 +24,47 @@ pub static RULE: Rule = Rule {
 
 fn check(subject: &Subject) -> Vec<Fault> {
     let names = subject.parameters.iter().map(|parameter| parameter.name).collect();
-    subject.described().filter_map(|parameter| fault(parameter, &names)).collect()
+    let entries = HashMap::<_, _>::from_iter(docstring::entries(subject.tool.description()));
+    let bare = subject.top_level().filter(|parameter| parameter.description.is_empty());
+    let documented = bare.filter_map(|parameter| Some((parameter, entries.get(parameter.name)?.as_str())));
+    let described = subject.described().map(|parameter| (parameter, parameter.description));
+    described.chain(documented).filter_map(|(parameter, prose)| fault(parameter, prose, &names)).collect()
 }
 
-fn fault(parameter: &Parameter, names: &HashSet<&str>) -> Option<Fault> {
+fn fault(parameter: &Parameter, prose: &str, names: &HashSet<&str>) -> Option<Fault> {
     let several = !parameter.is("string");
     let forms = if several { &parameter.items } else { &parameter.forms };
     let string = forms.iter().any(|form| schema::types(form).any(|name| name == "string"));
-    if !string || parameter.constrained() {
+    // Beside an address, a list says what may be found there.
+    let is_address =
+        parameter.words.last().is_some_and(|word| ["path", "uri", "url"].contains(&word.as_str()));
+    if !string || is_address || parameter.constrained() {
         return None;
     }
-    let values = listed::values(parameter.description, several)?;
+    let values = listed::values(prose, several)?;
     // "Give either manifest or filename" is about which parameter to use.
     if values.iter().all(|value| names.contains(value.as_str())) {
         return None;
     }
     // A default outside the list shows that the list is not the whole of it.
-    let default = parameter.keyword("default").and_then(|default| default.as_str()).unwrap_or_default();
-    if !default.is_empty() && !values.iter().any(|value| value == default) {
+    let default = parameter.keyword("default").and_then(|default| default.as_str());
+    if default.is_some_and(|default| !default.is_empty() && !values.iter().any(|value| value == default)) {
         return None;
     }
     let message = format!("it takes any string, but its description lists {}", text::some_of(&values, 4));
     let place = if several { " to its items" } else { "" };
     let nullable =
         forms.iter().any(|form| form["nullable"] == true || schema::types(form).any(|name| name == "null"));
-    let values: Value = values.into_iter().map(Value::from).chain(nullable.then_some(Value::Null)).collect();
-    Some(Fault::new(message).at(parameter).fix(format!("add \"enum\": {values}{place}")))
+    let unset = default.filter(|default| default.is_empty()).map(Value::from);
+    let values: Value =
+        values.into_iter().map(Value::from).chain(unset).chain(nullable.then_some(Value::Null)).collect();
+    // An enum would also forbid the other types of a union.
+    let is_text =
+        forms.iter().flat_map(|form| schema::types(form)).all(|name| name == "string" || name == "null");
+    let is_own =
+        |schema: &&Value| is_text && parameter.own_schema().is_some() && schema.get("$ref").is_none();
+    let fault = Fault::new(message).at(parameter).fix(format!("add \"enum\": {values}{place}"));
+    Some(fault.adding(forms.first().copied().filter(is_own), "enum", values))
 }
 
 #[cfg(test)]

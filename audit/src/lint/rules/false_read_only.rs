@@ -20,6 +20,7 @@ fn check(subject: &Subject) -> Vec<Fault> {
     }
     let fault = |verb| {
         Fault::new(format!("it can {verb} something, but is marked read-only"))
+            .within("/annotations/readOnlyHint")
             .fix(r#"set "readOnlyHint": false and "destructiveHint": true"#)
     };
     destructive_verb(subject.tool).map(fault).into_iter().collect()

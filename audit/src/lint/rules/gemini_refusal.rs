@@ -21,7 +21,7 @@ fn check(subject: &Subject) -> Vec<Fault> {
     let fix = "change the definition, or send it through `toolcrib export --to gemini`";
     refusals(subject.tool.name(), subject.sent, Dialect::Gemini)
         .into_iter()
-        .map(|reason| Fault::new(reason).fix(fix))
+        .map(|reason| Fault::new(&reason).within_refused(&reason).fix(fix))
         .collect()
 }
 

@@ -33,7 +33,9 @@ fn check(subject: &Subject) -> Vec<Fault> {
         "" => format!("it has {count}, starting with U+{:04X}", u32::from(first)),
         spelled => format!("it has {count}, spelling {}", text::quoted(spelled)),
     };
-    vec![Fault::new(message).fix("remove them, and find out how they got there")]
+    let place =
+        subject.strings().find(|(_, text)| text.contains(first)).map_or(subject.definition, |it| it.0);
+    vec![Fault::new(message).on(place).fix("remove them, and find out how they got there")]
 }
 
 /// Skips the tags that turn a black flag into that of England, Scotland or Wales.

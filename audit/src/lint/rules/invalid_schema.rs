@@ -2,6 +2,7 @@ use serde_json::Value;
 use toolcrib_catalog::{schema, text};
 
 use crate::lint::{Check, Fault, Rule, Severity, Subject};
+use crate::{metaschema, references};
 
 pub static RULE: Rule = Rule {
     name: "invalid-schema",
@@ -22,40 +23,30 @@ pub static RULE: Rule = Rule {
 fn check(subject: &Subject) -> Vec<Fault> {
     let fault = |field| {
         let root = Some(&subject.definition[field]).filter(|root| !root.is_null())?;
-        let problem = against_metaschema(root).or_else(|| dangling(root));
+        if let Some(error) = metaschema::error(root) {
+            let (place, value) = (error.instance_path().to_string(), error.instance().to_string());
+            let message = format!("{field}{} cannot be {}", text::clip(&place, 120), text::clip(&value, 60));
+            return Some(Fault::new(message).within(format!("/{field}{place}")));
+        }
         // MCP once demanded an object of both, but now only of the input.
-        let problem = problem.or_else(|| not_an_object(root).filter(|_| field == "inputSchema"))?;
-        Some(Fault::new(format!("{field}{problem}")))
+        let (problem, place) =
+            dangling(root).or_else(|| not_an_object(root).filter(|_| field == "inputSchema"))?;
+        Some(Fault::new(format!("{field}{problem}")).on(place))
     };
     ["inputSchema", "outputSchema"].into_iter().filter_map(fault).collect()
 }
 
-fn against_metaschema(root: &Value) -> Option<String> {
-    // Choosing the draft here means that an unknown `$schema` is never looked up.
-    let declared = root["$schema"].as_str().unwrap_or_default();
-    let validate = match declared {
-        _ if declared.contains("draft-04") => jsonschema::draft4::meta::validate,
-        _ if declared.contains("draft-06") => jsonschema::draft6::meta::validate,
-        _ if declared.contains("draft-07") => jsonschema::draft7::meta::validate,
-        _ if declared.contains("2019-09") => jsonschema::draft201909::meta::validate,
-        _ => jsonschema::draft202012::meta::validate,
-    };
-    let error = validate(root).err()?;
-    let place = text::clip(&error.instance_path().to_string(), 120);
-    Some(format!("{place} cannot be {}", text::clip(&error.instance().to_string(), 60)))
+fn dangling(root: &Value) -> Option<(String, &Value)> {
+    schema::reachable(root).iter().find_map(|node| {
+        // Anchors and percent-encoded pointers are legal, but `resolve` does not follow them.
+        let to = node.schema["$ref"].as_str().filter(|to| references::is_plain(to))?;
+        let message = || format!(" has a $ref to {}, which does not exist", text::quoted(to));
+        schema::resolve(root, to).is_none().then(|| (message(), &node.schema["$ref"]))
+    })
 }
 
-fn dangling(root: &Value) -> Option<String> {
-    let nodes = schema::reachable(root);
-    let mut references = nodes.iter().filter_map(|node| node.schema["$ref"].as_str());
-    // Anchors and percent-encoded pointers are legal, but `resolve` does not follow them.
-    let lost = references
-        .find(|to| to.starts_with("#/") && !to.contains('%') && schema::resolve(root, to).is_none())?;
-    Some(format!(" has a $ref to {}, which does not exist", text::quoted(lost)))
-}
-
-fn not_an_object(root: &Value) -> Option<String> {
-    (root["type"] != "object").then(|| r#" must have "type": "object""#.to_owned())
+fn not_an_object(root: &Value) -> Option<(String, &Value)> {
+    (root["type"] != "object").then(|| (r#" must have "type": "object""#.to_owned(), root))
 }
 
 #[cfg(test)]

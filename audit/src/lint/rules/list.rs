@@ -1,10 +1,10 @@
 //! Every rule, in the order of the reports.
 
 use super::{
-    enum_in_prose, false_read_only, gemini_refusal, hidden_unicode, invalid_schema, missing_description,
-    name_clash, opaque_name, oversize_text, provider_refusal, repeated_boilerplate, too_many_optionals,
-    unbounded_limit, undescribed_parameter, undocumented_default, unmarked_destructive, unpaged_list,
-    unused_defs, vague_description,
+    enum_in_prose, false_read_only, gemini_refusal, hidden_unicode, injected_instruction, invalid_schema,
+    missing_description, name_clash, opaque_name, oversize_text, provider_refusal, removable_waste,
+    repeated_boilerplate, too_many_optionals, unbounded_limit, undescribed_parameter, undocumented_default,
+    unknown_name, unmarked_destructive, unpaged_list, unused_defs, vague_description,
 };
 use crate::lint::rule::Rule;
 
@@ -14,6 +14,7 @@ pub static RULES: &[&Rule] = &[
     &opaque_name::RULE,
     &missing_description::RULE,
     &vague_description::RULE,
+    &unknown_name::RULE,
     &undescribed_parameter::RULE,
     &undocumented_default::RULE,
     &too_many_optionals::RULE,
@@ -26,7 +27,9 @@ pub static RULES: &[&Rule] = &[
     &invalid_schema::RULE,
     &name_clash::RULE,
     &hidden_unicode::RULE,
+    &injected_instruction::RULE,
     &unused_defs::RULE,
+    &removable_waste::RULE,
     &repeated_boilerplate::RULE,
     &oversize_text::RULE,
 ];

@@ -16,7 +16,11 @@ fn check(subject: &Subject) -> Vec<Fault> {
     if subject.tool.description().chars().any(char::is_alphanumeric) {
         return Vec::new();
     }
-    vec![Fault::new("it has no description").fix("say what it does, when to use it and what it returns")]
+    vec![
+        Fault::new("it has no description")
+            .within("/description")
+            .fix("say what it does, when to use it and what it returns"),
+    ]
 }
 
 #[cfg(test)]

@@ -33,6 +33,7 @@ fn excess(description: &str, max: usize) -> Option<Fault> {
     let fix = format!("cut it to {max} tokens; move reference material to a resource or to error messages");
     Some(
         Fault::new(format!("its description is {} tokens", text::thousands(count)))
+            .within("/description")
             .fix(fix)
             .saving(count - max),
     )

@@ -29,6 +29,7 @@ fn check(subject: &Subject) -> Vec<Fault> {
     let fault = |(reason, mut providers): (String, Vec<&str>)| {
         providers.dedup();
         Fault::new(format!("refused by {}: {reason}", providers.join(", ")))
+            .within_refused(&reason)
             .fix("change the definition, or send it through `toolcrib export`")
     };
     by_reason.into_iter().map(fault).collect()

@@ -51,10 +51,28 @@ fn in_server(catalog: &Catalog, positions: &[usize]) -> Vec<(usize, Fault)> {
             let message =
                 format!("{} is in {} tools", text::quoted(first), text::thousands(owners[first].len()));
             let fix = "say it once, in the server's instructions";
-            (*position, Fault::new(message).fix(fix).saving(tokens::count(&all)))
+            let fault = Fault::new(message).within("/description").fix(fix).saving(tokens::count(&all));
+            (*position, fault.replacing(without(catalog.tools()[*position].description(), &copies)))
         })
     };
     tools.iter().filter_map(fault).collect()
+}
+
+/// `None` if that would leave nothing of the opening line, which says what the tool does.
+fn without(description: &str, copies: &[&str]) -> Option<String> {
+    let copies: HashSet<_> = copies.iter().collect();
+    let mut lines = Vec::<String>::new();
+    for line in description.trim().lines() {
+        let (copied, own): (Vec<_>, Vec<_>) = text::sentences(line).partition(|it| copies.contains(it));
+        if !own.is_empty() && !copied.is_empty() {
+            lines.push(line[..line.len() - line.trim_start().len()].to_owned() + &own.join(" "));
+        } else if !own.is_empty() || (copied.is_empty() && !lines.last()?.is_empty()) {
+            lines.push(line.trim_end().to_owned());
+        } else if lines.is_empty() {
+            return None;
+        }
+    }
+    Some(lines.join("\n").trim_end().to_owned())
 }
 
 /// The distinct long sentences of a description.

@@ -23,7 +23,11 @@ fn check(subject: &Subject) -> Vec<Fault> {
         return Vec::new();
     }
     let fix = "drop those that are rarely needed, or split the tool by task";
-    vec![Fault::new(format!("it has {optional} optional parameters")).fix(fix)]
+    vec![
+        Fault::new(format!("it has {optional} optional parameters"))
+            .within("/inputSchema/properties")
+            .fix(fix),
+    ]
 }
 
 #[cfg(test)]

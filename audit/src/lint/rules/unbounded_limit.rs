@@ -44,10 +44,19 @@ fn fault(parameter: &Parameter) -> Fault {
         BOUND.captures(parameter.description).and_then(|found| found[1].replace(',', "").parse::<u64>().ok());
     let fault = match stated {
         Some(bound) => Fault::new(format!("its maximum of {bound} is only in its description"))
-            .fix(format!("add \"maximum\": {bound}")),
+            .fix(format!("add \"maximum\": {bound}"))
+            .adding(
+                parameter.own_schema().filter(|_| allows_default(parameter, bound)),
+                "maximum",
+                bound.into(),
+            ),
         None => Fault::new("nothing bounds it").fix(r#"add "maximum" to its schema"#),
     };
     fault.at(parameter)
+}
+
+fn allows_default(parameter: &Parameter, bound: u64) -> bool {
+    parameter.keyword("default").and_then(|default| default.as_u64()).is_none_or(|default| default <= bound)
 }
 
 #[cfg(test)]

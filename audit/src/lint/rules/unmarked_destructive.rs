@@ -23,6 +23,7 @@ fn check(subject: &Subject) -> Vec<Fault> {
     }
     let fault = |verb| {
         Fault::new(format!("it can {verb} something, but has no destructiveHint"))
+            .within("/annotations")
             .fix(r#"add "destructiveHint": true to its annotations"#)
     };
     destructive_verb(subject.tool).map(fault).into_iter().collect()

@@ -85,6 +85,7 @@ fn check(subject: &Subject) -> Vec<Fault> {
     }
     vec![
         Fault::new("it lists things, but has no limit, page or cursor")
+            .within("/inputSchema")
             .fix("add a bounded limit and a cursor"),
     ]
 }

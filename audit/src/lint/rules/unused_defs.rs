@@ -1,9 +1,7 @@
-use std::collections::HashSet;
-
-use serde_json::Value;
 use toolcrib_catalog::{text, tokens};
 
 use crate::lint::{Check, Fault, Rule, Severity, Subject};
+use crate::references;
 
 pub static RULE: Rule = Rule {
     name: "unused-defs",
@@ -17,49 +15,15 @@ pub static RULE: Rule = Rule {
     check: Check::Tool(check),
 };
 
-const SECTIONS: [&str; 2] = ["$defs", "definitions"];
-
 fn check(subject: &Subject) -> Vec<Fault> {
-    let root = subject.schema;
-    if SECTIONS.iter().all(|section| root.get(section).is_none()) {
-        return Vec::new();
-    }
-    let Some(used) = used(root) else { return Vec::new() };
-    let all = SECTIONS.iter().filter_map(|section| root[section].as_object()).flatten();
-    let unused: Vec<_> = all.filter(|(_, schema)| !used.contains(&std::ptr::from_ref(*schema))).collect();
-    if unused.is_empty() {
-        return Vec::new();
-    }
-    let names: Vec<_> = unused.iter().map(|(name, _)| text::clip(name, 40)).collect();
-    let json: String = unused.iter().map(|(name, schema)| format!("\"{name}\":{schema},")).collect();
+    let (root, unused) = (subject.schema, references::unused(subject.schema));
+    let Some(&(section, _)) = unused.first() else { return Vec::new() };
+    let names: Vec<_> = unused.iter().map(|(_, name)| text::clip(name, 40)).collect();
+    let json: String =
+        unused.iter().map(|(section, name)| format!("\"{name}\":{},", root[section][name])).collect();
     let message = format!("nothing refers to {}", text::some_of(&names, 3));
     let fix = format!("remove {}", text::counted(names.len(), "unused definition"));
-    vec![Fault::new(message).fix(fix).saving(tokens::count(&json))]
-}
-
-/// The definitions that `$ref`s lead into, under any keyword. None if a reference is not a plain pointer,
-/// since it might then lead to any of them.
-fn used(root: &Value) -> Option<HashSet<*const Value>> {
-    let outside = root.as_object()?.iter().filter(|(key, _)| !SECTIONS.contains(&key.as_str()));
-    let mut pending: Vec<_> = outside.map(|(key, value)| (key.as_str(), value)).collect();
-    let mut used = HashSet::new();
-    while let Some(entry) = pending.pop() {
-        match entry {
-            ("$ref" | "$dynamicRef", Value::String(to)) if to != "#" => {
-                let mut steps = to.strip_prefix("#/").filter(|_| !to.contains('%'))?.split('/');
-                if let (Some(section), Some(name)) = (steps.next(), steps.next())
-                    && let Some(target) = root.pointer(&format!("/{section}/{name}"))
-                    && used.insert(std::ptr::from_ref(target))
-                {
-                    pending.push(("", target));
-                }
-            }
-            (_, Value::Object(map)) => pending.extend(map.iter().map(|(key, value)| (key.as_str(), value))),
-            (_, Value::Array(items)) => pending.extend(items.iter().map(|item| ("", item))),
-            _ => {}
-        }
-    }
-    Some(used)
+    vec![Fault::new(message).on(&root[section]).fix(fix).saving(tokens::count(&json))]
 }
 
 #[cfg(test)]

@@ -83,7 +83,7 @@ fn check(subject: &Subject) -> Vec<Fault> {
         return Vec::new();
     }
     let message = format!("{} adds nothing to the name", text::quoted(&text::one_line(description)));
-    vec![Fault::new(message).fix("say when to use it, and what it returns")]
+    vec![Fault::new(message).within("/description").fix("say when to use it, and what it returns")]
 }
 
 #[cfg(test)]

@@ -1,24 +1,42 @@
-//! `toolcrib audit`
+//! The arguments of the tax and the lint, and an audit from start to end.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail};
-use toolcrib_audit::lint::{self, Finding, RULES, Rule, Severity};
+use toolcrib_audit::fix::Fixes;
+use toolcrib_audit::lint::{RULES, Rule, Selection};
 use toolcrib_audit::tax::{CatalogTax, ChatModel, DEFAULT_MODELS, Price, SessionAssumptions};
 use toolcrib_audit::usage::UsageReport;
 use toolcrib_audit::{Audit, Baseline};
-use toolcrib_catalog::text::{self, counted, thousands};
-use toolcrib_catalog::{Catalog, Globs};
-
-use super::input::Input;
-use super::output::ReportFormat;
-use super::price::parse_price;
-use crate::{mcp, report, terminal};
+use toolcrib_catalog::{Catalog, Globs, text};
 use toolcrib_gateway::config::Config;
 use toolcrib_gateway::files;
 use toolcrib_gateway::usage::log;
+
+use super::fix::FixArgs;
+use super::gates::Gates;
+use super::numbers::{parse_context, parse_window};
+use super::server::ServerArgs;
+use crate::cli::input::{self, Input};
+use crate::cli::output;
+use crate::cli::price::parse_price;
+use crate::report::{self, Document};
+use crate::{mcp, terminal};
+
+/// How many safe fixes `--fix` shows in full, unless all are asked for.
+const SHOWN_FIXES: usize = 10;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum AuditFormat {
+    Text,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+    Html,
+    Sarif,
+}
 
 #[derive(clap::Args)]
 pub struct AuditArgs {
@@ -27,17 +45,23 @@ pub struct AuditArgs {
 
     /// How to write the report
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
-    format: ReportFormat,
+    format: AuditFormat,
 
     /// List every server, tool and finding, not a summary
     #[arg(long)]
     all: bool,
 
     #[command(flatten)]
+    server: ServerArgs,
+
+    #[command(flatten)]
     tax: TaxArgs,
 
     #[command(flatten)]
     lint: LintArgs,
+
+    #[command(flatten)]
+    fix: FixArgs,
 
     #[command(flatten)]
     gates: Gates,
@@ -95,26 +119,6 @@ struct LintArgs {
     explain: Option<&'static Rule>,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Gates (exit 1)")]
-struct Gates {
-    /// Fail if the tax on any model is above this many tokens
-    #[arg(long, value_name = "N", value_parser = parse_tokens)]
-    budget: Option<usize>,
-
-    /// Show what changed since an earlier --format json report
-    #[arg(long, value_name = "FILE")]
-    baseline: Option<PathBuf>,
-
-    /// Fail if the tax grew by more than this many tokens since the baseline
-    #[arg(long, value_name = "N", requires = "baseline", value_parser = parse_tokens)]
-    max_growth: Option<usize>,
-
-    /// Fail on a finding of this severity or worse: note, warning or error
-    #[arg(long, value_name = "SEVERITY")]
-    fail_on: Option<Severity>,
-}
-
 pub fn run(args: &AuditArgs) -> anyhow::Result<ExitCode> {
     if let Some(rule) = args.lint.explain {
         terminal::print(&rule.explain())?;
@@ -124,17 +128,38 @@ pub fn run(args: &AuditArgs) -> anyhow::Result<ExitCode> {
     let baseline =
         args.gates.baseline.as_deref().map(|path| files::read_file(path, Baseline::parse)).transpose()?;
     let models = args.tax.models(baseline.as_ref())?;
-    let (catalog, instructions) = args.input.catalog_and_instructions(args.gates.any())?;
+    let (first, selection) =
+        (models.first().context("there is no model to estimate for")?, args.lint.selection()?);
+
+    let server = args.server.config()?;
+    let inputs = if server.is_some() { args.input.inputs_without_config() } else { args.input.inputs()? };
+    let mut loaded = args.fix.load(&inputs)?;
+    loaded.config = server.map_or(loaded.config, Arc::new);
+    let (config, overrides) = (loaded.config.clone(), loaded.overrides.clone());
+    let (mut catalog, instructions) =
+        input::fresh_catalog(loaded, args.gates.any()).map_err(|error| args.server.explain(error))?;
+
+    // Only these formats have a fix's saving on each model.
+    let priced =
+        if matches!(args.format, AuditFormat::Json | AuditFormat::Html) { &models[..] } else { &models[..1] };
+    let mut fixes = Fixes::new(&catalog, &selection, priced);
+    let fixed = args.fix.fix.is_some().then(|| args.fix.chosen(&fixes));
+    if let Some(fixed) = &fixed {
+        args.fix.write(&overrides, &catalog, fixed, first)?;
+        catalog = Fixes::applied(&catalog, fixed);
+        fixes = Fixes::new(&catalog, &selection, priced);
+    }
     let session = SessionAssumptions::new(args.tax.steps, args.tax.searches, args.tax.context);
-    let findings = args.lint.findings(&catalog)?;
     let tax = CatalogTax::new(&catalog, &instructions, &models, session, &mcp::listed_in_place_of(&catalog));
-    let mut audit = Audit::new(tax, findings);
+    let mut audit = Audit { fixed, ..Audit::new(tax, selection.findings(&catalog), fixes) };
     audit.only_rules.clone_from(&args.lint.rules);
-    audit.usage = usage(&args.input, &catalog, &audit.tax, &models).unwrap_or_else(|error| {
+    audit.locate(&catalog, &[&inputs.sources[..], &config.sources].concat());
+    audit.usage = usage(&config, &catalog, &audit.tax, first).unwrap_or_else(|error| {
         tracing::warn!("usage is left out: {error:#}");
         None
     });
     if let Some(baseline) = baseline {
+        baseline.mark_new(&mut audit.findings);
         let theirs = || baseline.models().collect::<Vec<_>>().join(", ");
         audit.baseline =
             Some(baseline.compare(&audit.tax).with_context(|| {
@@ -142,27 +167,44 @@ pub fn run(args: &AuditArgs) -> anyhow::Result<ExitCode> {
             })?);
     }
 
-    let document = || report::audit::document(&audit, args.all, args.all || !args.lint.rules.is_empty());
+    let launcher = args.server.script().or(inputs.config.as_deref());
     let report = match args.format {
-        ReportFormat::Text => document().to_text(),
-        ReportFormat::Markdown => document().to_markdown(),
-        ReportFormat::Json => serde_json::to_string_pretty(&audit)?,
-        ReportFormat::Html => report::html::audit(&audit)?,
+        AuditFormat::Text => document(args, &audit).to_text(),
+        AuditFormat::Markdown => document(args, &audit).to_markdown(),
+        AuditFormat::Json => serde_json::to_string_pretty(&audit)?,
+        AuditFormat::Html => report::html::audit(&audit)?,
+        AuditFormat::Sarif => serde_json::to_string_pretty(&report::sarif::log(&audit, launcher))?,
     };
-    super::output::conclude(&report, &args.gates.failures(&audit))
+    output::conclude(&report, &args.gates.failures(&audit))
+}
+
+fn document(args: &AuditArgs, audit: &Audit) -> Document {
+    let each_finding = args.all || !args.lint.rules.is_empty();
+    let (mut doc, tax) = (Document::default(), &audit.tax.models[0]);
+    if let Some((fixed, path)) = audit.fixed.as_ref().zip(args.fix.fix.as_ref()) {
+        report::fixes::made(&mut doc, fixed, tax, if args.all { usize::MAX } else { SHOWN_FIXES }, path);
+        report::audit::findings(&mut doc, audit, each_finding);
+        report::fixes::hint(&mut doc, &audit.fixes, tax);
+    } else if args.fix.diff {
+        let (chosen, others) = audit.fixes.split_at(audit.fixes.partition_point(|fix| args.fix.takes(fix)));
+        report::fixes::proposed(&mut doc, chosen, tax);
+        report::fixes::hint(&mut doc, others, tax);
+    } else {
+        doc = report::audit::document(audit, args.all, each_finding);
+    }
+    doc
 }
 
 /// What agents did with the config's tools, if that is logged.
 fn usage(
-    input: &Input,
+    config: &Config,
     catalog: &Catalog,
     tax: &CatalogTax,
-    models: &[ChatModel],
+    model: &ChatModel,
 ) -> anyhow::Result<Option<UsageReport>> {
-    let config = input.inputs()?.config.as_deref().map(Config::load).transpose()?;
-    let (Some(config), Some(model)) = (config.filter(Config::logs_usage), models.first()) else {
+    if !config.logs_usage() {
         return Ok(None);
-    };
+    }
     let always: Vec<_> = config.always.iter().filter_map(|(_, id)| Some(catalog.get(id)?.id())).collect();
     Ok(UsageReport::new(&log::read(&config.open_store()?, config.usage)?, tax, model, &always))
 }
@@ -197,54 +239,15 @@ impl TaxArgs {
 }
 
 impl LintArgs {
-    fn findings(&self, catalog: &Catalog) -> anyhow::Result<Vec<Finding>> {
-        let chosen = |rule: &&Rule| {
-            if self.rules.is_empty() { rule.default } else { self.rules.iter().any(|r| r.name == rule.name) }
-        };
+    fn selection(&self) -> anyhow::Result<Selection> {
         let mut ignored = vec![(None, Globs::new(&self.ignore_tool)?)];
         for argument in &self.ignore {
             let (rule, glob) = argument.split_once(':').unwrap_or((argument, "*"));
             let rule = parse_rule(rule)
                 .map_err(|cause| anyhow!("cannot --ignore {}: {cause}", text::quoted(rule)))?;
-            ignored.push((Some(rule.name), Globs::new(&[glob])?));
+            ignored.push((Some(rule), Globs::new(&[glob])?));
         }
-        let mut findings = lint::run(catalog, &RULES.iter().copied().filter(chosen).collect::<Vec<_>>());
-        findings.retain(|finding| {
-            let covers = |globs: &Globs| catalog.get(&finding.tool).is_some_and(|tool| globs.matches(tool));
-            !ignored.iter().any(|(rule, globs)| rule.is_none_or(|rule| rule == finding.rule) && covers(globs))
-        });
-        Ok(findings)
-    }
-}
-
-impl Gates {
-    fn any(&self) -> bool {
-        self.budget.is_some() || self.max_growth.is_some() || self.fail_on.is_some()
-    }
-
-    fn failures(&self, audit: &Audit) -> Vec<String> {
-        let over_budget = audit.tax.models.iter().filter_map(|tax| {
-            let budget = self.budget.filter(|&budget| tax.total_tokens > budget)?;
-            Some(format!(
-                "{} tokens on {} are over the budget of {}",
-                thousands(tax.total_tokens),
-                tax.model,
-                thousands(budget)
-            ))
-        });
-        let grown = audit.baseline.as_ref().zip(self.max_growth).and_then(|(changes, most)| {
-            let growth = changes.after.checked_sub(changes.before).filter(|&growth| growth > most)?;
-            Some(format!(
-                "the tax grew by {} tokens; --max-growth allows {}",
-                thousands(growth),
-                thousands(most)
-            ))
-        });
-        let found = self.fail_on.and_then(|least| {
-            let count = audit.findings.iter().filter(|finding| finding.severity >= least).count();
-            (count > 0).then(|| format!("{} of severity {least} or worse", counted(count, "finding")))
-        });
-        over_budget.chain(grown).chain(found).collect()
+        Ok(Selection { only: self.rules.clone(), ignored })
     }
 }
 
@@ -252,23 +255,4 @@ fn parse_rule(name: &str) -> Result<&'static Rule, String> {
     Rule::named(&name.to_lowercase().replace('_', "-")).ok_or_else(|| {
         format!("the rules are {}", text::by_likeness(name, RULES.iter().map(|rule| rule.name)).join(", "))
     })
-}
-
-/// As reports print a count, `20,000`, or as people say it, `20k`.
-fn parse_tokens(text: &str) -> Result<usize, &'static str> {
-    let text = text.to_lowercase();
-    let scaled = |(suffix, scale): (char, usize)| Some((text.strip_suffix(suffix)?, scale));
-    let (digits, scale) = [('k', 1_000), ('m', 1_000_000)].into_iter().find_map(scaled).unwrap_or((&text, 1));
-    // In `1,5k` the comma is a decimal point.
-    let is_grouped = digits.split([',', '_']).skip(1).all(|group| group.len() == 3);
-    let count = digits.replace([',', '_'], "").parse::<usize>().ok().filter(|_| is_grouped);
-    count.and_then(|count| count.checked_mul(scale)).ok_or("expected a whole number such as 20000 or 20k")
-}
-
-fn parse_context(text: &str) -> Result<usize, &'static str> {
-    Some(parse_tokens(text)?).filter(|&tokens| tokens <= 100_000_000).ok_or("expected at most 100M")
-}
-
-fn parse_window(text: &str) -> Result<NonZeroUsize, &'static str> {
-    NonZeroUsize::new(parse_tokens(text)?).ok_or("expected more than 0")
 }

@@ -1,0 +1,9 @@
+//! `toolcrib audit`, with a file for each group of its arguments.
+
+mod fix;
+mod gates;
+mod numbers;
+mod run;
+mod server;
+
+pub use run::{AuditArgs, run};
