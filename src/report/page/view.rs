@@ -36,6 +36,7 @@ pub const AUDIT: PageView = PageView {
         include_str!("audit/map.js"),
         include_str!("audit/servers.js"),
         include_str!("audit/chart.js"),
+        include_str!("audit/fixes.js"),
         include_str!("audit/findings.js"),
         include_str!("audit/tools.js"),
         include_str!("audit/usage.js"),

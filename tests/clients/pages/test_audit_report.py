@@ -128,6 +128,32 @@ async def test_the_rules_that_were_asked_for_are_listed_with_their_findings(page
     await expect(table(page, f"Findings of {rules[0]}")).to_contain_text(data["findings"][0]["message"])
 
 
+async def test_a_fix_is_a_diff_with_what_it_saves_on_the_chosen_model(page, report, toolcrib, tmp_path):
+    properties = {"row_id": {"type": "string", "title": "Row Id", "description": "The row."}}
+    row = {"name": "get_row", "description": "Gets a row.", "inputSchema": {"type": "object"}}
+    titled = row | {"inputSchema": {"type": "object", "properties": properties}}
+    source, overrides = tmp_path / "tools.json", tmp_path / "overrides.toml"
+    source.write_text(json.dumps([titled | {"server": "db"}, row | {"server": "clean"}]))
+    before = await report("audit", source)
+    after = json.loads(toolcrib("audit", source, "--fix", overrides, "--format", "json"))
+    for name in ["Fixes", "Tools"]:
+        await column(page, 1, name).first.click()
+        await expect(table(page, name).locator(".diff del")).to_have_text(['- "title": "Row Id"'])
+    for old, new in zip(before["models"], after["models"], strict=True):
+        await page.get_by_role("button", name=old["model"], exact=True).click()
+        saving = old["total_tokens"] - new["total_tokens"]
+        assert await numbers(column(page, 4, "Fixes")) == [saving]
+        await expect(table(page)).to_contain_text(f"saves {saving} tokens on {old['model']}")
+    await assert_fits_a_phone(page)
+    await choose_server(page, "clean")
+    await expect(region(page, "Fixes")).to_be_hidden()
+
+    overrides.unlink()
+    await report("audit", source, "--fix", overrides, *ONE_MODEL)
+    await expect(column(page, 1, "Fixed")).to_have_text(["db__get_row"])
+    await expect(region(page, "Fixes")).to_be_hidden()
+
+
 async def test_treemap_areas_are_tokens(page, report):
     data = await report("audit", EXAMPLE_CATALOG, *ONE_MODEL)
     await expect(page.locator(".tile")).to_have_count(len(data["servers"]))

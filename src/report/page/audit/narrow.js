@@ -70,6 +70,8 @@ function narrowed(audit, name) {
     servers: [server],
     tools,
     findings,
+    fixes: audit.fixes.filter((fix) => ids.has(fix.tool)),
+    fixed: audit.fixed?.filter((fix) => ids.has(fix.tool)),
     rules: audit.rules.map((rule) => ruleCount(rule, byRule.get(rule.name) ?? [])).filter((rule) => rule.finding_count),
   };
 }

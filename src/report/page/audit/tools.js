@@ -3,6 +3,7 @@
 /** @param {Audit} audit */
 function toolTable(audit) {
   const byTool = groupBy(audit.findings, (finding) => finding.tool);
+  const fixes = groupBy(audit.fixes, (fix) => fix.tool);
   /** @param {ToolTax} tool */
   const findingsOf = (tool) => byTool.get(tool.id) ?? [];
   /** @param {ToolTax} tool */
@@ -35,6 +36,7 @@ function toolTable(audit) {
       el("p", { class: "prose" }, visible(tool.description) || "It has no description."),
       partsBar(toolParts(tool, choice.model)),
       ...findingsOf(tool).map(findingItem),
+      ...(fixes.get(tool.id) ?? []).map((fix) => fixItem(fix, choice.tax)),
     ],
   });
 

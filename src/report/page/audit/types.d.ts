@@ -10,6 +10,8 @@ interface Audit {
   only_rules?: Rule[];
   rules: RuleCount[];
   findings: Finding[];
+  fixes: Fix[];
+  fixed?: Fix[];
   baseline: BaselineDiff | null;
   usage?: UsageReport;
 }
@@ -100,6 +102,14 @@ interface Finding {
   message: string;
   fix: string | null;
   saving_o200k_tokens: number | null;
+}
+
+interface Fix {
+  tool: string;
+  is_safe: boolean;
+  changes: string[];
+  saving_by_model: Record<string, number>;
+  diff: string;
 }
 
 interface BaselineDiff {

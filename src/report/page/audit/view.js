@@ -19,12 +19,14 @@ function auditView(container, audit) {
   const headline = redrawn((choice) => el("header", {}, auditHeadline(choice, audit)));
   const parts = [
     redrawn(modelCards),
+    fixTable("Fixed", (part) => part.fixed ?? [], madeFixesNote),
     baseline && redrawn((choice) => baselineSection(baseline, choice)),
     taxMap(audit, { server: chooseServer, tool: tools.goToTool }),
     redrawn(partsSection),
     hasServers && serverRanking(audit, chooseServer),
     redrawn(sessionSection),
     usage && redrawn((choice) => usageSection(usage, choice)),
+    fixTable("Fixes", (part) => part.fixes, proposedFixesNote),
     ruleTable(audit, tools.goToRule),
     tools,
   ].filter((part) => !!part);
