@@ -49,7 +49,7 @@ function ruleTable({ only_rules: asked = [] }, showTools) {
     columns: [
       { title: "Rule", cell: (rule) => el("code", {}, rule.name), key: (rule) => rule.name },
       { title: "Severity", cell: (rule) => badge(rule.severity), key: (rule) => severities.indexOf(rule.severity) },
-      { title: "Fault", cell: (rule) => rule.summary, minor: true },
+      { title: "Fault", cell: (rule) => withCode(rule.summary), minor: true },
       { ...numberColumn("Findings", (rule) => rule.finding_count), minor: true },
       numberColumn("Tools", (rule) => rule.tool_count),
       numberColumn("Saves", (rule) => rule.saving_o200k_tokens, wholeOrBlank),
