@@ -29,7 +29,8 @@ pub fn examples(client: &LlmClient, tool: &Tool) -> Result<Vec<String>, LlmError
     let mut fault = String::new();
     for _ in 0..2 {
         let reply = client.send(&conversation(tool))?;
-        let examples = examples_in(&reply.text);
+        // Five phrases never fill a reply. One that ran on has a list of something else, or half a phrase.
+        let examples = if reply.is_cut_short { Vec::new() } else { examples_in(&reply.text) };
         if !examples.is_empty() {
             return Ok(examples);
         }

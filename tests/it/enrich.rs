@@ -118,6 +118,22 @@ fn definitions_and_replies_stay_text() {
 }
 
 #[test]
+fn a_reply_that_was_cut_short_gives_no_examples() {
+    let text = "1. Open a terminal\n2. Install the";
+    let openai = json!({"choices": [{"message": {"content": text}, "finish_reason": "length"}]});
+    let anthropic = json!({"content": [{"type": "text", "text": text}], "stop_reason": "max_tokens"});
+    for (api, body) in [(Api::OpenAi, openai), (Api::Anthropic, anthropic)] {
+        let (llm, sandbox) = start(api);
+        llm.exchanges()
+            .faults
+            .extend(vec![Fault { status: 200, headers: Vec::new(), body: body.to_string() }; 2]);
+        let run = sandbox.run(&llm.args(&[&ENRICH[..], &["--jobs", "1"]].concat()));
+        assert_has(&run.stderr, "no examples for erp__proc: the reply was cut short; raise --reply-tokens");
+        assert_eq!(queries(&sandbox), ["will it rain"]);
+    }
+}
+
+#[test]
 fn the_file_that_the_config_names_is_made_and_used() {
     let (llm, sandbox) = start(Api::OpenAi);
     sandbox.write("toolcrib.toml", "sources = [\"tools\"]\n[search]\nexamples = \"examples.jsonl\"\n");
