@@ -5,7 +5,7 @@
 ci_cache=${XDG_CACHE_HOME:-$HOME/.cache}/toolcrib-ci
 export PATH=$ci_cache/venv/bin:$ci_cache/npm/node_modules/.bin:$ci_cache/node/bin:$ci_cache/shellcheck/bin:$PATH
 # Last, because these folders hold other programs too.
-export PATH=$PATH:$ci_cache/valkey-server/bin:$ci_cache/nginx/bin
+export PATH=$PATH:$ci_cache/valkey-server/bin:$ci_cache/nginx/bin:$ci_cache/actionlint/bin:$ci_cache/uv/bin
 export NODE_PATH=$ci_cache/npm/node_modules
 
 # from_conda_forge FOLDER PACKAGE
@@ -49,5 +49,7 @@ install_browser() {
   { command -v nginx >/dev/null || from_conda_forge nginx nginx; } &&
   { command -v chromium >/dev/null || install_browser chromium; } &&
   { command -v firefox-esr >/dev/null || command -v firefox >/dev/null || install_browser firefox-esr; } &&
+  { command -v actionlint >/dev/null || from_conda_forge actionlint actionlint; } &&
+  { command -v uv >/dev/null || from_conda_forge uv uv; } &&
   install_pinned venv python_packages .ci/requirements.txt tests/clients/requirements.txt &&
   install_pinned npm node_packages tests/clients/package{,-lock}.json
