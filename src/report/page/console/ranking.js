@@ -50,7 +50,7 @@ function rankedTool({ id, form, score, why }, rank) {
     form === "twin" && badge("note", "twin"),
     ...Object.entries(others).filter(([name]) => name !== "score").flatMap(namedReason),
     ...terms,
-    phrase && el("span", {}, "like the example ", el("q", {}, visible(phrase))),
+    phrase && el("span", {}, "like the phrase ", el("q", {}, visible(phrase))),
   ];
   const summary = el(
     "summary",
