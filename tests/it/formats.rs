@@ -255,6 +255,49 @@ fn an_operation_asks_for_what_a_request_has() {
     }
 }
 
+const DRIVE: &str = r#"
+openapi: 3.2.0
+paths:
+  /files/{id}:
+    $ref: '#/components/pathItems/File'
+    additionalOperations: {COPY: {operationId: copy}}
+  /events:
+    post:
+      operationId: stream
+      requestBody: {content: {application/jsonl: {itemSchema: {type: integer}}}}
+    put:
+      operationId: shared
+      requestBody: {content: {application/json: {$ref: '#/components/mediaTypes/Note'}}}
+    patch:
+      operationId: blank
+      requestBody: {content: {application/json: {schema: {}}, text/yaml: {schema: {$ref: '#/Note'}}}}
+    query:
+      operationId: extended
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/Note', required: [text]}}}}
+Note: {properties: {text: {type: string}}}
+components:
+  mediaTypes: {Note: {schema: {$ref: '#/Note'}}}
+  pathItems:
+    File: {parameters: [{name: id, in: path, schema: {type: string}}], get: {operationId: read}}
+"#;
+
+#[test]
+fn no_operation_or_body_is_lost() {
+    let loaded = load("s.yaml", DRIVE);
+    let tool = |name| loaded.catalog.get(name).unwrap();
+    for (name, read_only) in [("copy", false), ("read", true)] {
+        assert_eq!(tool(name).schema()["required"], json!(["id"]));
+        assert_eq!(tool(name).hints().read_only, Some(read_only));
+    }
+    let properties = |name| tool(name).schema()["properties"].take();
+    assert_eq!(properties("stream"), json!({"body": {"type": "array", "items": {"type": "integer"}}}));
+    assert_eq!(
+        [properties("shared"), properties("blank")],
+        [0; 2].map(|_| json!({"text": {"type": "string"}}))
+    );
+    assert_eq!(properties("extended")["body"]["required"], json!(["text"]));
+}
+
 #[test]
 fn swagger_parameters_carry_their_own_schemas() {
     let form = json!({"name": "photo", "in": "formData", "type": "file", "required": true});

@@ -9,7 +9,7 @@ use super::envelope::{Entry, Found};
 use super::origin::Origin;
 use super::text_file::read_text;
 use super::{envelope, openapi, pieces, source, syntax};
-use crate::{About, Tool, text};
+use crate::{Tool, text};
 
 /// A smaller file is parsed in the time that looking it up would take.
 const LARGE_BYTES: usize = 256 << 10;
@@ -93,8 +93,7 @@ fn parse(origin: &Origin, text: &str) -> Result<Contents, String> {
     let mut operations = Vec::new();
     for spec in &specs {
         operations.push(openapi::definitions(spec, &mut warnings)?);
-        let about = ["title", "description"].iter().filter_map(|key| spec["info"][key].as_str());
-        found.about.insert(None, About::new(about));
+        found.about.insert(None, openapi::about(spec));
     }
     let operations =
         operations.into_iter().flatten().map(|tool| Entry { group: None, definition: Cow::Owned(tool) });

@@ -15,12 +15,31 @@ const CLIENT_HEADERS: [&str; 3] = ["accept", "content-type", "authorization"];
 const NOT_SCHEMA: [&str; 7] =
     ["name", "in", "required", "collectionFormat", "allowEmptyValue", "style", "explode"];
 /// A body with any of these says more than a list of fields can.
-const NOT_FLAT: [&str; 7] = ["anyOf", "oneOf", "allOf", "not", "if", "patternProperties", "minProperties"];
+const NOT_FLAT: [&str; 10] = [
+    "anyOf",
+    "oneOf",
+    "allOf",
+    "not",
+    "if",
+    "patternProperties",
+    "minProperties",
+    "dependentRequired",
+    "dependentSchemas",
+    "dependencies",
+];
 
 #[derive(Default)]
 struct Arguments {
     properties: Map<String, Value>,
     required: Vec<String>,
+}
+
+/// What a schema in the document describes.
+#[derive(Clone, Copy)]
+enum Declared<'a> {
+    Whole(&'a Value),
+    /// For a stream, such as JSON Lines.
+    EachItem(&'a Value),
 }
 
 /// The schema of the arguments, whose `$ref`s still point into the document.
@@ -32,7 +51,8 @@ pub(super) fn schema<'a>(operation: &Operation<'a>, spec: &mut Spec<'a>) -> Resu
         if place == "body" {
             body = parameter;
         } else if !(place == "header" && CLIENT_HEADERS.contains(&name.to_ascii_lowercase().as_str())) {
-            let schema = declared_schema(parameter).cloned().unwrap_or_else(|| inline_schema(parameter));
+            let schema = declared_schema(parameter, spec)?
+                .map_or_else(|| inline_schema(parameter), Declared::into_schema);
             arguments.add(
                 name,
                 place,
@@ -52,6 +72,15 @@ pub(super) fn schema<'a>(operation: &Operation<'a>, spec: &mut Spec<'a>) -> Resu
     Ok(schema)
 }
 
+impl Declared<'_> {
+    fn into_schema(self) -> Value {
+        match self {
+            Self::Whole(schema) => schema.clone(),
+            Self::EachItem(schema) => json!({"type": "array", "items": schema}),
+        }
+    }
+}
+
 impl Arguments {
     /// A name that is taken gets its place in front: `query_id`.
     fn add(&mut self, name: &str, place: &str, schema: Value, required: bool) {
@@ -68,14 +97,21 @@ impl Arguments {
 
     /// The body's fields stand beside the parameters where that means the same. Otherwise it is one argument.
     fn add_body<'a>(&mut self, body: &'a Value, spec: &mut Spec<'a>) -> Result<(), String> {
-        let declared = declared_schema(body).unwrap_or(&Value::Null);
-        let fields = spec.follow(declared)?;
+        let declared = declared_schema(body, spec)?.unwrap_or(Declared::Whole(&Value::Null));
+        let mut referring = match declared {
+            Declared::Whole(schema) => spec.chain(schema)?,
+            Declared::EachItem(_) => Vec::new(),
+        };
+        let fields = referring.pop().unwrap_or(&Value::Null);
+        let adds_to_target = |schema: &&Value| {
+            NOT_FLAT.iter().chain(&["properties", "required"]).any(|keyword| schema.get(keyword).is_some())
+        };
         spec.spend_on(fields)?;
         let read_only = request::read_only_names(spec.document, fields);
         let sent = || schema::properties(fields).filter(|(name, _)| !read_only.contains(*name));
         let needed: HashSet<_> = schema::required(fields).filter(|name| !read_only.contains(*name)).collect();
         let flat = schema::properties(fields).next().is_some()
-            && declared.get("$ref").and(declared.get("properties")).is_none()
+            && !referring.iter().any(adds_to_target)
             && NOT_FLAT.iter().all(|keyword| fields.get(keyword).is_none())
             && fields.get("additionalProperties").is_none_or(|more| more == false)
             && (body["required"] == true || needed.is_empty())
@@ -85,7 +121,7 @@ impl Arguments {
                 self.add(name, "body", field.clone(), needed.contains(name));
             }
         } else {
-            self.add("body", "request", described(declared.clone(), body), body["required"] == true);
+            self.add("body", "request", described(declared.into_schema(), body), body["required"] == true);
         }
         Ok(())
     }
@@ -94,9 +130,7 @@ impl Arguments {
 /// The operation's parameters, and those of its path that it does not override. Those in the path come first.
 fn parameters<'a>(operation: &Operation<'a>, spec: &mut Spec<'a>) -> Result<Vec<&'a Value>, String> {
     let (mut seen, mut parameters) = (HashSet::new(), Vec::new());
-    for parameter in
-        [operation.body, operation.item].into_iter().flat_map(|of| schema::list(of, "parameters"))
-    {
+    for parameter in operation.with_items().flat_map(|of| schema::list(of, "parameters")) {
         let parameter = spec.follow(parameter)?;
         spec.spend_on(parameter)?;
         if parameter["name"].is_string() && seen.insert(identity(parameter)) {
@@ -111,11 +145,30 @@ fn identity(parameter: &Value) -> (&str, &str) {
     (parameter["name"].as_str().unwrap_or_default(), parameter["in"].as_str().unwrap_or("query"))
 }
 
-/// The `schema` of a parameter or body, or that of its content: JSON, if there is a choice.
-fn declared_schema(holder: &Value) -> Option<&Value> {
-    let content = holder["content"].as_object().into_iter().flatten();
-    let typed = content.filter_map(|(media_type, content)| Some((media_type, content.get("schema")?)));
-    holder.get("schema").or_else(|| Some(typed.min_by_key(|(media_type, _)| !media_type.contains("json"))?.1))
+/// The `schema` of a parameter or body, or that of its content: one that says something and is JSON, if there is
+/// a choice.
+fn declared_schema<'a>(holder: &'a Value, spec: &mut Spec<'a>) -> Result<Option<Declared<'a>>, String> {
+    if let Some(schema) = holder.get("schema") {
+        return Ok(Some(Declared::Whole(schema)));
+    }
+    let mut choices = Vec::new();
+    for (media_type, content) in holder["content"].as_object().into_iter().flatten() {
+        let content = spec.follow(content)?;
+        let declared = match (content.get("itemSchema"), content.get("schema")) {
+            (Some(item), whole) if whole.is_none_or(|whole| whole.get("items").is_none()) => {
+                Declared::EachItem(item)
+            }
+            (_, Some(whole)) => Declared::Whole(whole),
+            _ => continue,
+        };
+        let is_blank =
+            matches!(declared, Declared::Whole(schema) if schema.as_object().is_none_or(Map::is_empty));
+        let media_type = media_type.to_ascii_lowercase();
+        let is_plain_json =
+            media_type.split(';').next().is_some_and(|name| name.trim() == "application/json");
+        choices.push(((is_blank, !is_plain_json, !media_type.contains("json")), declared));
+    }
+    Ok(choices.into_iter().min_by_key(|(order, _)| *order).map(|(_, declared)| declared))
 }
 
 fn inline_schema(parameter: &Value) -> Value {

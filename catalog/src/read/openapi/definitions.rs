@@ -7,14 +7,27 @@ use serde_json::{Value, json};
 use super::arguments;
 use super::operation::Operation;
 use super::spec::Spec;
-use crate::text;
+use crate::{About, text};
 
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+/// Where a path has its other methods: in OpenAPI 3.2, and in the registered extension for earlier versions.
+const ADDITIONAL_KEYS: [&str; 2] = ["additionalOperations", "x-oai-additionalOperations"];
+/// Azure's specs keep the paths that differ only in their query apart.
+const PATH_KEYS: [&str; 2] = ["paths", "x-ms-paths"];
 
 /// Whether a document describes an HTTP API.
 pub(crate) fn is_spec(document: &Value) -> bool {
     ["openapi", "swagger"].iter().any(|key| document[key].is_string() || document[key].is_number())
         && (document["paths"].is_object() || document["info"].is_object())
+}
+
+/// What a spec says of its API: first where it is, which tells staging from production.
+pub(crate) fn about(document: &Value) -> About {
+    let text = |pointer| document.pointer(pointer).and_then(Value::as_str);
+    let of_swagger =
+        text("/host").map(|host| format!("https://{host}{}", text("/basePath").unwrap_or_default()));
+    let address = text("/servers/0/url").or(of_swagger.as_deref()).filter(|url| url.contains("://"));
+    About::new([address, text("/info/title"), text("/info/description")].into_iter().flatten())
 }
 
 /// The definitions. Each is completed only when asked for, because they repeat the components that they share.
@@ -67,14 +80,28 @@ fn unresolved_warning(references: &BTreeSet<String>) -> Option<String> {
 }
 
 fn operations<'a>(document: &'a Value, spec: &mut Spec<'a>) -> Result<Vec<Operation<'a>>, String> {
+    let entries = |map: &'a Value| map.as_object().into_iter().flatten();
     let mut operations = Vec::new();
-    let paths = document["paths"].as_object().into_iter().flatten();
+    let paths = PATH_KEYS.into_iter().flat_map(|key| entries(&document[key]));
     for (path, item) in paths.filter(|(path, _)| !path.starts_with("x-")) {
-        let item = spec.follow(item)?;
-        spec.spend(item.as_object().map_or(0, |item| item.len()))?;
-        for (key, body) in item.as_object().into_iter().flatten() {
-            if let Some(method) = METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(key)) {
-                operations.push(Operation { method, path, item, body: spec.follow(body)? });
+        // A path may have fields of its own beside a `$ref`, and those come first.
+        let (items, mut methods) = (spec.chain(item)?, HashSet::new());
+        for &item in &items {
+            let usual =
+                entries(item).filter(|(key, _)| METHODS.iter().any(|it| it.eq_ignore_ascii_case(key)));
+            let additional = ADDITIONAL_KEYS.into_iter().flat_map(|key| entries(&item[key]));
+            spec.spend(entries(item).count())?;
+            for (method, body) in usual.chain(additional) {
+                spec.spend(method.len())?;
+                let method = method.to_lowercase();
+                if methods.insert(method.clone()) {
+                    operations.push(Operation {
+                        method,
+                        path,
+                        items: items.clone(),
+                        body: spec.follow(body)?,
+                    });
+                }
             }
         }
     }

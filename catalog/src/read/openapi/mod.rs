@@ -6,4 +6,4 @@ mod operation;
 mod request;
 mod spec;
 
-pub(super) use definitions::{definitions, is_spec};
+pub(super) use definitions::{about, definitions, is_spec};

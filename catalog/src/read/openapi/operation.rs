@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 pub(super) struct Operation<'a> {
-    pub(super) method: &'static str,
+    /// In lower case.
+    pub(super) method: String,
     pub(super) path: &'a str,
-    /// What it shares with the path's other methods.
-    pub(super) item: &'a Value,
+    /// What it shares with the path's other methods: the path's item, and those that it refers to.
+    pub(super) items: Vec<&'a Value>,
     pub(super) body: &'a Value,
 }
 
@@ -19,10 +20,15 @@ impl<'a> Operation<'a> {
         format!("{} {}", self.method.to_uppercase(), self.path)
     }
 
+    /// Where its fields may be, the nearest first.
+    pub(super) fn with_items(&self) -> impl Iterator<Item = &'a Value> {
+        std::iter::once(self.body).chain(self.items.iter().copied())
+    }
+
     pub(super) fn description(&self) -> String {
         let prose =
             |of: &'a Value| ["summary", "description"].map(|key| of[key].as_str().unwrap_or_default().trim());
-        let prose = [self.body, self.item].map(prose).into_iter().find(|texts| *texts != ["", ""]);
+        let prose = self.with_items().map(prose).find(|texts| *texts != ["", ""]);
         let text = match prose {
             None => self.route(),
             Some([summary, ""]) => summary.to_owned(),
@@ -37,15 +43,16 @@ impl<'a> Operation<'a> {
         if self.body["deprecated"] == true { format!("Deprecated: {text}") } else { text }
     }
 
-    /// What HTTP promises of the method. A POST may do anything, so it claims no more than that it writes.
+    /// What HTTP promises of the method. A POST or an unknown method may do anything, so it claims no more than
+    /// that it writes.
     pub(super) fn annotations(&self) -> Value {
-        match self.method {
-            "post" => json!({"readOnlyHint": false}),
+        match self.method.as_str() {
+            "get" | "head" | "options" | "trace" | "query" => json!({"readOnlyHint": true}),
             "patch" => json!({"readOnlyHint": false, "destructiveHint": true}),
             "put" | "delete" => {
                 json!({"readOnlyHint": false, "destructiveHint": true, "idempotentHint": true})
             }
-            _ => json!({"readOnlyHint": true}),
+            _ => json!({"readOnlyHint": false}),
         }
     }
 }

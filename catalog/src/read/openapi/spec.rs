@@ -78,14 +78,21 @@ impl<'a> Spec<'a> {
     }
 
     /// `value`, or the end of its chain of `$ref`s, or null if that has none.
-    pub fn follow(&mut self, mut value: &'a Value) -> Result<&'a Value, String> {
-        for _ in 0..MAX_REF_CHAIN {
-            let Some(reference) = value["$ref"].as_str() else { return Ok(value) };
+    pub fn follow(&mut self, value: &'a Value) -> Result<&'a Value, String> {
+        Ok(self.chain(value)?.pop().unwrap_or(&Value::Null))
+    }
+
+    /// `value` and all of that chain.
+    pub fn chain(&mut self, mut value: &'a Value) -> Result<Vec<&'a Value>, String> {
+        let mut chain = vec![value];
+        while let Some(reference) = value["$ref"].as_str() {
             self.spend(reference.len())?;
-            value = self.resolve(reference).unwrap_or(&Value::Null);
+            let is_endless = chain.len() >= MAX_REF_CHAIN;
+            self.unresolved.extend(is_endless.then(|| reference.to_owned()));
+            value = self.resolve(reference).filter(|_| !is_endless).unwrap_or(&Value::Null);
+            chain.push(value);
         }
-        self.unresolved.extend(value["$ref"].as_str().map(str::to_owned));
-        Ok(&Value::Null)
+        Ok(chain)
     }
 
     /// Makes `schema` plain JSON Schema that refers to `$defs`, and returns the components that it reaches.
