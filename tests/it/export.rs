@@ -35,8 +35,9 @@ fn exported(schema: Value, dialect: &str) -> (Value, String) {
 #[test]
 fn each_dialect_has_its_own_wrapper() {
     let sandbox = Sandbox::new();
-    sandbox.server("mail", [tool("send", "Send it.")]);
-    let (name, description, schema) = ("mail__send", "Send it.", json!({"type": "object"}));
+    let (name, description, schema) =
+        ("mail__send", "Send it.", json!({"type": "object", "properties": {"to": {"type": "string"}}}));
+    sandbox.server("mail", [json!({"name": "send", "description": description, "inputSchema": schema})]);
     let function = json!({"name": name, "description": description, "parameters": schema});
     let flat = json!({"type": "function", "name": name, "description": description, "parameters": schema, "strict": false});
     let mcp = json!({"name": "send", "description": description, "inputSchema": schema, "server": "mail"});
@@ -98,7 +99,7 @@ fn own_names_are_kept_where_nothing_else_answers_to_them() {
 
 #[test]
 fn a_providers_settings_are_carried_or_reported() {
-    let (schema, cache) = (json!({"type": "object"}), json!({"type": "ephemeral"}));
+    let (schema, cache) = (json!({"type": "object", "properties": {}}), json!({"type": "ephemeral"}));
     let anthropic = json!({"name": "a", "input_schema": schema, "strict": true, "defer_loading": true, "cache_control": cache});
     let chat = json!({"type": "function", "function": {"name": "o", "parameters": schema, "strict": true}});
     let sandbox = Sandbox::new();
@@ -163,6 +164,63 @@ fn a_root_condition_keeps_its_tool_and_its_parameters() {
             exported(json!({"allOf": [{"properties": {"kind": text}}, condition]}), dialect);
         assert_eq!(schema, json!({"type": "object", "properties": {"kind": text, "path": text}}));
         assert_has(warnings, "its conditions are not enforced: s__t");
+    }
+}
+
+#[test]
+fn openai_gets_a_root_with_properties_and_no_condition() {
+    for dialect in ["openai", "openai-responses"] {
+        let (schema, warnings) =
+            exported(json!({"type": "object", "not": {"required": ["a"]}, "enum": [{}]}), dialect);
+        assert_eq!(schema, json!({"type": "object", "properties": {}}));
+        assert_has(warnings, "\"not\"");
+    }
+}
+
+#[test]
+fn older_drafts_are_respelled_with_their_meaning() {
+    let properties = json!({
+        "price": {"type": "number", "minimum": 0, "exclusiveMinimum": true, "required": true},
+        "point": {"type": "array", "items": [{"type": "number"}], "additionalItems": false},
+        "x": {"$ref": "#/properties/point/items/0"},
+        "required": {"type": "boolean", "default": {"required": true}},
+    });
+    let old = json!({"$schema": "http://json-schema.org/draft-04/schema#", "type": "object", "properties": properties});
+    let properties = json!({
+        "price": {"type": "number", "exclusiveMinimum": 0},
+        "point": {"type": "array", "prefixItems": [{"type": "number"}], "items": false},
+        "x": {"$ref": "#/properties/point/prefixItems/0"},
+        "required": {"type": "boolean", "default": {"required": true}},
+    });
+    let (schema, warnings) = exported(old, "anthropic");
+    assert_eq!(schema, json!({"type": "object", "properties": properties, "required": ["price"]}));
+    assert_has(warnings, "respelled");
+}
+
+#[test]
+fn whatever_a_keyword_holds_the_export_is_valid_draft_2020() {
+    let keywords = "type items additionalItems prefixItems properties required enum examples anyOf not minimum \
+        exclusiveMinimum multipleOf maxLength description pattern uniqueItems additionalProperties dependencies \
+        dependentRequired definitions $id";
+    let values = json!([
+        null, true, -1, 0.5, "5", "int", "#a", "some words", [], ["a", "a"], ["string", null, "str"], [{"type": "dict"}, 1],
+        {"a": "string", "b": ["a"], "c": {"required": true}}, {"type": "float", "items": [true]},
+    ]);
+    let pairs = keywords
+        .split(' ')
+        .flat_map(|keyword| values.as_array().unwrap().iter().map(move |value| json!({keyword: value})));
+    let schemas = pairs.flat_map(|odd| [json!({"type": "object", "properties": {"p": odd}}), odd]);
+    let sandbox = Sandbox::new();
+    sandbox.server(
+        "s",
+        schemas.enumerate().map(|(n, schema)| json!({"name": format!("t{n}"), "inputSchema": schema})),
+    );
+    for (dialect, key) in [("anthropic", "input_schema"), ("openai-responses", "parameters")] {
+        let tools = export(&sandbox, dialect).json();
+        assert_eq!(tools.as_array().unwrap().len(), 2 * 22 * 14);
+        for tool in tools.as_array().unwrap() {
+            assert!(jsonschema::draft202012::meta::is_valid(&tool[key]), "{tool}");
+        }
     }
 }
 

@@ -3,13 +3,15 @@
 use serde_json::{Map, Value};
 
 /// Keywords whose value is a schema or a list of them.
-pub(super) const NESTING: [&str; 14] = [
+pub(crate) const NESTING: [&str; 16] = [
     "items",
     "prefixItems",
     "additionalItems",
     "contains",
     "additionalProperties",
     "unevaluatedProperties",
+    "unevaluatedItems",
+    "contentSchema",
     "propertyNames",
     "anyOf",
     "oneOf",
@@ -20,7 +22,8 @@ pub(super) const NESTING: [&str; 14] = [
     "else",
 ];
 /// Keywords whose value maps names to schemas.
-const NAMING: [&str; 5] = ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];
+pub(crate) const NAMING: [&str; 5] =
+    ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];
 /// Gemini takes these in snake case too, and writes their 64-bit numbers as strings.
 const COUNTS: [(&str, &str); 6] = [
     ("minItems", "min_items"),
@@ -68,7 +71,9 @@ pub fn each_schema(schema: &mut Value, visit: &mut impl FnMut(&mut Map<String, V
             for (keyword, value) in schema {
                 if NESTING.contains(&keyword.as_str()) {
                     each_schema(value, visit);
-                } else if let (true, Value::Object(named)) = (NAMING.contains(&keyword.as_str()), value) {
+                } else if let Value::Object(named) = value
+                    && (NAMING.contains(&keyword.as_str()) || keyword == "dependencies")
+                {
                     named.values_mut().for_each(|schema| each_schema(schema, visit));
                 }
             }
@@ -99,15 +104,22 @@ fn rewrite_bounds(schema: &mut Map<String, Value>) {
             schema[keyword] = count.into();
         }
     }
-    // Older drafts mark a bound as exclusive with a flag beside it.
+    rewrite_exclusive_flags(schema);
+}
+
+/// Older drafts mark a bound as exclusive with a flag beside it. Says whether there was one.
+pub(crate) fn rewrite_exclusive_flags(schema: &mut Map<String, Value>) -> bool {
+    let mut has_flag = false;
     for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
         if let Some(exclusive) = schema.get(flag).and_then(Value::as_bool) {
+            has_flag = true;
             schema.shift_remove(flag);
             if exclusive {
                 rename(schema, bound, flag);
             }
         }
     }
+    has_flag
 }
 
 fn rename(schema: &mut Map<String, Value>, from: &str, to: &str) {

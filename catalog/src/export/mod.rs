@@ -4,6 +4,7 @@
 //! that the provider accepts, and list each [`Loss`]. [`refusals`] says why it would not accept the original.
 
 mod dialect;
+mod draft_2020;
 mod gemini;
 mod loss;
 mod names;

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value, json};
 
 use super::loss::{Loss, Losses};
+use super::rules::REFUSED_AT_OPENAIS_ROOT;
 use super::subschemas;
 use crate::schema::{self, COMBINATORS};
 
@@ -41,6 +42,18 @@ pub(super) fn as_one_object(original: &Value, losses: &mut Losses) -> Value {
         }
     }
     root
+}
+
+/// OpenAI refuses some more keywords at the root, and a root without `properties`.
+pub(super) fn fit_for_openai(root: &mut Value, losses: &mut Losses) {
+    let Some(keywords) = root.as_object_mut() else { return };
+    for keyword in REFUSED_AT_OPENAIS_ROOT {
+        losses.extend(keywords.shift_remove(keyword).map(|_| Loss::Keyword(keyword.to_owned())));
+    }
+    if !keywords.contains_key("properties") {
+        keywords.insert("properties".to_owned(), json!({}));
+        losses.insert(Loss::Changed("a root without properties got `properties: {}`"));
+    }
 }
 
 /// Tells the model in words which sets of parameters the branches required.

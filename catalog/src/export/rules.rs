@@ -9,6 +9,9 @@ use crate::{schema, text};
 const REFUSED_BY_GEMINI: [&str; 5] =
     ["const", "uniqueItems", "exclusiveMinimum", "exclusiveMaximum", "propertyNames"];
 
+/// Beside the combinators, which Anthropic refuses there too.
+pub(super) const REFUSED_AT_OPENAIS_ROOT: [&str; 3] = ["not", "enum", "const"];
+
 /// Which names are legal: ASCII letters, digits and some punctuation.
 #[derive(Clone, Copy)]
 pub(super) struct Pattern {
@@ -69,7 +72,8 @@ pub fn refusals(name: &str, root: &Value, dialect: Dialect) -> Vec<String> {
         reasons.push("the schema's root is not of type \"object\"".to_owned());
     }
     if matches!(dialect, Dialect::Anthropic | Dialect::OpenAi | Dialect::OpenAiResponses) {
-        let found = schema::COMBINATORS.iter().filter(|keyword| root.get(keyword).is_some());
+        let more = REFUSED_AT_OPENAIS_ROOT.iter().filter(|_| dialect != Dialect::Anthropic);
+        let found = schema::COMBINATORS.iter().chain(more).filter(|keyword| root.get(keyword).is_some());
         reasons.extend(found.map(|keyword| format!("the schema has {keyword} at its root")));
     }
     if let Some(pattern) = Pattern::for_parameters(dialect) {

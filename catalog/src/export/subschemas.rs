@@ -2,42 +2,20 @@
 
 use serde_json::{Value, json};
 
+use crate::dialect::plain;
 use crate::schema;
 
 const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 
 /// Calls `edit` on a schema and on every object schema in it, but not on data such as a `default`.
 pub(super) fn visit(schema: &mut Value, edit: &mut impl FnMut(&mut Value)) {
-    if schema.is_object() {
-        edit(schema);
-    }
-    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
-        match (keyword.as_str(), value) {
-            (
-                "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions",
-                Value::Object(map),
-            ) => {
-                map.values_mut().for_each(|inner| visit(inner, edit));
-            }
-            ("anyOf" | "oneOf" | "allOf" | "prefixItems" | "items", Value::Array(list)) => {
-                list.iter_mut().for_each(|inner| visit(inner, edit));
-            }
-            (
-                "items"
-                | "additionalProperties"
-                | "propertyNames"
-                | "contains"
-                | "not"
-                | "if"
-                | "then"
-                | "else",
-                inner,
-            ) => {
-                visit(inner, edit);
-            }
-            _ => {}
+    plain::each_schema(schema, &mut |keywords| {
+        let mut node = Value::Object(std::mem::take(keywords));
+        edit(&mut node);
+        if let Value::Object(edited) = node {
+            *keywords = edited;
         }
-    }
+    });
 }
 
 /// A `$ref` may point into a branch that was merged away, or at a property that was renamed. If one does,

@@ -9,7 +9,7 @@ use super::dialect::Dialect;
 use super::loss::{Loss, Losses};
 use super::names::Names;
 use super::written::Written;
-use super::{gemini, names, provider, root, rules, subschemas};
+use super::{draft_2020, gemini, names, provider, root, rules, subschemas};
 use crate::dialect::Definition;
 use crate::{Catalog, Tool, schema, text};
 
@@ -116,7 +116,11 @@ fn accepted_schema(
     dialect: Dialect,
     losses: &mut Losses,
 ) -> (Value, BTreeMap<String, String>) {
+    let original = &draft_2020::upgraded(original, losses);
     let mut schema = root::as_one_object(original, losses);
+    if matches!(dialect, Dialect::OpenAi | Dialect::OpenAiResponses) {
+        root::fit_for_openai(&mut schema, losses);
+    }
     if dialect == Dialect::Gemini {
         schema = gemini::subset(&schema, original, losses);
     }
