@@ -286,7 +286,21 @@ fn references_that_double_at_each_level_are_priced_without_expanding_them_all() 
     let defs = (0..60).map(|n| (format!("d{n}"), json!({"properties": {"a": next(n), "b": next(n)}})));
     let sandbox = Sandbox::new();
     sandbox.server("s", [json!({"name": "t", "inputSchema": {"$ref": "#/$defs/d0", "$defs": serde_json::Map::from_iter(defs)}})]);
-    assert!(audit(&sandbox, &["tools"])["models"][1]["total_tokens"].as_u64() > Some(10_000));
+    let tokens = audit(&sandbox, &["tools"])["models"][1]["total_tokens"].as_u64().unwrap();
+    assert!((1_000..20_000).contains(&tokens), "{tokens}");
+}
+
+#[test]
+fn schemas_that_all_refer_to_each_other_cost_little_more_than_their_text() {
+    let links = serde_json::Map::from_iter(
+        (0..12).map(|n| (format!("to{n}"), json!({"$ref": format!("#/$defs/d{n}")}))),
+    );
+    let defs = serde_json::Map::from_iter((0..12).map(|n| (format!("d{n}"), json!({"properties": links}))));
+    let sandbox = Sandbox::new();
+    sandbox.server("s", [json!({"name": "t", "inputSchema": {"properties": links, "$defs": defs}})]);
+    let report = audit(&sandbox, &["tools"]);
+    let tokens = |model: usize| report["models"][model]["total_tokens"].as_u64().unwrap();
+    assert!(tokens(1) < 3 * tokens(0), "{} against {}", tokens(1), tokens(0));
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! `$ref`s written in place, as OpenAI and Gemini do before they count.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value};
 use toolcrib_catalog::schema;
 
-/// References can double at each level. Once a schema has grown this many times over, the rest count as
-/// `any`, so the estimate is a floor.
-const MAX_GROWTH: usize = 50;
+/// References can double at each level. Each target is written once whatever its size, and again only until the
+/// repeats are this large. The rest count as `any`, so the estimate is a floor.
+const MAX_REPEATED_BYTES: usize = 12 << 10;
 const MAX_DEPTH: usize = 100;
 
 /// `root` without `$ref`s or `$defs`. A cycle ends in an empty schema.
@@ -13,22 +15,25 @@ pub(super) fn inlined(root: Value) -> Value {
     if !schema::reachable(&root).iter().any(|node| node.schema["$ref"].is_string()) {
         return root;
     }
-    let bytes_left = root.to_string().len() * MAX_GROWTH;
-    Inliner { root: &root, open: vec!["#"], bytes_left }.copy(&root, 0)
+    Inliner { root: &root, open: vec!["#"], written: HashSet::new(), repeated_bytes: 0 }.copy(&root, 0, false)
 }
 
 struct Inliner<'a> {
     root: &'a Value,
     /// The references that are being expanded.
     open: Vec<&'a str>,
-    bytes_left: usize,
+    /// The targets that have been.
+    written: HashSet<*const Value>,
+    repeated_bytes: usize,
 }
 
 impl<'a> Inliner<'a> {
-    fn copy(&mut self, value: &'a Value, depth: usize) -> Value {
-        self.bytes_left = self.bytes_left.saturating_sub(value.as_str().map_or(8, str::len));
+    fn copy(&mut self, value: &'a Value, depth: usize, is_repeat: bool) -> Value {
+        let mut spend = |bytes| self.repeated_bytes += if is_repeat { bytes } else { 0 };
+        spend(value.as_str().map_or(8, str::len));
+        spend(value.as_object().map_or(0, |keywords| keywords.keys().map(String::len).sum()));
         match value {
-            Value::Array(items) => items.iter().map(|item| self.copy(item, depth + 1)).collect(),
+            Value::Array(items) => items.iter().map(|item| self.copy(item, depth + 1, is_repeat)).collect(),
             Value::Object(keywords) => {
                 let mut copy =
                     value["$ref"].as_str().map(|reference| self.expand(reference, depth)).unwrap_or_default();
@@ -36,8 +41,7 @@ impl<'a> Inliner<'a> {
                     let is_defs = depth == 0 && matches!(key.as_str(), "$defs" | "definitions");
                     let is_reference = key == "$ref" && item.is_string();
                     if !is_defs && !is_reference {
-                        self.bytes_left = self.bytes_left.saturating_sub(key.len());
-                        copy.insert(key.clone(), self.copy(item, depth + 1));
+                        copy.insert(key.clone(), self.copy(item, depth + 1, is_repeat));
                     }
                 }
                 copy.into()
@@ -47,12 +51,16 @@ impl<'a> Inliner<'a> {
     }
 
     fn expand(&mut self, reference: &'a str, depth: usize) -> Map<String, Value> {
-        let allowed = depth < MAX_DEPTH && self.bytes_left > 0 && !self.open.contains(&reference);
+        let allowed = depth < MAX_DEPTH && !self.open.contains(&reference);
         let Some(target) = schema::resolve(self.root, reference).filter(|_| allowed) else {
             return Map::new();
         };
+        let is_repeat = !self.written.insert(target);
+        if is_repeat && self.repeated_bytes > MAX_REPEATED_BYTES {
+            return Map::new();
+        }
         self.open.push(reference);
-        let copy = self.copy(target, depth + 1);
+        let copy = self.copy(target, depth + 1, is_repeat);
         self.open.pop();
         if let Value::Object(keywords) = copy { keywords } else { Map::new() }
     }
