@@ -118,6 +118,26 @@ fn an_expired_session_is_replaced() {
 }
 
 #[test]
+fn after_an_ordinary_error_for_a_lost_session_only_a_call_that_was_turned_away_is_resent() {
+    for (code, message, says, deliveries) in [
+        (-32000, "Unknown sessionId", "done", 2),
+        (-32600, "Server not initialized", "done", 2),
+        (-32603, "the checkout session failed", "may have taken effect", 1),
+        (-32000, "Something broke", "may have taken effect", 1),
+    ] {
+        let server = upstream(false, Replies::Json);
+        let sandbox = in_front_of(&server.url);
+        let mut session = Session::start(&sandbox, &CONFIG);
+        echo(&mut session, json!({}));
+        server.switches().session_error = Some(json!({"code": code, "message": message}));
+        server.switches().session += 1;
+        assert_has(echo(&mut session, json!({})).to_string(), says);
+        assert_eq!(server.requests("tools/call").len() - 1, deliveries, "{message}");
+        assert_eq!(echo(&mut session, json!({}))["content"][0]["text"], "done");
+    }
+}
+
+#[test]
 fn cookies_compression_and_retry_after_are_understood() {
     let (server, sandbox) = (upstream(false, Replies::Json), Sandbox::new());
     let mut session = sandbox

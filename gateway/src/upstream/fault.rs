@@ -74,6 +74,24 @@ pub(super) fn excerpt(words: &str) -> String {
     text::clip(&text::one_line(&secrets::redact(words)), 500)
 }
 
+/// Whether an error of this code comes from the request's handler, which may have done part of its work.
+pub(super) fn is_from_handler(code: i64) -> bool {
+    [RpcError::INVALID_PARAMS, RpcError::INTERNAL_ERROR].contains(&code)
+}
+
+/// What became of a request whose session has ended, going by what the server `said`. The protocol has no code
+/// for a request that is turned away for its session, so servers say it in words.
+pub(super) fn in_lost_session(code: Option<i64>, said: &str, fault: Fault) -> RequestError {
+    let words = text::words(&text::clip(said, 1_000)).join(" ");
+    let blames_session =
+        ["session", "not initialized", "protocol version"].iter().any(|it| words.contains(it));
+    if blames_session && !code.is_some_and(is_from_handler) {
+        RequestError::NotSent(fault)
+    } else {
+        RequestError::Lost(fault)
+    }
+}
+
 /// A JSON-RPC error as a clause.
 pub(super) fn refusal(error: &RpcError) -> String {
     format!("{} (error {})", excerpt(&error.message), error.code)

@@ -34,6 +34,8 @@ pub struct Switches {
     pub provider: Option<Provider>,
     /// Changing it expires the session.
     pub session: u32,
+    /// If given, a request in an expired session gets this JSON-RPC error with the status 200.
+    pub session_error: Option<Value>,
     /// The headers and body of every POST.
     pub seen: Vec<(HeaderMap, Value)>,
     pub origin: String,
@@ -126,7 +128,10 @@ async fn receive(State(shared): State<Shared>, headers: HeaderMap, Json(request)
             "serverInfo": {"name": "mock", "version": "1"},
         }),
         "server/discover" | "initialize" => return StatusCode::BAD_REQUEST.into_response(),
-        _ if !in_session => return StatusCode::NOT_FOUND.into_response(),
+        _ if !in_session => {
+            let reply = |error| Json(json!({"jsonrpc": "2.0", "id": request["id"], "error": error}));
+            return switches.session_error.as_ref().map(reply).ok_or(StatusCode::NOT_FOUND).into_response();
+        }
         "tools/list" => {
             // The cursor of the second page is empty.
             let page = params["cursor"].as_str().map_or(0, |cursor| cursor.len() + 1);

@@ -10,7 +10,7 @@ use super::lifecycle::{CallingConvention, Connection};
 use super::request::Outgoing;
 use crate::context::{ClientLink, Context};
 use crate::protocol::{RpcError, RpcResult, ToolResult, revision};
-use crate::upstream::fault::{Fault, RequestError, refusal};
+use crate::upstream::fault::{Fault, RequestError, in_lost_session, refusal};
 use crate::upstream::router::Reply;
 
 /// How often a server may ask for more input before it gives a result.
@@ -121,13 +121,7 @@ impl Connection {
                 let fault = Fault::new(format!("its session has ended: {}", refusal(&error)), "try again");
                 let _ = self.peer.end.set(fault.clone());
                 // A server that failed in the middle of the call may answer a ping like this too.
-                let was_turned_away = error.code != RpcError::INTERNAL_ERROR
-                    && error.message.to_lowercase().contains("session");
-                return if was_turned_away {
-                    RequestError::NotSent(fault)
-                } else {
-                    RequestError::Lost(fault)
-                };
+                return in_lost_session(Some(error.code), &error.message, fault);
             }
         }
         RequestError::Refused(error)

@@ -3,11 +3,10 @@
 
 use reqwest::header::RETRY_AFTER;
 use reqwest::{Response, StatusCode};
-use toolcrib_catalog::text;
 
 use super::body;
 use crate::protocol::{self, Message, RpcError};
-use crate::upstream::fault::{Fault, RequestError, excerpt, refusal};
+use crate::upstream::fault::{Fault, RequestError, excerpt, in_lost_session, is_from_handler, refusal};
 use crate::upstream::oauth::Challenge;
 
 pub const CHECK_URL: &str = "check that its `url` is the MCP endpoint";
@@ -40,16 +39,13 @@ impl Rejection {
     /// What became of a request in a session, if this may mean that the server has forgotten the session.
     /// Many say 400 for that, not 404.
     pub fn as_lost_session(&self) -> Option<RequestError> {
-        let was_handled = self
-            .error
-            .as_ref()
-            .is_some_and(|error| [RpcError::INVALID_PARAMS, RpcError::INTERNAL_ERROR].contains(&error.code));
+        let code = self.error.as_ref().map(|error| error.code);
         let fault = self.fault("try again");
         match self.status {
             StatusCode::NOT_FOUND => Some(RequestError::NotSent(fault)),
-            StatusCode::BAD_REQUEST if was_handled => None,
-            StatusCode::BAD_REQUEST if self.blames_session() => Some(RequestError::NotSent(fault)),
-            StatusCode::BAD_REQUEST => Some(RequestError::Lost(fault)),
+            StatusCode::BAD_REQUEST if !code.is_some_and(is_from_handler) => {
+                Some(in_lost_session(code, &self.body, fault))
+            }
             _ => None,
         }
     }
@@ -94,11 +90,5 @@ impl Rejection {
             Some(date) => format!("; it asks for a wait until {date}"),
             None => String::new(),
         }
-    }
-
-    /// The protocol has no code for a request that is turned away for its session, so servers say it in words.
-    fn blames_session(&self) -> bool {
-        let words = text::words(&text::clip(&self.body, 1_000)).join(" ");
-        ["session", "not initialized", "protocol version"].iter().any(|phrase| words.contains(phrase))
     }
 }
