@@ -148,14 +148,6 @@ impl ListedTools {
         known.map(Tool::id).or(self.view.scope.is_everything().then_some(id))
     }
 
-    /// The call that a listed tool other than `find_tools` stands for. `None` if none has this name.
-    pub(super) fn call(&self, name: &str, arguments: &Map<String, Value>) -> Option<Result<Call, Refusal>> {
-        if self.wraps(name) {
-            return Some(self.unwrapped(name, arguments.clone()));
-        }
-        Some(Ok(Call::new(self.aliased(name)?, arguments.clone().into())))
-    }
-
     /// Says that no listed tool has this name.
     pub(super) fn unlisted(&self, name: &str) -> String {
         let listed = self.definitions(Style::default(), Capabilities::default());

@@ -34,6 +34,7 @@ pub(super) async fn call(
 ) -> Outcome {
     let name =
         params["name"].as_str().ok_or_else(|| RpcError::invalid_params("`name` is required, as a string"))?;
+    // The one copy. The request has to stay whole, since a retry after a question is compared with it.
     let arguments = match &params["arguments"] {
         Value::Object(arguments) => arguments.clone(),
         Value::Null => Map::new(),
@@ -46,8 +47,9 @@ pub(super) async fn call(
     let of_app =
         context.client.capabilities.apps.then(|| apps::call(&listed.apps(), session, name)).flatten();
     let has_app = of_app.is_some() && !listed.wraps(name);
-    let call = match (listed.call(name, &arguments), of_app) {
-        (Some(call), _) => call,
+    let call = match (listed.aliased(name), of_app) {
+        _ if listed.wraps(name) => listed.unwrapped(name, arguments),
+        (Some(id), _) => Ok(Call::new(id, arguments.into())),
         (None, Some(call)) => Ok(Call { arguments: arguments.into(), ..call }),
         (None, None) => return Err(RpcError::invalid_params(listed.unlisted(name))),
     };
