@@ -17,32 +17,48 @@ pub fn count(text: &str) -> usize {
 
 /// The same for text whose lines come again and again, as those of answers do. It remembers their counts.
 pub fn count_familiar(text: &str) -> usize {
-    /// A slot holds a count in its low bits, and above them the rest of the hash that chose the slot.
-    const LOW: u64 = 0xFFFF;
-    static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
-    static SLOTS: [AtomicU64; LOW as usize + 1] = [const { AtomicU64::new(0) }; _];
-
-    let count_once = |part: &str| {
-        let hash = HASHER.hash_one(part);
-        let slot = &SLOTS[(hash & LOW) as usize];
-        match slot.load(Relaxed) ^ (hash & !LOW) {
-            known @ 0..=LOW => known as usize,
-            _ => {
-                let tokens = count(part);
-                if tokens as u64 <= LOW {
-                    slot.store(hash & !LOW | tokens as u64, Relaxed);
-                }
-                tokens
-            }
-        }
-    };
     // A token that holds a line break may go on through blank lines and slashes, and through nothing else.
     let ends_a_token = |&end: &usize| {
         let after = text[end..].trim_start_matches(' ');
         !text[end..].starts_with('/') && after.starts_with(|c: char| !c.is_whitespace())
     };
-    let ends = text.match_indices('\n').map(|(at, _)| at + 1).filter(ends_a_token).chain([text.len()]);
+    count_in_parts(text, text.match_indices('\n').map(|(at, _)| at + 1).filter(ends_a_token))
+}
+
+/// The same for text that repeats its phrases, as schemas do.
+pub fn count_repetitive(text: &str) -> usize {
+    // No token goes on from a letter or a digit into punctuation, except into an apostrophe.
+    let ends_a_token = |&end: &usize| {
+        let (last, next) = (text.as_bytes()[end - 1], text.as_bytes()[end]);
+        last.is_ascii_alphanumeric() && next.is_ascii_punctuation() && next != b'\''
+    };
+    count_in_parts(text, (1..text.len()).filter(ends_a_token))
+}
+
+/// Sums the parts between `ends`, each of which has to end a token.
+fn count_in_parts(text: &str, ends: impl Iterator<Item = usize>) -> usize {
+    let ends = ends.chain([text.len()]);
     ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end])).map(count_once).sum()
+}
+
+fn count_once(part: &str) -> usize {
+    /// A slot holds a count in its low bits, and above them the rest of the hash that chose the slot.
+    const LOW: u64 = 0xFFFF;
+    static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    static SLOTS: [AtomicU64; LOW as usize + 1] = [const { AtomicU64::new(0) }; _];
+
+    let hash = HASHER.hash_one(part);
+    let slot = &SLOTS[(hash & LOW) as usize];
+    match slot.load(Relaxed) ^ (hash & !LOW) {
+        known @ 0..=LOW => known as usize,
+        _ => {
+            let tokens = count(part);
+            if tokens as u64 <= LOW {
+                slot.store(hash & !LOW | tokens as u64, Relaxed);
+            }
+            tokens
+        }
+    }
 }
 
 /// The same in cl100k, for OpenAI's older models.
@@ -83,6 +99,11 @@ mod tests {
         #[test]
         fn remembered_lines_add_up_to_the_whole(text in "(\n|\n|\r|\t| |  |/|\\)|\\.|'s|a|The|7|é|屏|\u{2028}){0,30}") {
             prop_assert_eq!([count_familiar(&text), count_familiar(&text)], [count(&text); 2]);
+        }
+
+        #[test]
+        fn remembered_phrases_add_up_to_the_whole(text in "(\n| |  |/|\"|:|_|\\{|\\.|'|s|a|The|X|7|42|é|\u{301}|屏){0,30}") {
+            prop_assert_eq!([count_repetitive(&text), count_repetitive(&text)], [count(&text); 2]);
         }
     }
 

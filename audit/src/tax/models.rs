@@ -172,7 +172,7 @@ impl ChatModel {
     }
 
     fn counter(&self) -> fn(&str) -> usize {
-        if self.rule == CountingRule::OpenAiCl100k { tokens::count_cl100k } else { tokens::count }
+        if self.rule == CountingRule::OpenAiCl100k { tokens::count_cl100k } else { tokens::count_repetitive }
     }
 }
 
