@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::BoxFuture;
+use futures::future::{BoxFuture, join_all};
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
@@ -189,6 +189,14 @@ impl Gateway {
     /// Tells the servers that the roots of the gateway's one client have changed.
     pub fn roots_changed(&self) {
         self.registry().upstreams.values().for_each(|upstream| upstream.roots_changed());
+    }
+
+    /// Ends the user's own connections, and takes what their calls added out of the lists. Await it before a
+    /// gateway that has served only the user lets others in.
+    pub async fn forget_users_changes(&self) {
+        let registry = self.registry();
+        join_all(registry.upstreams.values().map(|upstream| upstream.forget_users_changes())).await;
+        self.searcher.until_indexed(&registry).await;
     }
 
     /// Whether the model and the vectors are ready.

@@ -38,7 +38,7 @@ impl Authenticator {
         let guards_servers = !allowed.no_auth && !allowed.proxy_authenticates;
         let anyone =
             Caller { is_user: !allowed.proxy_authenticates, is_anonymous: guards_servers, ..gateway.user() };
-        let keyring = Keyring::follow(&gateway.registry().loaded.config, anyone);
+        let keyring = Keyring::follow(gateway, anyone);
         Self { keyring, gateway: gateway.clone(), guards_servers, sign_in: Arc::default() }
     }
 

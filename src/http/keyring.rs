@@ -7,9 +7,10 @@ use std::sync::{Arc, PoisonError, RwLock};
 use sha2::{Digest, Sha256};
 
 use super::user_token::UserToken;
+use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
+use toolcrib_gateway::Gateway;
 use toolcrib_gateway::access::Caller;
-use toolcrib_gateway::config::Config;
 use toolcrib_gateway::config::tokens::{HASH_PREFIX, Tokens};
 use toolcrib_gateway::files::{self, Watcher};
 
@@ -35,12 +36,13 @@ pub fn hash(secret: &str) -> String {
 }
 
 impl Keyring {
-    /// Starts from `config`, and follows its file. At first, without tokens, everyone is `user`. Call it in a runtime.
-    pub fn follow(config: &Config, user: Caller) -> Arc<Self> {
+    /// Starts from the gateway's config, and follows its file. At first, without tokens, everyone is `user`. Call it in a runtime.
+    pub fn follow(gateway: &Gateway, user: Caller) -> Arc<Self> {
+        let config = gateway.registry().loaded.config.clone();
         let keyring = Arc::new(Self { user, admitted: RwLock::new(Admitted::Anyone) });
         keyring.replace(config.tokens.clone());
         if config.has_file() {
-            tokio::spawn(keyring.clone().keep_current(config.path.clone()));
+            tokio::spawn(keyring.clone().keep_current(config.path.clone(), gateway.clone()));
         }
         keyring
     }
@@ -111,23 +113,30 @@ impl Keyring {
     }
 
     /// Apart from the catalog's reloading, which stops at any file that cannot be read.
-    async fn keep_current(self: Arc<Self>, path: PathBuf) {
+    async fn keep_current(self: Arc<Self>, path: PathBuf, gateway: Gateway) {
         let mut watcher = Watcher::start();
         // From the start too, since the file may have changed after the config was loaded.
         let mut is_stale = true;
         loop {
-            tokio::task::block_in_place(|| {
-                // A file is read only once it is still. Half saved, a token could lack its limits.
-                if watcher.changed(vec![path.clone()]) {
-                    is_stale = true;
-                } else if std::mem::take(&mut is_stale) {
-                    match toolcrib_gateway::config::read_tokens(&path) {
-                        Ok(tokens) => self.replace(tokens),
-                        Err(error) => tracing::warn!("keeping the last good tokens: {error:#}"),
-                    }
+            // A file is read only once it is still. Half saved, a token could lack its limits.
+            if block_in_place(|| watcher.changed(vec![path.clone()])) {
+                is_stale = true;
+            } else if std::mem::take(&mut is_stale) {
+                match block_in_place(|| toolcrib_gateway::config::read_tokens(&path)) {
+                    Ok(tokens) => self.admit(tokens, &gateway).await,
+                    Err(error) => tracing::warn!("keeping the last good tokens: {error:#}"),
                 }
-            });
+            }
             tokio::time::sleep(files::POLL).await;
         }
+    }
+
+    /// The first tokens come in only once the user is out, with all that the user's calls added to the lists.
+    async fn admit(&self, tokens: Option<Tokens>, gateway: &Gateway) {
+        if tokens.is_some() && !self.has_tokens() {
+            self.replace(Some(Tokens::default()));
+            gateway.forget_users_changes().await;
+        }
+        self.replace(tokens);
     }
 }

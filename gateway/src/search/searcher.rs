@@ -236,7 +236,7 @@ impl Searcher {
     }
 
     /// Waits until the index has every list that has arrived.
-    async fn until_indexed(&self, registry: &Registry) {
+    pub async fn until_indexed(&self, registry: &Registry) {
         let changes = *registry.environment.changes.borrow();
         let _ = self.changes().wait_for(|indexed| *indexed >= changes).await;
     }

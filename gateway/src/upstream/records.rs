@@ -58,6 +58,22 @@ impl Records {
         self.was_changed_by_call.fetch_or(self.was_called.load(Relaxed), Relaxed);
     }
 
+    /// If a call may have changed the lists, goes back to the cached ones, which none has. Says whether it did.
+    pub fn restore_lists(&self) -> bool {
+        self.was_called.store(false, Relaxed);
+        if !self.was_changed_by_call.swap(false, Relaxed) {
+            return false;
+        }
+        let cached = list_cache::load(&self.target.launch.borrow(), self.offered);
+        let (listing, others) = cached.map(|cached| (cached.listing, cached.other_lists)).unzip();
+        self.state.send_modify(|state| {
+            state.listing = listing.map(|listing| Arc::new(listing.redacted()));
+            state.other_lists = others.flatten().map(|others| Arc::new(others.redacted()));
+        });
+        self.environment.count_change();
+        true
+    }
+
     /// Takes a list of tools that holds nothing of one caller's. A server may leave tools out for a client that
     /// was `offered` less, and those stay, unless the same connection `had` them before.
     pub async fn set_tools(&self, mut listing: Listing, offered: Capabilities, had: &HashSet<String>) {

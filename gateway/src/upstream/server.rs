@@ -210,6 +210,19 @@ impl Upstream {
         }
     }
 
+    /// Ends the user's own connections, and takes what their calls changed out of the lists.
+    pub(crate) async fn forget_users_changes(&self) {
+        let users = Vec::from_iter(self.owned().extract_if(|owner, _| !owner.is_token).map(|(_, it)| it));
+        users.iter().for_each(|supervisor| supervisor.stop());
+        for supervisor in &users {
+            supervisor.until_closed().await;
+        }
+        let is_shared = self.records.target.launch.borrow().is_shared;
+        if !is_shared && self.records.restore_lists() {
+            self.renew();
+        }
+    }
+
     /// Has its tools listed again in the background, if their time to live is over. No child is started for that.
     pub(crate) fn renew_if_expired(&self) {
         let mut has_expired = false;

@@ -63,6 +63,29 @@ fn one_callers_clients_share_a_modern_child_and_lose_a_tool_that_a_legacy_one_wi
 }
 
 #[test]
+fn a_tool_that_one_tokens_connection_adds_is_that_tokens_alone() {
+    let sandbox = Sandbox::new();
+    let desk = sandbox.upstream("desk", with_scripts(json!({"change": ["notify"]})));
+    sandbox.config(CONFIG, &desk.toml());
+    let tokens = ["ann", "bob"].map(|name| token(&sandbox, &[name]));
+    let server = serve(&sandbox);
+    let [ann, bob] = tokens.map(|token| Client::holding(&server, &token));
+    let finds = |client: &Client| {
+        let search = json!({"name": "find_tools", "arguments": {"query": "payroll"}});
+        client.mcp("tools/call", search).body.to_string().contains("desk__payroll")
+    };
+    for client in [&ann, &bob] {
+        client.call("desk__get", json!({})).data();
+    }
+
+    desk.set(json!({"tools": [read_only("change", "Do it"), read_only("payroll", "Read the payroll")]}));
+    ann.call("desk__change", json!({})).data();
+    eventually(|| finds(&ann));
+    assert!(!finds(&bob));
+    assert_eq!(bob.call("desk__payroll", json!({})).status, 404);
+}
+
+#[test]
 fn a_question_on_a_shared_child_reaches_its_own_caller_or_nobody() {
     let sandbox = Sandbox::new();
     let question = json!({"method": "elicitation/create", "params": {"message": "Your PIN?"}});

@@ -90,6 +90,35 @@ fn the_configs_tokens_take_its_place() {
 }
 
 #[test]
+fn a_first_token_sees_nothing_that_the_users_calls_added() {
+    let sandbox = Sandbox::new();
+    let file = |names: &[&str]| {
+        let items = Vec::from_iter(names.iter().map(|name| tool(name, "")));
+        let announce = r#"{"jsonrpc":"2.0","method":"notifications/prompts/list_changed"}"#.to_owned() + "\n";
+        json!({"tools": items, "others": {"prompts/list": {"prompts": items}}, "scripts": {"open": ["notify", {"print": announce}]}})
+    };
+    let desk = sandbox.upstream("desk", file(&["echo", "open"]));
+    let server = start(sandbox.config(CONFIG, &desk.toml()), &[]);
+    let lists = |client: &Client| {
+        [
+            client.call("desk__payroll", json!({})).status != 404,
+            client.mcp("prompts/list", json!({})).body.to_string().contains("payroll"),
+        ]
+    };
+    let user = Client::holding(&server, &stored(&sandbox));
+    user.call("desk__echo", json!({})).data();
+    desk.set(file(&["echo", "open", "payroll"]));
+    user.call("desk__open", json!({})).data();
+    eventually(|| lists(&user) == [true; 2]);
+    desk.set(file(&["echo", "open"]));
+
+    let named = Client::holding(&server, &token(&sandbox, &["ci"]));
+    eventually(|| named.get("/v1/servers").status == 200);
+    assert_eq!(lists(&named), [false; 2]);
+    named.call("desk__echo", json!({})).data();
+}
+
+#[test]
 fn a_flag_does_without_it() {
     let sandbox = with_server();
     for flags in [&["--no-auth"][..], &["--allow-host", "tools.example.com", "--proxy-authenticates"]] {
