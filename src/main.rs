@@ -25,7 +25,7 @@ const OPEN_FILES: u64 = 65_536;
 fn main() -> ExitCode {
     script_engine::serve_if_asked();
     let cli = cli::Cli::parse();
-    terminal::start_logging(cli.logs_json());
+    terminal::start_logging(cli.logs_json(), cli.is_quiet());
     toolcrib_gateway::tls::install_provider();
     // Each child takes several descriptors, and macOS starts a program with 256.
     let _ = rlimit::increase_nofile_limit(OPEN_FILES);

@@ -21,9 +21,10 @@ pub const REQUESTS: &str = "toolcrib::requests";
 static IS_WATCHED: OnceLock<bool> = OnceLock::new();
 
 /// Sends messages to stderr. `TOOLCRIB_LOG` takes a level or a `tracing` filter.
-pub fn start_logging(as_json: bool) {
+pub fn start_logging(as_json: bool, is_quiet: bool) {
     IS_WATCHED.get_or_init(|| !as_json && io::stderr().is_terminal());
-    let default = if as_json { "toolcrib=info".to_owned() } else { format!("toolcrib=info,{REQUESTS}=off") };
+    let level = if is_quiet { "toolcrib=warn" } else { "toolcrib=info" };
+    let default = if as_json { level.to_owned() } else { format!("{level},{REQUESTS}=off") };
     let filter = EnvFilter::try_from_env("TOOLCRIB_LOG").unwrap_or_else(|_| EnvFilter::new(default));
     let logger = tracing_subscriber::fmt().log_internal_errors(false).with_env_filter(filter);
     let logger = logger.with_writer(io::stderr);
@@ -101,6 +102,11 @@ fn safe_lines(message: &str) -> Vec<String> {
 /// Writes a result and a final newline to stdout.
 pub fn print(result: &str) -> io::Result<()> {
     writeln!(io::stdout().lock(), "{}", result.trim_end_matches('\n'))
+}
+
+/// The same for text whose own blank lines at the end have to stay.
+pub fn print_exactly(text: &str) -> io::Result<()> {
+    writeln!(io::stdout().lock(), "{}", text.strip_suffix('\n').unwrap_or(text))
 }
 
 /// Writes a result to stdout as JSON.

@@ -6,8 +6,8 @@ use clap::CommandFactory;
 
 use super::output::Format;
 use super::{
-    approve, audit, completions, enrich, eval, examples, export, find, init, lab, lock, login, man, prune,
-    serve, status, token, usage,
+    approve, audit, call, completions, enrich, eval, examples, export, find, init, lab, lock, login, man,
+    prune, run, serve, status, token, usage,
 };
 
 /// Gives an agent one tool, find_tools, in place of a whole catalog.
@@ -22,6 +22,10 @@ pub struct Cli {
 enum Command {
     /// Search a catalog, and print what an agent would get
     Find(find::FindArgs),
+    /// Call one tool of a config's servers, under its policy, and print the result
+    Call(call::CallArgs),
+    /// Run JavaScript that calls those tools, and print what it returns
+    Run(run::RunArgs),
     /// Serve find_tools, and calls to a config's servers, over MCP on stdio or HTTP
     Serve(serve::ServeArgs),
     /// Move your clients' servers behind toolcrib
@@ -64,10 +68,17 @@ impl Cli {
         matches!(&self.command, Command::Serve(args) if args.log_format == Format::Json)
     }
 
+    /// Whether only warnings and errors are worth a line. An agent reads all that a call prints.
+    pub fn is_quiet(&self) -> bool {
+        matches!(self.command, Command::Call(_) | Command::Run(_))
+    }
+
     /// Runs the subcommand. An error means that it could not run.
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
             Command::Find(args) => find::run(args)?,
+            Command::Call(args) => return call::run(&args),
+            Command::Run(args) => return run::run(&args),
             Command::Serve(args) => serve::run(args)?,
             Command::Init(args) => init::run(args)?,
             Command::Status(args) => status::run(&args)?,

@@ -2,6 +2,7 @@
 
 mod approve;
 mod audit;
+mod call;
 mod command;
 mod completions;
 mod embedding;
@@ -17,9 +18,11 @@ mod llm;
 mod lock;
 mod login;
 mod man;
+mod one_call;
 mod output;
 mod price;
 mod prune;
+mod run;
 mod serve;
 mod status;
 mod token;

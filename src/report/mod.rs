@@ -14,6 +14,7 @@ pub mod sarif;
 pub mod search;
 mod session_cost;
 pub mod status;
+pub mod tool_result;
 mod usage;
 
 pub use document::{Cell, Document};

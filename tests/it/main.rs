@@ -6,6 +6,7 @@ mod answers;
 mod api;
 mod architecture;
 mod audit;
+mod call;
 mod config;
 mod docs;
 mod enrich;

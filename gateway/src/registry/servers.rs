@@ -95,10 +95,8 @@ impl Registry {
 
     /// The same, of only the servers that `shows` accepts.
     pub(crate) fn missing_among(&self, shows: impl Fn(&str) -> bool) -> Vec<String> {
-        let missing = self
-            .upstreams
-            .iter()
-            .filter(|(name, upstream)| upstream.state().listing.is_none() && shows(name));
+        let missing =
+            self.upstreams.iter().filter(|(name, upstream)| upstream.state().is_missing() && shows(name));
         missing.map(|(name, upstream)| format!("{name} ({})", upstream.state().why_unlisted())).collect()
     }
 

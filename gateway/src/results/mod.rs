@@ -11,8 +11,10 @@ mod pattern;
 mod select;
 mod split;
 mod stored;
+mod whole;
 
 pub(crate) use next_page::next_page;
 pub use pages::NEXT_PAGE;
 pub(crate) use pages::first_page;
 pub(crate) use stored::whole_result;
+pub use whole::{ResultFilter, whole};

@@ -82,7 +82,7 @@ impl<'a> Arguments<'a> {
 }
 
 /// What was found, a line each, and a sentence about it. With both, the pattern searches the path's values.
-fn search(
+pub(super) fn search(
     stored: &StoredResult,
     pattern: Option<&str>,
     path: Option<&str>,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::bail;
+use futures::future::join_all;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout, timeout_at};
 use toolcrib_catalog::{text, tokens};
@@ -23,7 +24,7 @@ use crate::context::Context;
 use crate::files;
 use crate::registry::{LiveRegistry, Offer, Registry};
 use crate::store::Store;
-use crate::upstream::ServerState;
+use crate::upstream::{Clients, ServerState};
 
 /// With no cached lists, searches in the first moments wait for the servers that start quickly.
 const GRACE: Duration = Duration::from_millis(1_500);
@@ -208,17 +209,26 @@ impl Searcher {
     }
 
     /// Waits, until `grace` after the start, for the first lists of the servers that could have this tool.
+    /// For a command, which has not started them, it does so now.
     pub async fn wait_for_id(&self, id: &str, grace: Duration) {
-        if self.index.current().catalog().get(id).is_some() {
+        let registry = self.registry();
+        let is_command = matches!(registry.environment.clients, Clients::Command);
+        // A bare name may turn out to be another server's too.
+        if self.index.current().catalog().get(id).is_some_and(|tool| !is_command || tool.id() == id) {
             return;
         }
-        let registry = self.registry();
+        // This only chooses whom to wait for. The id is still looked up whole.
+        let (named, others): (Vec<_>, Vec<_>) = registry
+            .upstreams
+            .values()
+            .partition(|upstream| id.starts_with(&format!("{}__", upstream.name())));
+        let awaited = if named.is_empty() { others } else { named };
+        if is_command {
+            join_all(awaited.iter().map(|upstream| upstream.list_if_due())).await;
+            return self.until_indexed(&registry).await;
+        }
         let first_lists = async {
-            // This only chooses whom to wait for. The id is still looked up whole.
-            match registry.upstreams.iter().find(|(name, _)| id.starts_with(&format!("{name}__"))) {
-                Some((_, upstream)) => upstream.until(ServerState::is_known).await,
-                None => registry.until_all(ServerState::is_known).await,
-            }
+            join_all(awaited.iter().map(|upstream| upstream.until(ServerState::is_known))).await;
             self.until_indexed(&registry).await;
         };
         let _ = timeout_at(self.started + grace, first_lists).await;

@@ -14,6 +14,8 @@ const NOTICE_BACKLOG: usize = 1_024;
 pub enum Clients {
     /// One client, for as long as the gateway lives, as on stdio. It is called on the connection that lists.
     One(ClientLink),
+    /// One command of a shell, which can be asked nothing. A server starts only when a call may need it.
+    Command,
     /// Any number, as over HTTP. Each caller gets connections of its own.
     #[default]
     Many,

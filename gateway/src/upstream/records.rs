@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-use super::environment::{Environment, Notice};
+use super::environment::{Clients, Environment, Notice};
 use super::fault::Fault;
 use super::listing::{ListKind, Listing, OtherLists};
 use super::state::ServerState;
@@ -35,7 +35,8 @@ pub(super) struct Records {
 impl Records {
     /// Starts from the cached lists. With `refresh`, new ones are due however fresh those are.
     pub fn new(target: Arc<Target>, environment: Environment, offered: Capabilities, refresh: bool) -> Self {
-        let mut state = ServerState { is_listing_due: true, ..ServerState::default() };
+        let waits_for_call = matches!(environment.clients, Clients::Command);
+        let mut state = ServerState { is_listing_due: true, waits_for_call, ..ServerState::default() };
         if let Some(cached) = list_cache::load(&target.launch.borrow(), offered) {
             state.is_listing_due = refresh || !cached.is_fresh;
             state.expires = expiry(&cached.listing, false, cached.age);

@@ -60,6 +60,7 @@ impl Upstream {
     ) -> Self {
         let offered = match &environment.clients {
             Clients::One(client) => client.capabilities,
+            Clients::Command => Capabilities::default(),
             // Whoever shares it could be asked for the roots that everyone then works in.
             Clients::Many => Capabilities { roots: !launch.is_shared, ..Capabilities::ALL },
         };
@@ -210,6 +211,12 @@ impl Upstream {
         }
     }
 
+    /// Lets a server that waits for a call start for its lists, and waits until those are up to date.
+    pub(crate) async fn list_if_due(&self) {
+        self.records.state.send_modify(|state| state.waits_for_call = false);
+        self.until(|state| !state.is_listing_due).await;
+    }
+
     /// Ends the user's own connections, and takes what their calls changed out of the lists.
     pub(crate) async fn forget_users_changes(&self) {
         let users = Vec::from_iter(self.owned().extract_if(|owner, _| !owner.is_token).map(|(_, it)| it));
@@ -266,7 +273,7 @@ fn supervise(
         Clients::Many if role == Role::Listing && offered.roots => {
             (configured.or(Some(roots_result(&[]))), None)
         }
-        Clients::Many => (configured, None),
+        Clients::Many | Clients::Command => (configured, None),
     };
     let follower = Arc::new(ChangeFollower::new(records.clone(), owner, offered));
     let listener = follower.clone();

@@ -26,6 +26,8 @@ pub struct ServerState {
     pub are_others_due: bool,
     /// When the server announced a change that is not in `listing` yet.
     pub announced: Option<Instant>,
+    /// Whether it starts only for a call, even if a list is due.
+    pub(super) waits_for_call: bool,
     /// When `listing` should be fetched again, if the server said so and announces no changes.
     pub(super) expires: Option<Instant>,
 }
@@ -34,6 +36,11 @@ impl ServerState {
     /// Whether nothing more is to be learned of its tools by waiting.
     pub fn is_known(&self) -> bool {
         self.listing.is_some() || !self.is_listing_due
+    }
+
+    /// Whether its tools were asked for, and are not known.
+    pub fn is_missing(&self) -> bool {
+        self.listing.is_none() && !self.waits_for_call
     }
 
     /// Why its tools are not known, in a word or two.

@@ -225,7 +225,9 @@ impl Supervisor {
         let is_restart = (1..=UNASKED_RESTARTS).contains(&phase.failures);
         let mut states = self.records.state.subscribe();
         // Nobody can ask for a tool of a server that was never listed.
-        let is_due = |state: &ServerState| is_restart || state.listing.is_none() || state.is_listing_due;
+        let is_due = |state: &ServerState| {
+            !state.waits_for_call && (is_restart || state.listing.is_none() || state.is_listing_due)
+        };
         let _ = states.wait_for(is_due).await;
         sleep_until(retry_at).await;
         let permit = UNASKED_STARTS.acquire().await;
@@ -325,7 +327,7 @@ impl Supervisor {
             (Some(Duration::ZERO), _) => None,
             (limit, _) if !was_called => Some(limit.map_or(LINGER, |limit| limit.min(LINGER))),
             (Some(limit), _) => Some(limit),
-            (None, Clients::One(_)) => None,
+            (None, Clients::One(_) | Clients::Command) => None,
             (None, Clients::Many) => Some(DEFAULT_IDLE_TIMEOUT),
         }
     }

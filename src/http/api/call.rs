@@ -2,16 +2,16 @@
 
 use axum::Json;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+use serde::Deserialize;
+use serde_json::Value;
 use toolcrib_catalog::export::Dialect;
 use toolcrib_gateway::call::arguments::unquoted;
 
 use super::reply::{ApiError, ErrorCode};
 use super::route::ApiRequest;
 use crate::mcp::ListedTools;
-use toolcrib_gateway::call::{Call, DryRun, Refusal};
+use crate::report::tool_result::CallReply;
+use toolcrib_gateway::call::{Call, Refusal};
 
 pub(super) const ERRORS: &[ErrorCode] = &[
     ErrorCode::UnknownTool,
@@ -43,22 +43,6 @@ pub(super) struct Params {
     idempotency_key: Option<String>,
 }
 
-/// What the tool answered.
-#[derive(Serialize, JsonSchema)]
-#[schemars(rename = "ToolResult")]
-pub(super) struct CallReply {
-    /// MCP content blocks.
-    #[schemars(with = "Vec<Map<String, Value>>")]
-    content: Vec<Value>,
-    #[schemars(with = "Option<Value>")]
-    structured_content: Option<Box<RawValue>>,
-    /// Whether the tool itself reports a failure.
-    is_error: bool,
-    /// Only for a dry run.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    dry_run: Option<DryRun>,
-}
-
 pub(super) async fn post(api: ApiRequest, Json(params): Json<Params>) -> Result<CallReply, ApiError> {
     let Params { id, arguments, dialect, read_only, dry_run, idempotency_key } = params;
     let listed = ListedTools::now(&api.gateway, &api.caller).await?;
@@ -73,13 +57,7 @@ pub(super) async fn post(api: ApiRequest, Json(params): Json<Params>) -> Result<
     let context = api.caller.into();
     let mut output = api.gateway.call(&context, call).await?;
     let dry_run = output.dry_run.take();
-    let result = api.gateway.first_page(&context, output).await;
-    Ok(CallReply {
-        is_error: result.is_error(),
-        content: result.content,
-        structured_content: result.structured,
-        dry_run,
-    })
+    Ok(CallReply::new(api.gateway.first_page(&context, output).await, dry_run))
 }
 
 /// The call that a model means, so that a client can pass on any tool use as it came.
