@@ -11,11 +11,14 @@ use toolcrib_audit::tax::{ChatModel, DEFAULT_MODELS};
 use toolcrib_catalog::text::{self, counted};
 use toolcrib_catalog::{Catalog, Globs, Plan};
 use toolcrib_index::eval::{self, Comparison, LabelledQuery};
+use toolcrib_index::usage::Event;
 use toolcrib_index::{Index, Vectors};
 
 use super::input::Input;
 use super::output::ReportFormat;
 use crate::{report, terminal};
+use toolcrib_gateway::config::Config;
+use toolcrib_gateway::usage::log;
 use toolcrib_gateway::{files, paths};
 
 const PLAN_HELP: &str = "Write the decisions to this TOML file for review; those already in it stand";
@@ -86,6 +89,7 @@ pub fn run(args: &PruneArgs) -> anyhow::Result<ExitCode> {
     };
     let options =
         Options { distinct_servers: config.named_servers().collect(), ..args.options(&catalog, plan)? };
+    let options = options.with_usage(&usage(&config));
     let choice = args.embedding.choice();
     let meaning = match choice.load()? {
         Some(model) => choice.embed(&catalog, &model, || true)?.map(|vectors| (model, vectors)),
@@ -176,6 +180,14 @@ impl PruneArgs {
             ..Options::default()
         })
     }
+}
+
+/// What agents did with the config's tools, if that is logged.
+fn usage(config: &Config) -> Vec<Event> {
+    let is_logged = config.has_file() && config.logs_usage();
+    let events = is_logged.then(|| log::read(&config.open_store()?, config.usage));
+    let warn = |error: &_| tracing::warn!("choosing without regard to use: {error:#}");
+    events.and_then(|events| events.inspect_err(warn).ok()).unwrap_or_default()
 }
 
 /// Both runs are judged by the same labels, in which a replacement counts for the tool that it replaces.

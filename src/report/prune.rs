@@ -164,7 +164,10 @@ fn left_alone(doc: &mut Document, pruning: &Pruning, all: bool) {
         held.entry(tool.why).or_default().push(runs);
     }
     kinds.extend(held.into_iter().map(|(why, tools)| ("covered tool", keep_reason(why).to_owned(), tools)));
-    let doubtful = pairs(&|pair| pair.relation != Relation::Analog && pair.confidence < pruning.threshold);
+    let apart = pairs(&|pair| pair.access_differs);
+    kinds.push(("pair", "that do one job with another account or on other data".to_owned(), apart));
+    let is_overlap = |pair: &NamedPair| pair.relation != Relation::Analog && !pair.access_differs;
+    let doubtful = pairs(&|pair| is_overlap(pair) && pair.confidence < pruning.threshold);
     kinds.push(("likely overlap", format!("under --threshold {:.2}", pruning.threshold), doubtful));
     let confusable = pairs(&|pair| pair.confusable);
     kinds.push(("pair", "on different systems that the text does not tell apart".to_owned(), confusable));

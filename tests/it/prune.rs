@@ -76,6 +76,67 @@ fn a_tool_goes_only_for_one_that_takes_all_its_arguments() {
 }
 
 #[test]
+fn the_keeper_is_chosen_by_what_it_can_do_then_by_use_then_by_cost() {
+    let sandbox = Sandbox::new();
+    let lister = |name: &str, note: &str, values: &[&str]| {
+        let schema =
+            json!({"type": "object", "properties": {"state": {"enum": values, "description": note}}});
+        json!({"name": name, "description": "List the boards in Acme.", "inputSchema": schema})
+    };
+    let keeper = |cheap_values: &[&str]| {
+        let dear = lister("list_boards", &"Which boards to list. ".repeat(20), &["open", "shut"]);
+        let more = [dear, tool("print_poster", "Print a poster in Acme."), tool("pay", "Pay Acme.")];
+        let dear = sandbox.upstream("acme-a", json!({"tools": more}));
+        let cheap = sandbox.upstream("acme-b", json!({"tools": [lister("list_boards", "", cheap_values), tool("ring", "Ring Acme."), tool("nap", "Nap at Acme.")]}));
+        sandbox.config("c.toml", &(dear.toml() + &cheap.toml()));
+        sandbox.run(&["status", "--config", "c.toml"]).ok();
+        let group =
+            sandbox.run(&["prune", "--config", "c.toml", "--format", "json"]).json()["groups"][0].take();
+        format!("{}: {}", group["keep"].as_str().unwrap(), group["why"].as_str().unwrap())
+    };
+    assert_has(keeper(&["open", "shut"]), "acme-b__list_boards: it does as much for less: ");
+    sandbox.run(&["call", "acme-a__list_boards", "{}", "--config", "c.toml"]).ok();
+    assert_eq!(keeper(&["open", "shut"]), "acme-a__list_boards: it is used more: 1 call against 0");
+    assert_eq!(keeper(&["open", "shut", "all"]), "acme-b__list_boards: it takes more arguments");
+}
+
+#[test]
+fn no_tool_is_covered_by_one_with_another_account_or_other_data() {
+    let takes = |key: &str, name: &str, description: &str| {
+        let schema = json!({"type": "object", "properties": {key: {"type": "string"}}, "required": [key]});
+        json!({"name": name, "description": description, "inputSchema": schema})
+    };
+    let service = Sandbox::new();
+    service.server("fetch", [takes("url", "fetch", "Fetch a URL and return its content.")]);
+    service.server(
+        "owl",
+        [takes("url", "read_page", "Get the text of a URL."), takes("query", "search", "Search the web.")],
+    );
+    let about = ["List the cards in Acme.", "List the cards in Acme. Requires a paid plan."];
+    for sandbox in [service, rivals("list_cards", about, [json!({}), json!({})])] {
+        let report = prune(&sandbox, &["--threshold", "0", "--format", "json"]).json();
+        assert_eq!([&report["drops"], &report["servers"]], [&json!([]); 2]);
+        assert_eq!(report["pairs"][0]["access_differs"], true);
+        assert_has(prune(&sandbox, &[]).ok(), "with another account or on other data");
+    }
+}
+
+#[test]
+fn a_spec_given_twice_is_merged_unless_its_addresses_differ() {
+    let drops = |addresses: [&str; 2]| {
+        let sandbox = Sandbox::new();
+        for (name, url) in ["garage", "fleet"].iter().zip(addresses) {
+            let spec =
+                json!({"openapi": "3.1.0", "servers": [{"url": url}], "paths": {"/cars": {"get": {}}}});
+            sandbox.write(&format!("tools/{name}.json"), spec.to_string());
+        }
+        dropped(&sandbox, &["--threshold", "0"]).len()
+    };
+    assert_eq!(drops(["https://cars.example", "https://cars.example/"]), 1);
+    assert_eq!(drops(["https://cars.example", "https://staging.cars.example"]), 0);
+}
+
+#[test]
 fn a_planned_drop_names_the_nested_parameters_that_it_loses() {
     let properties = [json!({"page": {}, "size": {}}), json!({"page": {}})];
     let sandbox =

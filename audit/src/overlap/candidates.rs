@@ -9,6 +9,7 @@ use toolcrib_index::Vectors;
 
 use super::judge;
 use super::judged_tool::JudgedTool;
+use super::parameter::Parameter;
 use super::words::hash;
 
 /// How many of the tools after it in a block each tool meets.
@@ -66,7 +67,13 @@ fn pairs_in_block(block: &[BlockEntry]) -> impl Iterator<Item = (u32, u32)> {
 /// A key once for the whole catalog, and once for each sign of the tool's system, so that a crowd of
 /// tools on other systems cannot keep it from its twin.
 fn scoped(judged: &JudgedTool, keys: Vec<u64>) -> Vec<u64> {
-    let mut scopes = vec![0, hash(judged.profile.tool.server())];
+    let mut scoped = in_own_system(judged, &keys);
+    scoped.extend(keys.iter().map(|key| hash((key, 0_u64))));
+    scoped
+}
+
+fn in_own_system(judged: &JudgedTool, keys: &[u64]) -> Vec<u64> {
+    let mut scopes = vec![hash(judged.profile.tool.server())];
     scopes.extend(judged.names().map(|name| hash(("system", name))));
     scopes.extend(judged.generic_system.map(hash));
     keys.iter().flat_map(|key| scopes.iter().map(move |scope| hash((key, scope)))).collect()
@@ -78,29 +85,71 @@ fn own_keys(judged: &JudgedTool) -> Vec<u64> {
     let mut keys: Vec<_> = jobs.map(|job| hash((job.action, &job.object))).collect();
     keys.extend(judge::batched(judged).map(|items| hash(("batch", &items.key))));
     let mut keys = scoped(judged, keys);
+    if judged.profile.required().any(|it| it.is_query_language) {
+        keys.extend(in_own_system(judged, &[records_key(judged)]));
+    }
     keys.push(hash((judged.profile.tool.server(), judged.profile.tool.name())));
+    let switches =
+        judged.profile.parameters.iter().filter(|it| judged.job.action == "get" && it.includes_parts());
+    let parts = switches.flat_map(|switch| switch.offers.hashes()).map(|word| hash(("part", word)));
+    keys.extend(in_own_system(judged, &Vec::from_iter(parts)));
     keys
 }
 
-/// Where a related tool would be: under a shorter name, as a batch, or as the successor that this one names.
+/// Where a related tool would be: under a shorter name, as a batch, or as one that this one names.
 fn wider_keys(judged: &JudgedTool) -> Vec<u64> {
     let (action, object) = (judged.job.action, &judged.job.object);
-    let mut keys = Vec::new();
-    let places = 0..object.len().min(MAX_OBJECT_WORDS);
-    for first in places.clone() {
-        for second in first..places.end {
-            let rest = object.iter().enumerate().filter(|&(at, _)| at != first && at != second);
-            keys.push(hash((action, rest.map(|(_, word)| word).collect::<Vec<_>>())));
-        }
-        if judged.profile.says_one() {
-            keys.push(hash(("batch", &object[first])));
-        }
+    let mut keys = Vec::from_iter(shorter_objects(object).map(|rest| hash((action, rest))));
+    if judged.profile.says_one() || judged.may_write() {
+        keys.extend(object.iter().take(MAX_OBJECT_WORDS).map(|word| hash(("batch", word))));
     }
     keys.extend(judged.profile.alternatives.iter().map(|other| hash((other, object))));
     keys.extend(judge::plain_job(judged).map(|job| hash((action, job.object))));
     let mut keys = scoped(judged, keys);
+    keys.extend(in_own_system(judged, &keys_of_other_actions(judged)));
+
     let tool = judged.profile.tool;
-    keys.extend(deprecation::successors(tool).iter().map(|successor| hash((tool.server(), successor.name))));
+    let successors = deprecation::successors(tool).into_iter().map(|successor| successor.name);
+    keys.extend(successors.chain(judge::shortcut_target(judged)).map(|name| hash((tool.server(), name))));
+    keys
+}
+
+/// `object` without any one or two of its words.
+fn shorter_objects(object: &[String]) -> impl Iterator<Item = Vec<&String>> {
+    let end = object.len().min(MAX_OBJECT_WORDS);
+    let left_out = (0..end).flat_map(move |first| (first..end).map(move |second| [first, second]));
+    left_out.map(move |places| {
+        (0..object.len()).filter(|at| !places.contains(at)).map(|at| &object[at]).collect()
+    })
+}
+
+fn records_key(judged: &JudgedTool) -> u64 {
+    hash(("records", Vec::from_iter(judge::queried_records(judged).iter().map(|it| &it.key))))
+}
+
+/// The update that a tool may be one field of, the query that it may be one case of, and the tool whose result
+/// may include its own.
+fn keys_of_other_actions(judged: &JudgedTool) -> Vec<u64> {
+    let object = &judged.job.object;
+    let others: &[&str] = match judged.job.action {
+        "list" => &["search", "get"],
+        "search" => &["list"],
+        _ if judge::may_set(judged) => &["update"],
+        _ => &[],
+    };
+    let objects = || shorter_objects(object).chain([object.iter().collect()]);
+    let mut keys =
+        Vec::from_iter(others.iter().flat_map(|other| objects().map(move |rest| hash((other, rest)))));
+    if judged.job.action == "update" {
+        keys.extend(
+            judged.profile.required().filter_map(Parameter::identifies).map(|it| hash(("update", it))),
+        );
+    }
+    if matches!(judged.job.action, "search" | "count") {
+        keys.push(records_key(judged));
+    }
+    keys.extend(judge::jobs_for_all(judged).into_iter().map(|job| hash((job.action, job.object))));
+    keys.extend(judged.head.as_deref().map(|head| hash(("part", hash(head)))));
     keys
 }
 

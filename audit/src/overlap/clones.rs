@@ -6,10 +6,16 @@ use super::judged_tool::JudgedTool;
 
 /// Keeps the first of each set of clones in `judged_tools`, and returns the sets as positions in the catalog.
 pub(super) fn take(judged_tools: &mut Vec<JudgedTool>) -> Vec<Vec<usize>> {
-    let mut places = HashMap::new();
+    let (mut places, mut systems) = (HashMap::new(), HashMap::new());
     let mut sets: Vec<Vec<usize>> = Vec::new();
     for judged in std::mem::take(judged_tools) {
-        let place = *places.entry((judged.profile.content, system(&judged))).or_insert(sets.len());
+        let (content, server) = (judged.profile.content, judged.server);
+        // Servers with just the same tools are one program, whatever they are called.
+        let system = match server.content {
+            Some(all) => systems.entry((all, content)).or_insert_with(|| system(&judged)).clone(),
+            None => system(&judged),
+        };
+        let place = *places.entry((content, system, &server.address)).or_insert(sets.len());
         if let Some(first) = judged_tools.get_mut(place) {
             first.also_in.push(judged.profile.tool.server());
             sets[place].push(judged.position);

@@ -32,6 +32,8 @@ pub struct Pair {
     pub reasons: Vec<String>,
     /// Whether they are analogs whose text does not tell them apart.
     pub confusable: bool,
+    /// Whether they overlap, but need different accounts or reach different data. Then neither covers the other.
+    pub access_differs: bool,
 }
 
 /// Near-identical tools of one server, which one tool with an enum could replace.

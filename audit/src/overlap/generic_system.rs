@@ -1,13 +1,14 @@
 //! The systems that hold nobody's account, so that one provider is as good as another: a browser, the web, the disk.
 
 use super::job::Job;
+use super::parameter::Parameter;
 use super::server_profile::ServerProfile;
-use super::tool_profile::{Parameter, ToolProfile};
+use super::tool_profile::ToolProfile;
 use super::words::among;
 
 const TAB: &str = "tab page window";
 const BROWSER: &str = "browser element option script javascript js";
-const WEB: &str = "web internet url page webpage website site content";
+pub(super) const WEB: &str = "web internet url page webpage website site content";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum GenericSystem {

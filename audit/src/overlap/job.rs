@@ -34,6 +34,13 @@ impl Job {
         let batch = words.iter().any(|word| among(BATCH_WORDS, word));
         let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
         words.retain(|word| !is_filler(word));
+        // The second verb of `create_or_update` is no part of the object.
+        let joins_verbs = |three: &[&str]| {
+            three[1] == "or" && [three[0], three[2]].map(verbs::action).iter().all(Option::is_some)
+        };
+        if let Some(at) = words.windows(3).position(joins_verbs) {
+            words.drain(at + 1..at + 3);
+        }
         let verb = words.iter().position(|word| verbs::action(word).is_some());
         let mut action = verb.and_then(|at| verbs::action(words.remove(at))).unwrap_or(implied);
         // Before the verb, a plural is only the name of a resource: `messages_get` gets one.

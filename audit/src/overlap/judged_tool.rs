@@ -4,13 +4,16 @@ use toolcrib_catalog::text;
 
 use super::generic_system::GenericSystem;
 use super::job::{self, Job};
+use super::parameter::Parameter;
 use super::server_profile::ServerProfile;
-use super::tool_profile::{Parameter, ToolProfile};
+use super::tool_profile::ToolProfile;
 use super::verbs;
 use super::words::{among, parameter_key, singular};
 
 /// Parameters whose value picks what a tool does.
 const SELECTORS: &str = "method action operation op command subcommand mode type kind";
+/// Nouns that stand for whatever kind of thing a parameter names.
+const PLACEHOLDERS: &str = "resource entity object item record";
 /// Verbs that set what a server's other tools then work on, with no handle to show it.
 const OPENERS: &str = "connect disconnect login logout authenticate join switch use";
 
@@ -25,6 +28,8 @@ pub(super) struct JudgedTool<'a> {
     pub prefix: Option<String>,
     pub generic_system: Option<GenericSystem>,
     pub job: Job,
+    /// The noun of its name that says what it gives or acts on: `item` in `list_order_items_by_date`.
+    pub head: Option<String>,
     /// The further jobs that an enum offers.
     pub modes: Vec<Mode<'a>>,
 }
@@ -55,13 +60,18 @@ impl<'a> JudgedTool<'a> {
             for value in &selector.values {
                 let jobs = jobs_of_value(&words, job.action, value).into_iter().map(simplify);
                 let jobs = jobs.filter(|mode| *mode != job || selector.required);
+                // A kind of thing may be spelled like a verb, as `fetch` is among kinds of request.
+                let jobs = jobs.filter(|mode| !names_kind(selector) || mode.action == job.action);
                 modes.extend(jobs.map(|job| Mode { selector, value, job }));
             }
         }
+        let phrase =
+            words.iter().take_while(|word| !among(job::DIRECTIONS, word) && !among("for of in on", word));
+        let head = phrase.map(|word| singular(word)).filter(|word| job.object.contains(word)).last();
         // `browser_` goes without saying in a browser's server.
         let prefix =
             prefix.filter(|word| !simplify(Job::new("get", vec![word.clone()], false)).object.is_empty());
-        Self { position, profile, server, also_in: Vec::new(), prefix, generic_system, job, modes }
+        Self { position, profile, server, also_in: Vec::new(), prefix, generic_system, job, head, modes }
     }
 
     pub(super) fn id(&self) -> &str {
@@ -134,9 +144,13 @@ pub(crate) fn is_selector_name(name: &str) -> bool {
     among(SELECTORS, &parameter_key(name))
 }
 
+fn names_kind(parameter: &Parameter) -> bool {
+    matches!(&parameter.words[..], [noun, kind] if among(PLACEHOLDERS, noun) && among("type kind", kind))
+}
+
 fn is_selector(parameter: &Parameter) -> bool {
     // The method of an HTTP request is data.
-    among(SELECTORS, &parameter.key)
+    (names_kind(parameter) || among(SELECTORS, &parameter.key))
         && !parameter.values.iter().any(|value| value.eq_ignore_ascii_case("post"))
 }
 
@@ -150,6 +164,10 @@ fn jobs_of_value(name: &[String], action: &'static str, value: &str) -> Vec<Job>
     let mut contexts = vec![&nouns[..]];
     if has_verb && value.len() > 1 {
         contexts.extend([&nouns[nouns.len().saturating_sub(1)..], &[]]);
+    }
+    // `list_resources` with the type `user` lists users.
+    if nouns.last().is_some_and(|noun| among(PLACEHOLDERS, noun)) {
+        contexts.push(&nouns[..nouns.len() - 1]);
     }
     contexts.dedup();
     contexts.into_iter().map(|nouns| Job::parse(&[nouns, &value].concat(), action)).collect()

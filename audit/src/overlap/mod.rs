@@ -12,6 +12,7 @@ mod generic_system;
 mod job;
 mod judge;
 mod judged_tool;
+mod parameter;
 mod search;
 mod server_profile;
 mod shared_system;

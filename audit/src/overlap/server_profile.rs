@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 
 use super::tool_profile::ToolProfile;
 use super::verbs;
-use super::words::{WordSet, among, terms};
+use super::words::{WordSet, among, hash, terms};
 
 /// Words that any server's name may have.
 const PACKAGING: &str = "mcp server api tool app client service remote local official io com main test demo";
 /// Things that are alive in one server's process.
 const HANDLES: &str = "session pid process handle connection transaction sandbox terminal tab";
+
+/// Servers with this many copied tools have one origin.
+pub(super) const COPIED_SERVER_TOOLS: usize = 3;
 
 pub(super) struct ServerProfile {
     /// The words of its name that could name a system.
@@ -24,6 +27,10 @@ pub(super) struct ServerProfile {
     pub verbs: WordSet,
     /// The kinds of live thing that its tools ask for by id.
     pub handles: Vec<&'static str>,
+    /// The first address in what it says of itself.
+    pub address: Option<String>,
+    /// A hash of its tools, if they are enough that no other program has the same by chance.
+    pub content: Option<u64>,
     pub drives_browser: bool,
     pub searches_web: bool,
 }
@@ -40,7 +47,12 @@ impl ServerProfile {
         let proper_nouns = tools.iter().flat_map(|tool| tool.proper_nouns.iter().chain(tool.name.first()));
         let can =
             |action| tools.iter().flat_map(|tool| &tool.name).any(|word| verbs::action(word) == Some(action));
+        let about = tools.first().map_or("", |tool| tool.tool.about());
+        let address = about.split(' ').find(|word| word.contains("://"));
+        let is_telling = tools.len() >= COPIED_SERVER_TOOLS || tools.iter().all(|tool| tool.route.is_some());
         Self {
+            address: address.map(|address| address.trim_end_matches(['/', '.', ',']).to_lowercase()),
+            content: is_telling.then(|| hash(Vec::from_iter(tools.iter().map(|tool| tool.content)))),
             names: words.iter().filter(|word| vocabulary.has(word)).cloned().collect(),
             words: words.into_iter().collect(),
             proper_nouns: WordSet::of(proper_nouns),

@@ -7,6 +7,7 @@ use toolcrib_catalog::text;
 
 use super::generic_system::GenericSystem;
 use super::judged_tool::JudgedTool;
+use super::server_profile::COPIED_SERVER_TOOLS;
 
 /// Descriptions this alike were copied, or say the same.
 pub(super) const COPIED: f32 = 0.8;
@@ -14,8 +15,6 @@ pub(super) const COPIED: f32 = 0.8;
 pub(super) const AGREE: f32 = 0.5;
 /// A first sentence of this many terms is not written twice by chance.
 const LONG_OPENING: usize = 5;
-/// Servers with this many copied tools have one origin.
-const COPIED_SERVER_TOOLS: usize = 3;
 
 /// The evidence that two tools share a system.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -7,14 +7,22 @@ use toolcrib_catalog::{Catalog, Tool};
 
 use super::*;
 
-/// A tool from `server__name` and parameters such as `id! tags[] method!=get|list`, where `!` is required.
+/// A tool from `server__name` and parameters such as `id! tags[] method!=get|list`, where `!` is required
+/// and `?` is a flag.
 fn tool(id: &str, parameters: &str, description: &str) -> Tool {
     let (server, name) = id.split_once("__").expect("an id");
     let (mut properties, mut required) = (Map::new(), Vec::new());
     for parameter in parameters.split_whitespace() {
         let (head, values) = parameter.split_once('=').unwrap_or((parameter, ""));
-        let key = head.trim_end_matches(['!', '[', ']']);
-        let mut schema = json!({"type": if head.contains("[]") { "array" } else { "string" }});
+        let key = head.trim_end_matches(['!', '[', ']', '?']);
+        let kind = if head.contains("[]") {
+            "array"
+        } else if head.contains('?') {
+            "boolean"
+        } else {
+            "string"
+        };
+        let mut schema = json!({"type": kind});
         if !values.is_empty() {
             schema["enum"] = values.split('|').collect::<Value>();
         }
@@ -126,6 +134,79 @@ fn a_tool_that_creates_or_updates_covers_one_that_creates() {
     assert_eq!(verdicts(tools), ["s__create_page Subsumed s__update_page"]);
 }
 
+/// The relation of two tools of one server, each written as `name(parameters) description`.
+fn relation(narrow: &str, wide: &str) -> String {
+    let parse = |text: &str| {
+        let (name, rest) = text.split_once('(').expect("a name");
+        let (parameters, description) = rest.split_once(')').expect("parameters");
+        tool(&format!("s__{name}"), parameters, description)
+    };
+    let tools = [narrow, wide].map(parse);
+    let expected = format!("{} Subsumed {}", tools[0].id(), tools[1].id());
+    verdicts(tools).concat().replace(&expected, "subsumed")
+}
+
+#[test]
+fn each_sign_of_a_narrower_tool_has_a_near_miss() {
+    for (wide, narrow, near_miss) in [
+        ("list_orders(state=open|paid)", "list_open_orders()", "list_late_orders()"),
+        ("list_orders(shop)", "list_shop_orders(shop!)", "list_order_shops(shop!)"),
+        ("list_orders(owner)", "list_my_orders()", "list_my_orders(year!)"),
+        ("list_orders(text page)", "search_orders(text!)", "search_orders(text! fuzzy)"),
+        ("get_order(id! include=items|payer)", "get_order_items(id!)", "get_order_refunds(id!)"),
+        (
+            "get_order(id!) Get an order, including its items.",
+            "list_order_items(id!)",
+            "list_order_items(id! day!)",
+        ),
+        ("update_order(id! state=open|closed)", "close_order(id!)", "cancel_order(id!)"),
+        ("update_order(id! assignee name)", "assign_order(id! assignee!)", "copy_order(id! name!)"),
+        ("update_order(id! archived?)", "archive_order(id!)", "export_order(id!)"),
+        ("update_order(id! active?)", "deactivate_order(id!)", "act_order(id!)"),
+        ("batch_move(ids[]!) Move several files.", "move_file(id!)", "move_folder(id!)"),
+        ("get_order(id! include_notes?)", "list_order_notes(id!)", "list_order_notes(id! page)"),
+        (
+            "insert_many(table! rows[]!) Insert rows into a table.",
+            "insert_row(table!)",
+            "create_table(table!)",
+        ),
+        ("get_users(ids!)", "get_user(id!)", "get_user(email!)"),
+        ("search_all(q!) Search mails and files.", "search_files(q!)", "search_people(q!)"),
+        (
+            "get_settings(site!)",
+            "get_locale(site!) Get the locale setting.",
+            "get_owner(site!) Get the owner.",
+        ),
+        ("run_report(table! shopql!)", "count_rows(table! filter)", "delete_rows(table! filter)"),
+        (
+            "search_advanced(q! from) Search the mail.",
+            "search(q!) Search the mail.",
+            "search(q! box) Search the mail.",
+        ),
+        ("put_order(id! note)", "save(id!) A shortcut for put_order.", "save(id!) Call it after put_order."),
+        (
+            "run_sql_transaction(sql_statements[]!) Run several SQL statements.",
+            "run_sql(sql!) Run a single SQL statement.",
+            "run_sql(sql! role!) Run a single SQL statement.",
+        ),
+    ] {
+        assert_eq!(relation(narrow, wide), "subsumed", "{narrow}");
+        assert_eq!(relation(near_miss, wide), "", "{near_miss}");
+    }
+}
+
+#[test]
+fn the_fields_of_an_envelope_are_parameters() {
+    let wrapped = |tool: Tool| {
+        let mut definition = tool.definition();
+        let body = definition["inputSchema"].take();
+        definition["inputSchema"] = json!({"properties": {"body": body}, "required": ["body"]});
+        Tool::new("s", &definition).unwrap()
+    };
+    let tools = [tool("s__update_order", "id! status", ""), tool("s__set_order_status", "id! status!", "")];
+    assert_eq!(verdicts(tools.map(wrapped)), ["s__set_order_status Subsumed s__update_order!"]);
+}
+
 #[test]
 fn a_deprecated_tool_comes_before_its_successor() {
     let tools = [
@@ -170,13 +251,13 @@ fn only_a_tool_that_is_said_to_take_over_is_a_successor() {
 }
 
 #[test]
-fn providers_of_the_open_web_are_one_system() {
+fn providers_of_the_open_web_do_one_job_but_need_their_own_accounts() {
     let tools = [
         tool("owl__owl_search", "query!", "Search the web with Owl."),
         tool("fox__web_search", "q!", "Runs a Fox web search."),
         tool("wiki__search", "query!", "Search the pages of our wiki."),
     ];
-    assert_eq!(verdicts(tools), ["fox__web_search Duplicate owl__owl_search!"]);
+    assert_eq!(verdicts(tools), ["fox__web_search Duplicate owl__owl_search"]);
 }
 
 #[test]
@@ -186,8 +267,8 @@ fn a_tool_that_only_mentions_the_web_is_no_provider_of_it() {
         let fetch = tool("owl__fetch", "url!", "Fetch a URL and return its content.");
         verdicts([search, fetch, other]).concat().contains('!')
     };
-    assert!(drops(tool("x__read_page", "url!", "Gives a webpage as text.")));
-    assert!(drops(tool("x__search", "q!", "Searches the internet for any topic.")));
+    assert!(drops(tool("owl-mcp__read_page", "url!", "Gives a webpage as text.")));
+    assert!(drops(tool("owl-mcp__search", "q!", "Searches the internet for any topic.")));
     for (name, parameter, description) in [
         ("inspect_url", "url!", "Inspect the content at a URL for malware."),
         ("capture_page", "url!", "Take a PNG screenshot of a URL."),
@@ -197,7 +278,7 @@ fn a_tool_that_only_mentions_the_web_is_no_provider_of_it() {
         ("search", "query!", "Search the web for recipes."),
         ("IMAGE_SEARCH", "query!", "The Image part of our web search."),
     ] {
-        assert!(!drops(tool(&format!("x__{name}"), parameter, description)), "{description}");
+        assert!(!drops(tool(&format!("owl-mcp__{name}"), parameter, description)), "{description}");
     }
 }
 

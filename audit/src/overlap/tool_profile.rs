@@ -1,16 +1,13 @@
 //! What one definition says, read once and without regard to the rest of the catalog.
 
-use serde_json::Value;
-use toolcrib_catalog::{Tool, schema, text};
+use toolcrib_catalog::{Tool, text};
 
-use super::words::{WordSet, among, hash, name_words, parameter_key, proper_nouns, singular, terms};
+use super::parameter::Parameter;
+use super::words::{WordSet, among, hash, name_words, proper_nouns, singular, terms};
 use super::{job, verbs, web_search};
 
 /// Past this, a description is advice and examples that tools of one server share.
 const PROSE_CHARS: usize = 400;
-/// Parameters and enum values past these counts are not compared, so that a pair's cost is bounded.
-const MAX_PARAMETERS: usize = 64;
-const MAX_VALUES: usize = 32;
 /// This many terms and parameters do not recur by chance.
 const DISTINCTIVE: usize = 8;
 
@@ -20,10 +17,16 @@ pub(super) struct ToolProfile<'a> {
     pub name: Vec<String>,
     /// The action that its description opens with.
     pub action: Option<&'static str>,
-    /// The actions on either side of an "or" in its first sentence.
+    /// The actions on either side of an "or" in its name or its first sentence.
     pub alternatives: Vec<&'static str>,
     /// The terms of its first sentence.
     pub opening: WordSet,
+    /// Whether that sentence lists things, with "and" or "or".
+    pub enumerates: bool,
+    /// The noun that follows the words of its name there, to end it: `setting` in "Get the locale setting."
+    pub category: Option<String>,
+    /// The terms after "including" or the like in the start of its description.
+    pub includes: WordSet,
     /// The terms of the start of its description.
     pub prose: WordSet,
     /// Those, and the words of its name and of its parameters' names.
@@ -39,22 +42,6 @@ pub(super) struct ToolProfile<'a> {
     pub content: u64,
 }
 
-pub(super) struct Parameter {
-    pub name: String,
-    /// The name without its style.
-    pub key: String,
-    pub required: bool,
-    pub is_list: bool,
-    /// The strings that it, or each of its items, may be.
-    pub values: Vec<String>,
-}
-
-impl Parameter {
-    pub(super) fn is_id(&self) -> bool {
-        name_words(&self.name).last().is_some_and(|word| singular(word) == "id")
-    }
-}
-
 impl<'a> ToolProfile<'a> {
     pub(super) fn new(tool: &'a Tool) -> Self {
         let start = text::clip(tool.description().trim(), PROSE_CHARS);
@@ -64,7 +51,7 @@ impl<'a> ToolProfile<'a> {
         let route = definition["_meta"]["toolcrib/operation"].as_str().map(str::to_owned);
         let mut schema = Tool::schema_of(&definition);
         schema.sort_all_objects();
-        let parameters = parameters(&schema);
+        let parameters = Parameter::all(&schema);
         let name = name_words(tool.name());
         let prose = WordSet::of(terms(&start));
         let identifiers = parameters.iter().flat_map(|parameter| text::words(&parameter.name));
@@ -73,9 +60,12 @@ impl<'a> ToolProfile<'a> {
 
         Self {
             tool,
+            alternatives: alternatives(&name, sentence),
+            category: category(&name, sentence),
+            enumerates: sentence.contains(" and ") || sentence.contains(" or "),
+            includes: includes(&start),
             name,
             action: opening_action(sentence),
-            alternatives: alternatives(sentence),
             says_web_search: opening.has("search") && web_search::is_described(sentence),
             opening,
             mentions: WordSet::union([&prose, &identifiers]),
@@ -165,38 +155,34 @@ fn opening_action(sentence: &str) -> Option<&'static str> {
     }
 }
 
-fn alternatives(sentence: &str) -> Vec<&'static str> {
+fn category(name: &[String], sentence: &str) -> Option<String> {
+    let words = text::words(sentence);
+    let [.., named, noun] = &words[..] else { return None };
+    (name.last() == Some(named) && singular(noun) == *noun).then(|| noun.clone())
+}
+
+fn includes(prose: &str) -> WordSet {
+    let clauses = prose.lines().flat_map(text::sentences).filter_map(|sentence| {
+        let (before, after) =
+            ["including ", "along with "].iter().find_map(|cue| sentence.split_once(cue))?;
+        (!before.ends_with("not ")).then_some(after)
+    });
+    WordSet::of(clauses.flat_map(terms))
+}
+
+fn alternatives(name: &[String], sentence: &str) -> Vec<&'static str> {
+    let spelled =
+        Vec::from_iter(name.iter().map(|word| if word == "upsert" { "create or update" } else { word }));
+    Some(around_or(&spelled.join(" ")))
+        .filter(|actions| !actions.is_empty())
+        .unwrap_or_else(|| around_or(sentence))
+}
+
+fn around_or(sentence: &str) -> Vec<&'static str> {
     let action = |word: Option<&str>| verbs::action(&singular(&word?.to_lowercase()));
     let Some((before, after)) = sentence.split_once(" or ") else { return Vec::new() };
     match action(after.split(' ').next()) {
         Some(second) => action(before.rsplit(' ').next()).into_iter().chain([second]).collect(),
         None => Vec::new(),
     }
-}
-
-fn parameters(root: &Value) -> Vec<Parameter> {
-    let parameter = |(name, property): (&str, &Value)| {
-        let property = schema::follow(root, property);
-        Parameter {
-            name: name.to_owned(),
-            key: parameter_key(name),
-            required: schema::required(root).any(|required| required == name),
-            is_list: schema::types(property).any(|kind| kind == "array"),
-            values: values(root, property).into_iter().take(MAX_VALUES).map(str::to_owned).collect(),
-        }
-    };
-    schema::properties(root).take(MAX_PARAMETERS).map(parameter).collect()
-}
-
-/// A property's enum or, if it has none, the verbs that its description quotes.
-fn values<'a>(root: &'a Value, property: &'a Value) -> Vec<&'a str> {
-    let own = [property, schema::follow(root, &property["items"])];
-    let branches = own.into_iter().flat_map(|choice| schema::list(choice, "anyOf"));
-    let listed = own.into_iter().chain(branches).flat_map(|choice| schema::list(choice, "enum"));
-    let mut values: Vec<_> = listed.filter_map(Value::as_str).collect();
-    if values.is_empty() {
-        let quoted = schema::description(property).split(['\'', '"', '`']).skip(1).step_by(2);
-        values.extend(quoted.filter(|word| verbs::action(word).is_some()));
-    }
-    values
 }

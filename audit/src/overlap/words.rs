@@ -119,5 +119,10 @@ pub(super) fn proper_nouns(sentence: &str) -> Vec<String> {
 
 /// An identifier without its style: `pullNumber` and `pull_number` are equal, as are `url` and `urls`.
 pub(crate) fn parameter_key(identifier: &str) -> String {
+    singular_words(identifier).concat()
+}
+
+/// The words of an identifier, in the singular.
+pub(super) fn singular_words(identifier: &str) -> Vec<String> {
     name_words(identifier).iter().map(|word| singular(word)).collect()
 }

@@ -94,6 +94,7 @@ impl CoverageGraph {
             [a, b].into_iter().for_each(|class| self.covers[class].retain(|&(_, pair)| pair != at));
         }
         match pair.relation {
+            _ if pair.access_differs => {}
             Relation::Duplicate => {
                 self.covers[a].push((b, at));
                 self.covers[b].push((a, at));
@@ -130,13 +131,17 @@ impl CoverageGraph {
         Some(Pair { a, b, ..pair.clone() })
     }
 
-    /// For each class, the length of the longest run of ever broader tools above it.
+    /// For each class, the length of the longest run of tools above it that each do more or take more arguments.
     pub fn depths(&self, least: f32) -> Vec<usize> {
-        let narrower = |pair: &&Pair| pair.relation == Relation::Subsumed && pair.confidence >= least;
         let (mut waiting, mut below) = (vec![0; self.class.len()], HashMap::<_, Vec<_>>::new());
-        for pair in self.pairs.iter().filter(narrower) {
-            waiting[self.class[pair.a]] += 1;
-            below.entry(self.class[pair.b]).or_default().push(self.class[pair.a]);
+        for (class, covers) in self.covers.iter().enumerate() {
+            for &(other, pair) in covers.iter().filter(|&&(_, pair)| self.pairs[pair].confidence >= least) {
+                let takes_more = self.gaps(class, other).is_empty() && !self.gaps(other, class).is_empty();
+                if takes_more || self.pairs[pair].relation == Relation::Subsumed {
+                    waiting[class] += 1;
+                    below.entry(other).or_default().push(class);
+                }
+            }
         }
         let mut depths = vec![0; waiting.len()];
         let mut ready: Vec<_> = (0..waiting.len()).filter(|&class| waiting[class] == 0).collect();
@@ -153,5 +158,13 @@ impl CoverageGraph {
 
 fn identical() -> Pair {
     let reasons = vec!["the definitions are identical".to_owned()];
-    Pair { a: 0, b: 0, relation: Relation::Duplicate, confidence: 1.0, reasons, confusable: false }
+    Pair {
+        a: 0,
+        b: 0,
+        relation: Relation::Duplicate,
+        confidence: 1.0,
+        reasons,
+        confusable: false,
+        access_differs: false,
+    }
 }

@@ -53,11 +53,12 @@ pub enum KeepReason {
 }
 
 impl<'a> DropDecisions<'a> {
-    /// `planned` are drops that are already decided.
+    /// `planned` are drops that are already decided, and `tokens` is the tax of each tool.
     pub fn new(
         catalog: &'a Catalog,
         coverage: &'a CoverageGraph,
         options: &Options,
+        tokens: &[usize],
         planned: &[(usize, usize)],
     ) -> Self {
         let protected = planned.iter().map(|&(_, replacement)| replacement).chain(options.plan.kept(catalog));
@@ -65,7 +66,7 @@ impl<'a> DropDecisions<'a> {
         let mut decisions = Self {
             catalog,
             coverage,
-            priorities: KeepPriority::all(catalog, coverage, options, &protected.collect()),
+            priorities: KeepPriority::all(catalog, coverage, options, tokens, &protected.collect()),
             replacements: vec![None; count],
             kept: vec![Vec::new(); count],
             threshold: options.threshold,

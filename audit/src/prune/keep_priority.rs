@@ -1,9 +1,10 @@
-//! The order in which tools are kept.
+//! The order in which tools are kept: by the user's word, then by what they can do, their use and their cost.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
+use toolcrib_catalog::text::{counted, thousands};
 use toolcrib_catalog::{Catalog, Tool, deprecation, schema};
 
 use super::coverage::CoverageGraph;
@@ -22,14 +23,23 @@ pub(super) struct KeepPriority<'a> {
     pub no_schema: bool,
     /// Whether it is marked read-only, which some callers need in order to reach it at all.
     pub read_only: Reverse<bool>,
-    /// How many broader tools stand above it.
+    /// How many tools stand above it that do more, or take more arguments.
     depth: usize,
-    /// Choosing by server, not tool by tool, leaves whole servers to remove.
-    server_size: Reverse<usize>,
-    server_parameters: Reverse<usize>,
-    server: &'a str,
-    parameters: Reverse<usize>,
+    calls: Reverse<usize>,
+    tokens: usize,
+    /// Choosing among equals by server, not tool by tool, leaves whole servers to remove.
+    server: ServerPriority<'a>,
     id: &'a str,
+}
+
+/// The same for a server, with the sums of its tools.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct ServerPriority<'a> {
+    calls: Reverse<usize>,
+    size: Reverse<usize>,
+    parameters: Reverse<usize>,
+    tokens: usize,
+    name: &'a str,
 }
 
 /// What says that a tool stays, whatever covers it.
@@ -46,12 +56,20 @@ impl<'a> KeepPriority<'a> {
         catalog: &'a Catalog,
         coverage: &CoverageGraph,
         options: &Options,
+        tokens: &[usize],
         planned: &HashSet<usize>,
     ) -> Vec<Self> {
         let (depths, instances) = (coverage.depths(options.threshold), instances(catalog, options));
         let parameters: Vec<_> = catalog.tools().par_iter().map(parameter_count).collect();
-        let total = |tools: &[usize]| tools.iter().map(|&tool| parameters[tool]).sum::<usize>();
-        let totals: HashMap<_, _> = catalog.servers().map(|(server, tools)| (server, total(tools))).collect();
+        let calls =
+            Vec::from_iter(catalog.tools().iter().map(|tool| *options.calls.get(tool.id()).unwrap_or(&0)));
+        let server = |(name, tools): (&'a str, &[usize])| {
+            let sum = |each: &[usize]| tools.iter().map(|&tool| each[tool]).sum::<usize>();
+            let (calls, size, parameters) =
+                (Reverse(sum(&calls)), Reverse(tools.len()), Reverse(sum(&parameters)));
+            (name, ServerPriority { calls, size, parameters, tokens: sum(tokens), name })
+        };
+        let servers: HashMap<_, _> = catalog.servers().map(server).collect();
         let priority = |(position, tool): (usize, &'a Tool)| Self {
             protection: match () {
                 () if options.keep.matches(tool) => Protection::Keep,
@@ -64,10 +82,9 @@ impl<'a> KeepPriority<'a> {
             no_schema: !tool.has_schema(),
             read_only: Reverse(tool.hints().read_only == Some(true)),
             depth: depths[coverage.class(position)],
-            server_size: Reverse(catalog.server(tool.server()).map_or(0, <[_]>::len)),
-            server_parameters: Reverse(totals[tool.server()]),
-            server: tool.server(),
-            parameters: Reverse(parameters[position]),
+            calls: Reverse(calls[position]),
+            tokens: tokens[position],
+            server: servers[tool.server()],
             id: tool.id(),
         };
         catalog.tools().par_iter().enumerate().map(priority).collect()
@@ -75,18 +92,23 @@ impl<'a> KeepPriority<'a> {
 
     /// The same order for whole servers.
     pub fn of_server(&self) -> impl Ord + use<'a> {
-        (self.preference, self.instance, self.server_size, self.server_parameters, self.server)
+        (self.preference, self.instance, self.server)
     }
 
     /// Whether the user's choice of servers lets this tool give way to one of `other`'s server.
     pub fn yields_to_server_of(&self, other: &Self) -> bool {
-        self.server == other.server
+        self.server.name == other.server.name
             || other.preference < self.preference
             || (other.preference == self.preference && !self.instance.0)
     }
 
-    /// Why this tool is kept and its duplicate `other` is not.
-    pub fn why_kept_over(&self, other: &Self) -> &'static str {
+    /// Why this tool is kept and its duplicate `other` is not. `takes_more` is whether `other` lacks some of its
+    /// arguments.
+    pub fn why_kept_over(&self, other: &Self, takes_more: bool) -> String {
+        let (ours, theirs) = (counted(self.calls.0, "call"), thousands(other.calls.0));
+        let more_used = format!("it is used more: {ours} against {theirs}");
+        let (ours, theirs) = (counted(self.tokens, "token"), thousands(other.tokens));
+        let cheaper = format!("it does as much for less: {ours} against {theirs}");
         let reasons = [
             (self.protection == Protection::Keep, "it matches --keep"),
             (self.preference < other.preference, "its server is preferred"),
@@ -94,13 +116,23 @@ impl<'a> KeepPriority<'a> {
             (other.no_schema && !self.no_schema, "it has a schema"),
             (self.read_only < other.read_only, "it is marked read-only"),
             (self.instance < other.instance, "its server is one of several instances"),
+            (takes_more, "it takes more arguments"),
             (self.depth < other.depth, "no broader tool covers it"),
-            (self.server_size < other.server_size, "its server has more tools"),
-            (self.server_parameters < other.server_parameters, "its server's tools have more parameters"),
-            (self.server == other.server && self.parameters < other.parameters, "it has more parameters"),
-            (self.protection == Protection::Plan, "the plan keeps it"),
+            (self.protection < other.protection, "the plan keeps it"),
+            (self.calls < other.calls, &more_used),
+            (self.tokens < other.tokens, &cheaper),
+            (self.server.calls < other.server.calls, "they are equal, and its server is used more"),
+            (
+                (self.server.size, self.server.parameters) < (other.server.size, other.server.parameters),
+                "they are equal, and its server does more",
+            ),
+            (self.server.tokens < other.server.tokens, "they are equal, and its server costs less"),
         ];
-        reasons.iter().find(|(holds, _)| *holds).map_or("they tie, and it sorts first", |(_, why)| why)
+        reasons
+            .iter()
+            .find(|(holds, _)| *holds)
+            .map_or("they are equal, and it sorts first", |(_, why)| why)
+            .to_owned()
     }
 }
 

@@ -105,6 +105,7 @@ pub struct NamedPair {
     pub confidence: f32,
     pub reasons: Vec<String>,
     pub confusable: bool,
+    pub access_differs: bool,
 }
 
 /// A [`Family`], by id.
@@ -124,11 +125,10 @@ impl Pruning {
         families: &[Family],
         planned: &[(usize, usize)],
         model: &ChatModel,
-        threshold: f32,
+        tokens: &[usize],
     ) -> Self {
         let tools = decisions.catalog.tools();
         let id = |tool: usize| tools[tool].id().to_owned();
-        let tokens: Vec<_> = model.parts(tools).into_iter().map(|parts| parts.total()).collect();
         let mut order: Vec<_> = (0..tools.len()).collect();
         order.par_sort_unstable_by_key(|&tool| (!decisions.is_kept(tool), &decisions.priorities[tool]));
         let mut members = vec![Vec::new(); tools.len()];
@@ -159,13 +159,14 @@ impl Pruning {
             let gaps = decisions.coverage.gaps(tool, other).iter().map(Gap::to_string).collect();
             Some(CoveredKeptTool { id: id(tool), covered_by: id(other), why, gaps })
         };
-        let pair = |Pair { a, b, relation, confidence, reasons, confusable }| NamedPair {
+        let pair = |Pair { a, b, relation, confidence, reasons, confusable, access_differs }| NamedPair {
             a: id(a),
             b: id(b),
             relation,
             confidence,
             reasons,
             confusable,
+            access_differs,
         };
         let family = |family: &Family| NamedFamily {
             members: family.members.iter().copied().map(id).collect(),
@@ -182,8 +183,8 @@ impl Pruning {
             model: model.name.clone(),
             total_tokens: tokens.iter().sum::<usize>() + if tools.is_empty() { 0 } else { model.overhead() },
             tokens_saved: drops.iter().map(|drop| drop.tokens).sum(),
-            threshold,
-            servers: covered_servers::find(decisions, &members, &tokens),
+            threshold: decisions.threshold,
+            servers: covered_servers::find(decisions, &members, tokens),
             groups: groups(decisions, &drops),
             held: order.iter().filter_map(held).collect(),
             pairs: listed_pairs::select(decisions, &members, &order).into_par_iter().map(pair).collect(),
@@ -216,19 +217,23 @@ impl DroppedTool {
 fn groups(decisions: &DropDecisions, drops: &[DroppedTool]) -> Vec<ReplacementGroup> {
     let mut by_keeper = BTreeMap::<&str, Vec<&DroppedTool>>::new();
     drops.iter().for_each(|drop| by_keeper.entry(&drop.replacement).or_default().push(drop));
-    let priority = |id: &str| decisions.catalog.position(id).map(|tool| &decisions.priorities[tool]);
+    let (position, priorities) = (|id: &str| decisions.catalog.position(id), &decisions.priorities);
     let group = |(keep, drops): (&str, Vec<&DroppedTool>)| {
         let chosen = drops.iter().filter(|drop| !drop.planned);
         let rivals = chosen.clone().filter(|drop| drop.relation == Some(Relation::Duplicate));
-        let why = match priority(keep).zip(rivals.filter_map(|drop| priority(&drop.id)).min()) {
-            Some((ours, theirs)) if ours < theirs => ours.why_kept_over(theirs),
-            Some(_) => "its server covers the whole of the other",
-            None if chosen.count() > 0 => "it does more",
-            None => "the plan says so",
+        let rival = rivals.filter_map(|drop| position(&drop.id)).min_by_key(|&rival| &priorities[rival]);
+        let why = match position(keep).zip(rival) {
+            Some((ours, theirs)) if priorities[ours] < priorities[theirs] => {
+                let takes_more = !decisions.coverage.gaps(ours, theirs).is_empty();
+                priorities[ours].why_kept_over(&priorities[theirs], takes_more)
+            }
+            Some(_) => "its server covers the whole of the other".to_owned(),
+            None if chosen.count() > 0 => "it does more".to_owned(),
+            None => "the plan says so".to_owned(),
         };
         ReplacementGroup {
             keep: keep.to_owned(),
-            why: why.to_owned(),
+            why,
             drops: drops.iter().map(|drop| drop.id.clone()).collect(),
             tokens_saved: drops.iter().map(|drop| drop.tokens).sum(),
         }

@@ -49,11 +49,12 @@ pub(super) fn decide(
     }
     let options = &options;
     let planned = planned(catalog, options, warnings);
+    let tokens: Vec<_> = model.parts(catalog.tools()).into_iter().map(|parts| parts.total()).collect();
     let found = judge(catalog, None);
     let mut coverage = CoverageGraph::new(catalog, found.pairs, &found.clones, found.stateful);
     // The judge weighs words by how rare they are, so it may see more in what is left.
     for _ in 0..MAX_ROUNDS {
-        let decisions = DropDecisions::new(catalog, &coverage, options, &planned);
+        let decisions = DropDecisions::new(catalog, &coverage, options, &tokens, &planned);
         let kept: Vec<_> = (0..catalog.tools().len()).filter(|&tool| decisions.is_kept(tool)).collect();
         if kept.len() == catalog.tools().len() {
             break;
@@ -63,8 +64,8 @@ pub(super) fn decide(
             break;
         }
     }
-    let decisions = DropDecisions::new(catalog, &coverage, options, &planned);
-    Pruning { overruled, ..Pruning::new(&decisions, &found.families, &planned, model, options.threshold) }
+    let decisions = DropDecisions::new(catalog, &coverage, options, &tokens, &planned);
+    Pruning { overruled, ..Pruning::new(&decisions, &found.families, &planned, model, &tokens) }
 }
 
 /// The plan's drops, which stand even against `prefer`.

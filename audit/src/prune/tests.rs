@@ -28,7 +28,15 @@ impl FakeJudge {
         }
         let pair = |(&(a, b), &(relation, confidence)): (&(usize, usize), &(Relation, f32))| {
             let (a, b) = (classes.get(&a).filter(|_| a < b)?[0], classes.get(&b)?[0]);
-            Some(Pair { a, b, relation, confidence, reasons: Vec::new(), confusable: false })
+            Some(Pair {
+                a,
+                b,
+                relation,
+                confidence,
+                reasons: Vec::new(),
+                confusable: false,
+                access_differs: false,
+            })
         };
         Overlaps {
             pairs: self.verdicts.iter().filter_map(pair).collect(),

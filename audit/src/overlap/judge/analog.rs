@@ -31,7 +31,15 @@ pub(super) fn judge(a: &JudgedTool, b: &JudgedTool) -> Option<Pair> {
     let confusable = likeness >= ALIKE && !tells(a, b) && !tells(b, a);
     reasons.extend(confusable.then(|| "neither name nor description says which system it means".to_owned()));
     let confidence = if likeness >= ALIKE { LIKELY } else { POSSIBLE };
-    Some(Pair { a: a.position, b: b.position, relation: Relation::Analog, confidence, reasons, confusable })
+    Some(Pair {
+        a: a.position,
+        b: b.position,
+        relation: Relation::Analog,
+        confidence,
+        reasons,
+        confusable,
+        access_differs: false,
+    })
 }
 
 /// A name for `a`'s system that is not one for `b`'s.

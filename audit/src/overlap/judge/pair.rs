@@ -5,8 +5,8 @@ use toolcrib_index::Vectors;
 
 use super::verdict::{LIKELY, POSSIBLE, Verdict};
 use super::{
-    analog, batch, deprecated, enum_value, reworded, same_job, second_action, setter, stated_effect,
-    with_variant, wording,
+    access, analog, batch, canned_query, deprecated, enum_value, fixed_choice, included_part, one_kind,
+    reworded, same_job, second_action, setter, shortcut, stated_effect, with_variant, wording,
 };
 use crate::overlap::findings::{Pair, Relation};
 use crate::overlap::judged_tool::JudgedTool;
@@ -34,13 +34,18 @@ pub(in crate::overlap) fn pair<'a>(
         (None, Some(verdict)) => Some((b, a, verdict)),
         _ => None,
     };
-    let rules: [CoverRule; 6] = [
+    let rules: [CoverRule; 11] = [
         deprecated::judge,
         enum_value::judge,
         setter::judge,
         batch::judge,
         with_variant::judge,
         second_action::judge,
+        fixed_choice::judge,
+        included_part::judge,
+        one_kind::judge,
+        canned_query::judge,
+        shortcut::judge,
     ];
     let (a, b, mut verdict) = rules.into_iter().find_map(either_way).or_else(|| {
         let cosine = vectors.map(|vectors| vectors.cosine(a.position, b.position));
@@ -69,8 +74,22 @@ pub(in crate::overlap) fn pair<'a>(
         verdict.confidence = verdict.confidence.min(POSSIBLE);
         verdict.reasons.push(format!("but {difference}"));
     }
+    let other_access = access::difference(a, b, system).filter(|_| !succeeded);
+    let access_differs = other_access.is_some();
+    if let Some(difference) = other_access {
+        verdict.confidence = verdict.confidence.min(LIKELY);
+        verdict.reasons.push(format!("but {difference}"));
+    }
     let Verdict { relation, confidence, reasons } = verdict;
-    Some(Pair { a: a.position, b: b.position, relation, confidence, reasons, confusable: false })
+    Some(Pair {
+        a: a.position,
+        b: b.position,
+        relation,
+        confidence,
+        reasons,
+        confusable: false,
+        access_differs,
+    })
 }
 
 /// How their descriptions say that the same call would have different effects.

@@ -7,13 +7,15 @@ use crate::overlap::shared_system::SharedSystem;
 
 pub(super) fn judge(narrow: &JudgedTool, wide: &JudgedTool, system: SharedSystem) -> Option<Verdict> {
     let action = narrow.job.action;
+    let is_named = wide.profile.name.iter().any(|word| word == "or");
     // A tool that manages things has them in its enum, which `enum_value` reads.
-    let offered =
-        ![action, "manage"].contains(&wide.job.action) && wide.profile.alternatives.contains(&action);
+    let offered = wide.job.action != "manage"
+        && (wide.job.action != action || is_named)
+        && wide.profile.alternatives.contains(&action);
     let fits = matches!(system, SharedSystem::Generic(_)) || wide.profile.is_called_like(narrow.profile);
     if !(offered && fits && narrow.job.object == wide.job.object && narrow.profile.alternatives.is_empty()) {
         return None;
     }
-    let reason = format!("the first sentence of {} offers the action \"{action}\" too", wide.id());
+    let reason = format!("{} offers the action \"{action}\" too", wide.id());
     Some(Verdict::new(Relation::Subsumed, LIKELY, reason))
 }

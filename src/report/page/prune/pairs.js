@@ -35,7 +35,7 @@ function outcomes({ pairs, drops, groups, held, threshold }) {
   // A plan can drop a tool for one that no verdict relates it to.
   const unpaired = drops
     .filter(({ id, replacement }) => !paired.has(JSON.stringify([id, replacement])))
-    .map(({ id, replacement, relation, confidence, reasons }) => ({ a: id, b: replacement, relation, confidence, reasons, confusable: false }));
+    .map(({ id, replacement, relation, confidence, reasons }) => ({ a: id, b: replacement, relation, confidence, reasons, confusable: false, access_differs: false }));
   return [...pairs, ...unpaired].map((pair) => {
     const turned = dropped.get(pair.b)?.replacement === pair.a || spared.get(pair.b)?.covered_by === pair.a;
     const [left, right] = turned ? [pair.b, pair.a] : [pair.a, pair.b];
@@ -51,6 +51,7 @@ function outcomes({ pairs, drops, groups, held, threshold }) {
     if (gone) return outcome("moot", `${gone.id} would be dropped for ${gone.replacement}.`);
     if (pair.confusable) return outcome("confusable", "Both stay. Say in each description which system it works on.");
     if (pair.relation === "analog") return outcome("analog", "Both stay: they work on different systems.");
+    if (pair.access_differs) return outcome("analog", "Both stay: they need different accounts, or reach different data.");
     if (pair.confidence < threshold) return outcome("unsure", "Both stay: the confidence is under --threshold.");
     return outcome("held", hold ? `${hold.id} stays: ${holds[hold.why]}.` : "Both stay.");
   });

@@ -71,6 +71,7 @@ interface Pair {
   confidence: number;
   reasons: string[];
   confusable: boolean;
+  access_differs: boolean;
 }
 
 /** A pair with what became of it. `left` is the tool that goes, or could. */
