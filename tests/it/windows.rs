@@ -1,4 +1,4 @@
-//! What Windows does in its own way. These also run under Wine.
+//! What Windows does in its own way.
 
 #![cfg(windows)]
 
