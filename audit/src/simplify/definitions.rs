@@ -17,6 +17,9 @@ pub(super) fn bypass(root: &mut Value) -> bool {
     let (mut firsts, mut repeats, mut scalars) = (HashMap::new(), HashMap::new(), HashMap::new());
     for section in SECTIONS {
         for (name, definition) in root[section].as_object().into_iter().flatten() {
+            if is_told_by_name(definition) {
+                continue;
+            }
             let reference = schema::pointer_to(&format!("#/{section}"), name);
             let first = firsts.entry(definition.to_string()).or_insert_with(|| reference.clone());
             if *first != reference && references::is_plain(first) {
@@ -42,6 +45,11 @@ pub(super) fn bypass(root: &mut Value) -> bool {
         }
     });
     any
+}
+
+/// Such as `"Celsius": {"type": "number"}`, whose name is all that tells it from `Fahrenheit`.
+fn is_told_by_name(definition: &Value) -> bool {
+    is_scalar(definition) && ["enum", "title", "description"].iter().all(|key| definition.get(*key).is_none())
 }
 
 /// Such as an enum. The name of an object's type says something, and so it stays.

@@ -47,6 +47,17 @@ fn meant_indentation_and_invalid_schemas_stay() {
     assert!(simplify("Example:\n    move(1)", &invalid).removed.is_empty());
 }
 
+#[test]
+fn a_name_that_alone_gives_the_meaning_stays() {
+    let to = |name: &str| json!({"$ref": format!("#/$defs/{name}")});
+    let number = json!({"type": "number"});
+    let schema = json!({
+        "properties": {"low": to("Celsius"), "high": to("Fahrenheit"), "wait": to("Seconds")},
+        "$defs": {"Celsius": number, "Fahrenheit": number, "Seconds": {"type": "integer"}},
+    });
+    assert_eq!(simplify("", &schema).schema, schema);
+}
+
 const NAMES: [&str; 3] = ["a", "b", "title"];
 
 fn one_of(values: Value) -> impl Strategy<Value = Value> {
