@@ -3,7 +3,6 @@
 mod baseline;
 pub mod fix;
 pub mod lint;
-mod metaschema;
 pub mod overlap;
 pub mod prune;
 mod references;

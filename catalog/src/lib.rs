@@ -9,6 +9,7 @@ mod dialect;
 pub mod export;
 mod globs;
 mod hints;
+pub mod metaschema;
 pub mod numbers;
 mod overrides;
 mod plan;

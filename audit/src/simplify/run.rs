@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
-use toolcrib_catalog::{Tool, each_schema};
+use toolcrib_catalog::{Tool, each_schema, metaschema};
 
 use super::{definitions, draft, indentation, keywords, null_unions, titles};
-use crate::{metaschema, references};
+use crate::references;
 
 /// One rewrite can make room for another. Real schemas settle in three passes.
 const MAX_PASSES: usize = 16;

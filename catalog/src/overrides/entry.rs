@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::edit::SchemaEdit;
 use super::{hide, toml_value};
 use crate::dialect::Definition;
-use crate::{Tool, text};
+use crate::{Tool, metaschema, numbers, schema, text};
 
 const READ_ONLY: &str = "readOnlyHint";
 const DESTRUCTIVE: &str = "destructiveHint";
@@ -94,7 +94,15 @@ impl Entry {
         self.hide.keys().try_for_each(|name| hide::hide(&mut schema, name))?;
         let description = self.description.as_ref().map(|text| text.replace("\r\n", "\n"));
         let edited = tool.edited(description.as_deref(), &schema, self.annotations_of(tool));
-        Ok(edited.map_err(|why| why.to_string())?.with_hidden(&self.hide))
+        let edited = edited.map_err(|why| why.to_string())?;
+        // An invalid schema checks nothing, so a slip would let every call through.
+        if !(self.remove.is_empty() && self.set.is_empty())
+            && let Some(fault) = schema_fault(&edited.schema())
+            && schema_fault(&tool.schema()).is_none()
+        {
+            return Err(format!("it would make the schema invalid, since {fault}"));
+        }
+        Ok(edited.with_hidden(&self.hide))
     }
 
     /// The tool's annotations with the entry's over them. A claim takes back the server's opposite one.
@@ -113,6 +121,28 @@ impl Entry {
     fn claims(&self, hint: &str) -> bool {
         self.annotations.get(hint) == Some(&true.into())
     }
+}
+
+/// The first thing that keeps a schema from checking arguments.
+fn schema_fault(root: &Value) -> Option<String> {
+    // The validator takes every number for a float.
+    if numbers::any(root, |number| number.as_f64().is_none()) {
+        return None;
+    }
+    if let Some(error) = metaschema::error(root) {
+        let (place, value) = (error.instance_path().to_string(), error.instance().to_string());
+        return Some(format!(
+            "{} cannot be {}",
+            text::quoted(&place),
+            text::escaped(&text::clip(&value, 60))
+        ));
+    }
+    let nodes = schema::reachable(root);
+    nodes.iter().find_map(|node| {
+        let reference = node.schema.get("$ref")?.as_str()?;
+        let pointer = reference.strip_prefix('#').filter(|to| to.starts_with('/') && !to.contains('%'))?;
+        root.pointer(pointer).is_none().then(|| format!("{} points to nothing", text::quoted(reference)))
+    })
 }
 
 /// A hash of all that an entry can change, whatever the dialect and the order of keys.

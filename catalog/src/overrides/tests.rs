@@ -75,6 +75,18 @@ fn a_stale_entry_is_not_applied_and_a_stale_limit_withholds_its_tool() {
 }
 
 #[test]
+fn an_entry_that_would_break_the_schema_is_not_applied() {
+    for (entry, part) in [
+        ("set.'/properties/owner/enum' = 'a'", "cannot be"),
+        ("remove = ['/properties/owner']", "points to nothing"),
+    ] {
+        let (unchanged, warning) = apply(&parse(entry).unwrap(), tool(""));
+        assert_eq!(unchanged, Some(tool("")));
+        assert!(warning.contains(part), "{warning}");
+    }
+}
+
+#[test]
 fn written_fixes_read_back_exactly() {
     let mut wanted = schema();
     wanted["properties"]["a/~b"] =

@@ -1,8 +1,8 @@
 use serde_json::Value;
-use toolcrib_catalog::{schema, text};
+use toolcrib_catalog::{metaschema, schema, text};
 
 use crate::lint::{Check, Fault, Rule, Severity, Subject};
-use crate::{metaschema, references};
+use crate::references;
 
 pub static RULE: Rule = Rule {
     name: "invalid-schema",

@@ -4,7 +4,7 @@ use jsonschema::ValidationError;
 use serde_json::Value;
 
 /// The first thing that makes `root` invalid in its draft, or else in 2020-12.
-pub(crate) fn error(root: &Value) -> Option<ValidationError<'_>> {
+pub fn error(root: &Value) -> Option<ValidationError<'_>> {
     // Choosing the draft here means that an unknown `$schema` is never looked up.
     let declared = root["$schema"].as_str().unwrap_or_default();
     let validate = match declared {
