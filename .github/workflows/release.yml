@@ -106,7 +106,9 @@ jobs:
         if: matrix.to == 'npm'
         run: |
           for package in ./dist/toolcrib-[a-z]*.tgz ./dist/toolcrib-[0-9]*.tgz; do
-            npm publish --access public "$package"
+            name=$(tar -xOf "$package" package/package.json | jq -r '.name + "@" + .version')
+            # npm refuses a version that it has, which would stop a second run before what the first left out.
+            [[ -n $(npm view "$name" version 2>/dev/null) ]] || npm publish --access public "$package"
           done
       - name: Publish the image
         if: matrix.to == 'image'
