@@ -70,7 +70,7 @@ impl AlwaysAllowed {
 
     /// Whether it was given for this definition of its tool.
     pub fn is_for(&self, tool: &Tool) -> bool {
-        self.fingerprint == tool.fingerprint()
+        self.fingerprint == tool.original().fingerprint()
     }
 
     /// Makes the tool need approval again.
