@@ -63,16 +63,13 @@ impl ExamplesFile {
         Ok(())
     }
 
-    /// Writes it in the order of ids, without the examples that newer ones replace or whose tool has left its server.
-    /// The user's own lines go last, where they count most.
+    /// Writes it in the order of ids, without the examples that newer ones replace. Those of a tool that is absent
+    /// stay, since it may only be withheld. The user's own lines go last, where they count most.
     pub fn tidy(&mut self, catalog: &Catalog) -> anyhow::Result<()> {
-        let servers: HashSet<_> = catalog.servers().map(|(server, _)| server).collect();
-        let is_outdated = |WrittenExample { relevant: [id], server, definition, .. }: &WrittenExample| {
-            let Some(tool) = catalog.get(id) else {
-                return servers.contains(server.as_str()) && catalog.replacement(id).is_none();
-            };
-            let current = hash(tool);
-            *definition != current && self.done.contains(&(id.clone(), current))
+        let is_outdated = |WrittenExample { relevant: [id], definition, .. }: &WrittenExample| {
+            let current = catalog.get(id).map(hash);
+            current
+                .is_some_and(|current| *definition != current && self.done.contains(&(id.clone(), current)))
         };
         self.lines.rewrite(|text| {
             let (mut written, mut others) = (Vec::new(), Vec::new());

@@ -71,16 +71,16 @@ fn only_changed_tools_are_done_again_and_the_users_lines_stay() {
     assert_eq!(queries(&sandbox), ["will it rain", "undo a booking", "close the month"]);
     assert_has(sandbox.read("examples.jsonl"), "// Mine\n");
 
-    // A tool whose new examples fail keeps its old ones, and one that has left its server loses them.
+    // A tool whose new examples fail keeps its old ones, and so does one that is absent.
     sandbox.server("erp", [tool("proc", "Runs.")]);
     assert_eq!(enrich(), (1, 2));
-    assert_eq!(queries(&sandbox), ["undo a booking", "close the month"]);
+    assert_eq!(queries(&sandbox), ["will it rain", "undo a booking", "close the month"]);
 
     // A server that is missing may only be down.
     std::fs::remove_file(sandbox.path("tools/erp.json")).unwrap();
     sandbox.server("sky", [tool("feed", "Reads WX.")]);
     assert_eq!(enrich(), (0, 1));
-    assert_eq!(queries(&sandbox), ["undo a booking", "will it rain", "close the month"]);
+    assert_eq!(queries(&sandbox), ["will it rain", "undo a booking", "will it rain", "close the month"]);
 }
 
 #[test]
@@ -153,4 +153,15 @@ fn a_file_that_holds_something_else_is_left_alone() {
         assert_has(sandbox.run(&llm.args(&["enrich", "tools", "--out", out])).error(), cause);
         assert_eq!((sandbox.read(out), llm.take_count()), (before, 0));
     }
+}
+
+#[test]
+fn a_withheld_tool_keeps_its_examples() {
+    let (llm, sandbox) = start(Api::OpenAi);
+    sandbox.run(&llm.args(&ENRICH)).ok();
+    let paid = sandbox.read("examples.jsonl");
+    sandbox.write("o", "version = 1\ntools.erp__proc.hide.gone = 1");
+    let run = sandbox.run(&llm.args(&[&ENRICH[..], &["--overrides", "o"]].concat()));
+    assert_has(&run.stderr, "the tool is withheld");
+    assert_eq!((run.code, sandbox.read("examples.jsonl")), (0, paid));
 }
