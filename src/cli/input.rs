@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use toolcrib_catalog::{Catalog, Source};
+use toolcrib_catalog::{Catalog, Source, text};
 use toolcrib_index::{Example, Index};
 
 use super::embedding::EmbeddingArgs;
@@ -161,7 +161,7 @@ enum Lists {
 }
 
 /// The tools on offer, and each live server's instructions. A gate needs them `whole`: it must not pass because a
-/// server is down.
+/// server is down, or because a stale override withholds a tool.
 pub fn fresh_catalog(
     loaded: LoadedInputs,
     whole: bool,
@@ -179,14 +179,17 @@ fn catalog_and_instructions(
 ) -> anyhow::Result<(Catalog, BTreeMap<String, String>)> {
     if !loaded.config.has_file() && loaded.config.servers.is_empty() {
         let mut warnings = Vec::new();
-        let files = loaded.overrides.apply(std::mem::take(&mut loaded.files), &mut warnings);
+        let (files, stale) = loaded.overrides.apply(std::mem::take(&mut loaded.files), &mut warnings);
         let catalog = loaded.plan.iter().fold(files, |catalog, plan| plan.apply(catalog, &mut warnings));
         warnings.extend(loaded.unmatched_examples(&catalog));
         files::warn(&warnings);
+        refuse_stale(&stale, lists)?;
         return Ok((catalog, BTreeMap::new()));
     }
     let registry = list_once(loaded, lists != Lists::Cached)?;
-    let (catalog, missing) = (registry.offer().logged(), registry.missing());
+    let offer = registry.offer();
+    let (stale, catalog, missing) = (offer.stale.clone(), offer.logged(), registry.missing());
+    refuse_stale(&stale, lists)?;
     match missing.join(", ") {
         missing if missing.is_empty() => {}
         missing if catalog.tools().is_empty() => bail!("no server could be listed: {missing}"),
@@ -196,4 +199,14 @@ fn catalog_and_instructions(
         missing => tracing::warn!("these servers are left out: {missing}"),
     }
     Ok((catalog, registry.instructions()))
+}
+
+fn refuse_stale(withheld: &[String], lists: Lists) -> anyhow::Result<()> {
+    if lists == Lists::Whole && !withheld.is_empty() {
+        bail!(
+            "a gate needs every tool; review the overrides that withhold these: {}",
+            text::some_of(withheld, 5)
+        );
+    }
+    Ok(())
 }

@@ -120,3 +120,18 @@ fn a_tool_whose_limit_has_gone_stale_is_withheld() {
     session.process.await_log("then set fingerprint = ");
     assert!(forge.calls().is_empty());
 }
+
+#[test]
+fn a_gate_does_not_pass_without_a_withheld_tool() {
+    let sandbox = Sandbox::new();
+    sandbox.config(CONFIG, &forge(&sandbox).toml());
+    sandbox.server("forge", [repos("List repos"), tool("tidy", "Delete old branches")]);
+    sandbox.write("fits", HIDE).write("stale", format!("{HIDE}fingerprint = '0'"));
+    for input in [&["tools"][..], &["--config", CONFIG]] {
+        let audit = |flags: &[&str]| sandbox.run(&[&["audit"], input, flags].concat());
+        audit(&["--overrides", "fits", "--budget", "100000"]).ok();
+        audit(&["--overrides", "stale"]).ok();
+        let gated = audit(&["--overrides", "stale", "--budget", "100000"]);
+        assert_has(gated.error(), "withhold these: forge__list_repos");
+    }
+}

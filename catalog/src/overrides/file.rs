@@ -78,14 +78,18 @@ impl Overrides {
         Ok(Self { text: text.to_owned(), ..overrides })
     }
 
-    /// `catalog` with its overrides. An entry that does not fit its tool changes nothing, and adds to `warnings`.
-    pub fn apply(&self, catalog: Catalog, warnings: &mut Vec<String>) -> Catalog {
+    /// `catalog` with its overrides, and the ids that they withhold. An entry that does not fit its tool changes
+    /// nothing, and adds to `warnings`.
+    pub fn apply(&self, catalog: Catalog, warnings: &mut Vec<String>) -> (Catalog, Vec<String>) {
         warnings.extend(self.unmatched(catalog.tools(), |_| false));
-        catalog.with_tools(|tools| {
+        let mut withheld = Vec::new();
+        let catalog = catalog.with_tools(|tools| {
             let overridden = self.apply_to_each(tools);
             warnings.extend(overridden.warnings);
+            withheld = overridden.withheld;
             overridden.tools
-        })
+        });
+        (catalog, withheld)
     }
 
     /// The same for tools that are not yet a catalog.

@@ -22,7 +22,7 @@ fn parse(entry: &str) -> Result<Overrides, String> {
 
 fn apply(overrides: &Overrides, tool: Tool) -> (Option<Tool>, String) {
     let mut warnings = Vec::new();
-    let catalog = overrides.apply(Catalog::new(vec![tool], &mut warnings), &mut warnings);
+    let (catalog, _) = overrides.apply(Catalog::new(vec![tool], &mut warnings), &mut warnings);
     (catalog.tools().first().cloned(), warnings.join("\n"))
 }
 

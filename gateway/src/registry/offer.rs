@@ -17,6 +17,8 @@ pub struct Offer {
     pub app_tools: Vec<Tool>,
     /// The tools that exist but may be neither found nor called, by id, and why.
     pub withheld: HashMap<String, String>,
+    /// The ids of those among them whose override no longer fits.
+    pub stale: Vec<String>,
     /// The tools of `catalog` that only some callers' own connections have, by id, with those callers.
     pub private: HashMap<String, Vec<String>>,
     /// The servers that have given no list.
@@ -45,12 +47,12 @@ impl Registry {
         warnings.extend(unmatched.globs(&tools));
         warnings.extend(self.policy.held_back(&tools));
         warnings.extend(unmatched.overrides(&tools));
-        let Overridden { mut tools, withheld: unlimited, warnings: more } =
+        let Overridden { mut tools, withheld: stale, warnings: more } =
             self.loaded.overrides.apply_to_each(tools);
         warnings.extend(more);
         let mut withheld = self.apply_policy(&mut tools);
         let why = "the user's override no longer fits it, which `toolcrib status` shows them";
-        withheld.extend(unlimited.into_iter().map(|id| (id, why.to_owned())));
+        withheld.extend(stale.iter().map(|id| (id.clone(), why.to_owned())));
         self.hold_to_lock(&mut tools, &mut withheld, &mut warnings);
         let (tools, app_tools): (Vec<_>, Vec<_>) = tools.into_iter().partition(Tool::is_for_model);
         let why = "its server offers it only to its own app, where the user can use it";
@@ -63,7 +65,7 @@ impl Registry {
             warnings.extend(self.loaded.unmatched_examples(&catalog));
         }
         warnings.extend(unmatched.ids(&catalog, |id| withheld.contains_key(id)));
-        Offer { catalog, app_tools, withheld, private, unlisted, warnings }
+        Offer { catalog, app_tools, withheld, stale, private, unlisted, warnings }
     }
 
     /// Every tool that the files and the servers have.

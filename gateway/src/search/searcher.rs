@@ -284,7 +284,7 @@ impl Searcher {
 }
 
 fn split(offer: Offer) -> (toolcrib_catalog::Catalog, Unindexed, Vec<String>) {
-    let Offer { catalog, app_tools, withheld, private, unlisted, warnings } = offer;
+    let Offer { catalog, app_tools, withheld, private, unlisted, warnings, .. } = offer;
     (catalog, Unindexed { unlisted, withheld, app_tools, private }, warnings)
 }
 
