@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, bail, ensure};
 use toolcrib_catalog::Source;
 use toolcrib_catalog::export::Dialect;
-use toolcrib_catalog::text::{counted, thousands};
+use toolcrib_catalog::text::{counted, quoted, thousands};
 use toolcrib_gateway::files;
 
 use super::input::{Input, RankingArgs};
@@ -65,6 +65,15 @@ pub fn run(args: &LabArgs) -> anyhow::Result<ExitCode> {
     let mut folder = TranscriptFolder::open(&args.out)?;
     // Task by task, so that a run that stops has whole pairs to compare.
     let pairs = tasks.iter().flat_map(|task| variants.iter().map(move |variant| (task, variant)));
+    for (task, variant) in pairs.clone() {
+        if let Some(id) = task.tool_missing_from(variant.catalog()) {
+            bail!(
+                "task {} calls {id}, which {} withholds; review that variant's override of the tool",
+                quoted(&task.id),
+                variant.name
+            );
+        }
+    }
     let max_requests = args.max_requests.get().into();
     let trials =
         Vec::from_iter(pairs.map(|(task, variant)| Trial::new(task, variant, &client, max_requests)));

@@ -81,6 +81,11 @@ impl LabTask {
         Ok(Self { id, request, steps: calls.into_iter().map(step).collect::<Result<_, _>>()? })
     }
 
+    /// The id of a tool that it calls and `catalog` lacks.
+    pub fn tool_missing_from(&self, catalog: &Catalog) -> Option<&str> {
+        self.steps.iter().flatten().map(|call| call.name.as_str()).find(|id| catalog.get(id).is_none())
+    }
+
     /// The steps that have to be done, each with its position.
     pub(super) fn needed(&self) -> impl Iterator<Item = (usize, &Vec<RightCall>)> {
         self.steps.iter().enumerate().filter(|(_, step)| step.iter().any(|call| !call.optional))

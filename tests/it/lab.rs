@@ -271,3 +271,12 @@ fn a_secret_in_a_task_reaches_no_model_file_or_report() {
         (llm.exchanges().seen[1].1.to_string(), sandbox.read("toolcrib-lab/transcripts.jsonl"));
     assert!(![page, sent, saved].concat().contains(KEY));
 }
+
+#[test]
+fn nothing_is_paid_for_if_a_variant_withholds_a_tool_of_a_task() {
+    let (llm, sandbox) = scripted(Api::OpenAi, &[(json!([]), json!([{"name": "close_ticket"}]))]);
+    sandbox.write("old.toml", "version = 1\ntools.desk__close_ticket.hide.gone = 1");
+    let run = sandbox.run(&llm.args(&[&LAB[..], &["--variant", "old.toml"]].concat()));
+    assert_has(run.error(), "calls desk__close_ticket, which old withholds");
+    assert_eq!(llm.take_count(), 0);
+}
