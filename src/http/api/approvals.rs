@@ -48,9 +48,12 @@ pub(super) async fn get(api: ApiRequest, (): ()) -> Result<Approvals, ApiError> 
     let (waiting, always) = tokio::task::block_in_place(|| {
         anyhow::Ok((PendingApproval::pending(store)?, AlwaysAllowed::list(store)?))
     })?;
-    let waiting = waiting.into_iter().filter(|call| is_shown(&call.owner, &call.caller)).map(|call| {
-        WaitingCall { code: call.code().to_owned(), token: token(&call.caller), question: call.question }
-    });
+    // Whoever a proxy lets in has the user's name, so their calls cannot be told from the user's own.
+    let is_proxied = !caller.is_user && caller.name == store.owner();
+    let waiting =
+        waiting.into_iter().filter(|call| !is_proxied && is_shown(&call.owner, &call.caller)).map(|call| {
+            WaitingCall { code: call.code().to_owned(), token: token(&call.caller), question: call.question }
+        });
     let standing = |given: AlwaysAllowed| {
         let tool = view.catalog().get(&given.id);
         // Outside a token's scope, a tool does not exist.

@@ -71,3 +71,16 @@ fn a_token_is_shown_only_its_own_waiting_calls() {
     assert_eq!(bob.get("/v1/approvals").data(), json!({"waiting": [], "always": []}));
     ann.post("/v1/approvals", json!({"code": code})).failure(405, "method_not_allowed");
 }
+
+#[test]
+fn whoever_a_proxy_lets_in_is_not_shown_the_users_waiting_calls() {
+    let sandbox = Sandbox::new();
+    sandbox.write(CONFIG, sandbox.upstream("db", json!({"tools": [tool("delete", "")]})).toml());
+    assert_has(sandbox.run(&["call", "db__delete", "{}", "--config", CONFIG]).error(), "toolcrib approve");
+    let waiting = |flags: &[&str]| {
+        let server = HttpServer::start(&sandbox, &[&["--config", CONFIG], flags].concat());
+        Client::of(&server).get("/v1/approvals").data()["waiting"].as_array().unwrap().len()
+    };
+    assert_eq!(waiting(&[]), 1);
+    assert_eq!(waiting(&["--allow-host", "tools.example.com", "--proxy-authenticates"]), 0);
+}
