@@ -53,9 +53,9 @@ fn only_the_servers_that_could_have_the_tool_start_and_none_is_left() {
     sandbox.run(&["call", "shop__echo"]).ok();
     assert_has(sandbox.run(&["call", "shop__delete_all", "--dry-run"]).ok(), "Policy: confirm");
     assert_has(sandbox.run(&["call", "shop__ecko"]).error(), "Did you mean shop__echo");
-    assert_eq!([shop.starts(), other.starts()], [1, 0]);
+    assert_eq!([shop.starts(), other.starts()], [2, 0]);
     assert_has(sandbox.run(&["call", "echo"]).error(), "Several tools are named");
-    assert_eq!([shop.starts(), other.starts()], [1, 1]);
+    assert_eq!([shop.starts(), other.starts()], [2, 1]);
     assert!(shop.running().is_empty() && other.running().is_empty());
 }
 
@@ -124,4 +124,14 @@ fn an_interrupt_stops_the_server() {
     assert!(sandbox.program("kill".as_ref(), &["-INT", &child.id().to_string()]).status().unwrap().success());
     assert_has(Run::from(child.wait_with_output().unwrap()).error(), "may have taken effect");
     assert!(shop.running().is_empty());
+}
+
+#[test]
+fn a_tool_that_is_newer_than_the_cached_list_is_called() {
+    let (sandbox, shop, other) = shop("[policy]\ndeny = ['shop__refund']\n");
+    sandbox.run(&["call", "shop__echo"]).ok();
+    assert_has(sandbox.run(&["call", "shop__refund"]).error(), "cannot be called");
+    shop.set(json!({"tools": [read_only("track", "")]}));
+    sandbox.run(&["call", "shop__track"]).ok();
+    assert_eq!([shop.starts(), other.starts(), shop.calls().len()], [2, 0, 2]);
 }

@@ -28,6 +28,11 @@ pub struct Offer {
 }
 
 impl Offer {
+    /// Whether such a tool is offered, pruned or withheld.
+    pub(crate) fn knows(&self, id: &str) -> bool {
+        self.catalog.get(id).or(self.catalog.replacement(id)).is_some() || self.withheld.contains_key(id)
+    }
+
     /// The catalog, once the warnings are in the log.
     pub fn logged(self) -> Catalog {
         crate::files::warn(&self.warnings);

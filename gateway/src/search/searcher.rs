@@ -222,6 +222,10 @@ impl Searcher {
             .upstreams
             .values()
             .partition(|upstream| id.starts_with(&format!("{}__", upstream.name())));
+        // The server may have gained the tool since its list was cached.
+        if is_command && !id.ends_with("__") && !registry.offer().knows(id) {
+            named.iter().for_each(|upstream| upstream.expire_cached_list());
+        }
         let awaited = if named.is_empty() { others } else { named };
         if is_command {
             join_all(awaited.iter().map(|upstream| upstream.list_if_due())).await;

@@ -211,6 +211,13 @@ impl Upstream {
         }
     }
 
+    /// Makes a list due, unless the server runs, and so has just given one, or has failed.
+    pub(crate) fn expire_cached_list(&self) {
+        self.records.state.send_modify(|state| {
+            state.is_listing_due |= state.fault.is_none() && self.lister.is_dormant();
+        });
+    }
+
     /// Lets a server that waits for a call start for its lists, and waits until those are up to date.
     pub(crate) async fn list_if_due(&self) {
         self.records.state.send_modify(|state| state.waits_for_call = false);
