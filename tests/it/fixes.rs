@@ -199,3 +199,13 @@ fn a_command_or_an_address_needs_no_config() {
     assert_eq!(ids(&report["tools"]), ["desk__set_status"]);
     assert_eq!(remote.switches().seen[0].0["x-api-key"], "k-12345678");
 }
+
+#[test]
+fn equal_definitions_keep_their_names() {
+    let sandbox = Sandbox::new();
+    let place = json!({"type": "object", "properties": {"city": {"type": "string"}}});
+    let properties = json!({"from": {"$ref": "#/$defs/From"}, "to": {"$ref": "#/$defs/To"}});
+    let schema = json!({"type": "object", "properties": properties, "$defs": {"From": place, "To": place}});
+    sandbox.server("s", [json!({"name": "ship", "inputSchema": schema})]);
+    assert_eq!(audit(&sandbox, &["tools", "--fix", "o"])["fixed"], json!([]));
+}

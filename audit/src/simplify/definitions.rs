@@ -1,4 +1,4 @@
-//! `$defs` that repeat another, or that are longer to refer to than to write in place.
+//! `$defs` that are longer to refer to than to write in place. Equal ones stay apart, since their names differ.
 
 use std::collections::HashMap;
 
@@ -14,29 +14,19 @@ pub(super) fn bypass(root: &mut Value) -> bool {
     for reference in references::within(root) {
         *uses.entry(reference.to_owned()).or_default() += 1;
     }
-    let (mut firsts, mut repeats, mut scalars) = (HashMap::new(), HashMap::new(), HashMap::new());
+    let mut scalars = HashMap::new();
     for section in SECTIONS {
         for (name, definition) in root[section].as_object().into_iter().flatten() {
-            if is_told_by_name(definition) {
-                continue;
-            }
             let reference = schema::pointer_to(&format!("#/{section}"), name);
-            let first = firsts.entry(definition.to_string()).or_insert_with(|| reference.clone());
-            if *first != reference && references::is_plain(first) {
-                repeats.insert(reference, first.clone());
-            } else if uses.get(&reference) == Some(&1) && is_scalar(definition) {
+            if uses.get(&reference) == Some(&1) && is_scalar(definition) && !is_told_by_name(definition) {
                 scalars.insert(reference, definition.as_object().cloned().unwrap_or_default());
             }
         }
     }
-    repeats.values().for_each(|first| drop(scalars.remove(first)));
     let mut any = false;
     each_schema(root, &mut |node| {
         let Some(reference) = node.get("$ref").and_then(Value::as_str) else { return };
-        if let Some(first) = repeats.get(reference) {
-            node["$ref"] = first.as_str().into();
-            any = true;
-        } else if let Some(scalar) = scalars.get(reference)
+        if let Some(scalar) = scalars.get(reference)
             && node.keys().all(|key| key == "$ref" || (is_annotation(key) && !scalar.contains_key(key)))
         {
             node.shift_remove("$ref");
@@ -49,7 +39,7 @@ pub(super) fn bypass(root: &mut Value) -> bool {
 
 /// Such as `"Celsius": {"type": "number"}`, whose name is all that tells it from `Fahrenheit`.
 fn is_told_by_name(definition: &Value) -> bool {
-    is_scalar(definition) && ["enum", "title", "description"].iter().all(|key| definition.get(*key).is_none())
+    ["enum", "title", "description"].iter().all(|key| definition.get(*key).is_none())
 }
 
 /// Such as an enum. The name of an object's type says something, and so it stays.

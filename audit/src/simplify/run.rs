@@ -16,7 +16,7 @@ const MAX_PASSES: usize = 16;
 pub(crate) enum Waste {
     UnusedDefs,
     Titles,
-    RepeatedDefs,
+    NeedlessDefs,
     NullUnions,
     IdleKeywords,
     Draft,
@@ -34,7 +34,7 @@ impl Waste {
     pub const ALL: [Self; 7] = [
         Self::UnusedDefs,
         Self::Titles,
-        Self::RepeatedDefs,
+        Self::NeedlessDefs,
         Self::NullUnions,
         Self::IdleKeywords,
         Self::Draft,
@@ -45,7 +45,7 @@ impl Waste {
         match self {
             Self::UnusedDefs => "unused $defs",
             Self::Titles => "generated titles",
-            Self::RepeatedDefs => "needless $defs",
+            Self::NeedlessDefs => "needless $defs",
             Self::NullUnions => "unions with null",
             Self::IdleKeywords => "keywords without effect",
             Self::Draft => "a $schema without effect",
@@ -67,7 +67,7 @@ pub(crate) fn run(tool: &Tool, schema: &Value, kinds: &[Waste]) -> Simplified {
             Waste::Indentation => indentation::remove(&mut description),
             Waste::UnusedDefs => references::remove_unused(&mut root),
             Waste::Titles => titles::remove(&mut root, tool.name()),
-            Waste::RepeatedDefs => {
+            Waste::NeedlessDefs => {
                 is_plain && kinds.contains(&Waste::UnusedDefs) && definitions::bypass(&mut root)
             }
             Waste::NullUnions => is_plain && null_unions::collapse(&mut root, &referred),

@@ -28,12 +28,14 @@ fn a_schema_from_pydantic_keeps_only_what_it_means() {
     });
     let wanted = json!({
         "type": "object", "required": ["title"],
-        "$defs": {"From": {"type": "object", "properties": {"city": {}}}},
+        "$defs": {
+            "From": {"type": "object", "properties": {"city": {}}}, "To": {"type": "object", "properties": {"city": {}}},
+        },
         "properties": {
             "title": {"type": ["string", "null"], "default": null},
             "due_in": {"title": "Due in (days)", "type": ["integer", "null"], "minimum": 1},
             "status": {"type": ["string", "null"], "enum": ["a", null], "default": {"title": "Status"}},
-            "from": {"$ref": "#/$defs/From"}, "to": {"$ref": "#/$defs/From"},
+            "from": {"$ref": "#/$defs/From"}, "to": {"$ref": "#/$defs/To"},
         },
     });
     let simplified = simplify("\n    Move it.\n\n    Args:\n        to: Where.\n    ", &schema);
@@ -102,7 +104,7 @@ fn schemas(references: Value) -> BoxedStrategy<Value> {
 
 fn roots() -> impl Strategy<Value = Value> {
     let references = json!([
-        {"$ref": "#/$defs/a"}, {"$ref": "#/$defs/b"}, {"$ref": "#/$defs/b"}, {"$ref": "#/$defs/a/anyOf/0"},
+        {"$ref": "#/$defs/a"}, {"$ref": "#/$defs/b"}, {"$ref": "#/$defs/kind"}, {"$ref": "#/$defs/a/anyOf/0"},
         {"$ref": "#/%24defs/a"}, {"$ref": "#/$defs/title/propertyNames"},
     ]);
     let drafts = json!([
@@ -112,7 +114,8 @@ fn roots() -> impl Strategy<Value = Value> {
     let b = prop::option::weighted(0.7, plain());
     (one_of(drafts), named(schemas(references)), plain(), b).prop_map(|(draft, properties, a, b)| {
         let third = json!({"propertyNames": {"type": "string"}});
-        let defs = json!({"b": b.unwrap_or_else(|| a.clone()), "a": a, "title": third});
+        let kind = json!({"type": "string", "enum": ["x"]});
+        let defs = json!({"b": b.unwrap_or_else(|| a.clone()), "a": a, "title": third, "kind": kind});
         joined([draft, json!({"type": "object", "properties": properties, "$defs": defs})])
     })
 }
