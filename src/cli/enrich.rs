@@ -31,7 +31,7 @@ pub struct EnrichArgs {
 pub fn run(args: &EnrichArgs) -> anyhow::Result<ExitCode> {
     let client = args.llm.client()?;
     let mut file = open(args)?;
-    let catalog = args.input.catalog()?;
+    let catalog = args.input.catalog_without_examples()?;
     let tools: Vec<_> = catalog.tools().iter().filter(|tool| tool.is_for_model()).collect();
     let pending: Vec<&Tool> = tools.iter().copied().filter(|tool| !file.covers(tool)).collect();
     let expected = pending.par_iter().map(|tool| writing::expected_cost(&client, tool)).sum();
@@ -77,8 +77,6 @@ fn open(args: &EnrichArgs) -> anyhow::Result<ExamplesFile> {
     let of_config = config.and_then(|config| config.examples);
     if of_config.is_none_or(|path| paths::resolved(&path) != paths::resolved(&args.out)) {
         args.input.refuse_to_overwrite(&args.out, &[])?;
-    } else if !args.out.exists() {
-        paths::write(&args.out, "")?;
     }
     ExamplesFile::open(&args.out)
 }

@@ -101,6 +101,11 @@ impl Input {
         catalog(self.inputs()?.load()?, Lists::Fresh)
     }
 
+    /// The same, for a command that writes the examples.
+    pub fn catalog_without_examples(&self) -> anyhow::Result<Catalog> {
+        catalog(Inputs { skips_examples: true, ..self.inputs()? }.load()?, Lists::Fresh)
+    }
+
     /// The catalog before any plan, and the config.
     pub fn unpruned(&self, whole: bool) -> anyhow::Result<(Catalog, Arc<Config>)> {
         let loaded = self.inputs()?.load_without_plan()?;

@@ -137,6 +137,9 @@ fn a_reply_that_was_cut_short_gives_no_examples() {
 fn the_file_that_the_config_names_is_made_and_used() {
     let (llm, sandbox) = start(Api::OpenAi);
     sandbox.write("toolcrib.toml", "sources = [\"tools\"]\n[search]\nexamples = \"examples.jsonl\"\n");
+    let dry_run = ["enrich", "--config", "toolcrib.toml", "--out", "examples.jsonl", "--dry-run"];
+    sandbox.run(&llm.args(&dry_run)).ok();
+    assert!(!sandbox.path("examples.jsonl").exists());
     for requests in [2, 0] {
         sandbox.run(&llm.args(&["enrich", "--config", "toolcrib.toml", "--out", "examples.jsonl"])).ok();
         assert_eq!(llm.take_count(), requests);

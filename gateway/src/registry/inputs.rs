@@ -24,6 +24,8 @@ pub struct Inputs {
     pub overrides: Option<PathBuf>,
     /// In addition to the config's own.
     pub examples: Option<PathBuf>,
+    /// Whether no examples are read, so that their file need not exist.
+    pub skips_examples: bool,
 }
 
 /// What was in them.
@@ -73,8 +75,8 @@ impl Inputs {
         secrets::add_listed(&config.results.redact);
         let files = without_secrets(files::load(&[&self.sources[..], &config.sources].concat())?);
         let lock = self.config.as_ref().map_or(Ok(None), |_| read_lock(&config.lock_path()));
-        let examples =
-            config.examples.iter().chain(&self.examples).map(|path| files::read_file(path, examples));
+        let paths = config.examples.iter().chain(&self.examples).filter(|_| !self.skips_examples);
+        let examples = paths.map(|path| files::read_file(path, examples));
         let examples = examples.collect::<anyhow::Result<Vec<_>>>()?.concat();
         let tuning = Tuning { vocabulary: Arc::new(config.search.vocabulary()), examples };
         Ok(LoadedInputs {
