@@ -209,3 +209,20 @@ fn equal_definitions_keep_their_names() {
     sandbox.server("s", [json!({"name": "ship", "inputSchema": schema})]);
     assert_eq!(audit(&sandbox, &["tools", "--fix", "o"])["fixed"], json!([]));
 }
+
+#[test]
+fn the_users_comment_outlives_a_stale_fix() {
+    let sandbox = Sandbox::new();
+    let fix = |definition: Value| {
+        sandbox.server("desk", [definition]).run(&["audit", "tools", "--fix", "o"]).ok();
+        sandbox.read("o")
+    };
+    sandbox.write("o", fix(set_status()).replace("[fixes.desk", "# Ask Ops first.\n[fixes.desk"));
+    let mut changed = set_status();
+    changed["description"] = "Set it.".into();
+    for (definition, entries) in [(changed, 1), (tool("set_status", "Set it."), 0)] {
+        let text = fix(definition);
+        let counts = ["# Ask Ops first.", "# On ", "[fixes.desk"].map(|part| text.matches(part).count());
+        assert_eq!(counts, [1, entries, entries], "{text}");
+    }
+}

@@ -1,5 +1,7 @@
 //! Writing `[fixes]`, around all that the user wrote.
 
+use std::collections::BTreeMap;
+
 use toml_edit::{Array, DocumentMut, Item, Table};
 
 use super::edit::SchemaEdit;
@@ -9,29 +11,46 @@ use crate::{Tool, text};
 
 impl Overrides {
     /// The file with an entry for each of `fixed`, which is a tool as it should be and a comment on it. Stale
-    /// fixes of the other tools of `audited` are removed, and nothing else changes.
+    /// fixes of the other tools of `audited` are removed, and nothing else changes. The user's comments above a
+    /// stale fix go to its successor, or else to the end of the file.
     pub fn with_fixes(&self, audited: &[Tool], fixed: &[(&Tool, String)]) -> Result<String, String> {
         let mut document: DocumentMut = self.text.parse().map_err(|error| format!("{error}"))?;
         let fixes = document.entry("fixes").or_insert_with(toml_edit::table);
         *fixes = std::mem::take(fixes).into_table().map_err(|_| "`fixes` is not a table")?.into();
         let fixes = fixes.as_table_mut().ok_or("`fixes` is not a table")?;
         fixes.set_implicit(true);
+        let mut kept = BTreeMap::new();
         for tool in audited {
             if fixes.contains_key(tool.id()) && self.fixed(&self.before_fixes(tool)).is_err() {
-                fixes.remove(tool.id());
+                let comments = fixes.remove(tool.id()).as_ref().and_then(users_comments);
+                kept.extend(comments.map(|comments| (tool.id(), comments)));
             }
         }
         for (tool, comment) in fixed {
             let mut table = entry(&self.before_fixes(tool), tool);
-            let earlier = fixes.get(tool.id()).and_then(|old| old.as_table()?.decor().prefix()?.as_str());
+            let of_stale = kept.remove(tool.id());
+            let earlier = fixes.get(tool.id()).and_then(text_above).or(of_stale.as_deref());
             let comment = text::escaped(&text::one_line(comment));
             let prefix = format!("{}# {comment}\n", earlier.unwrap_or("\n"));
             table.decor_mut().set_prefix(prefix);
             fixes.insert(tool.id(), table.into());
         }
-        let text = document.to_string();
+        let text = document.to_string() + &String::from_iter(kept.into_values());
         Ok(if self.text.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text })
     }
+}
+
+fn text_above(entry: &Item) -> Option<&str> {
+    entry.as_table()?.decor().prefix()?.as_str()
+}
+
+/// The comments above an entry, but for those that `--fix` wrote: `# On MODEL: saves 9 tokens (unused $defs).`
+fn users_comments(entry: &Item) -> Option<String> {
+    let is_written =
+        |line: &str| line.starts_with("# On ") && line.contains(" token") && line.ends_with(").");
+    let lines = text_above(entry)?.lines().filter(|line| !line.trim().is_empty() && !is_written(line));
+    let comments = Vec::from_iter(lines).join("\n");
+    (!comments.is_empty()).then(|| format!("\n{comments}\n"))
 }
 
 /// One edit a line, so that a reviewer can strike any of them out.
