@@ -351,3 +351,15 @@ def test_tls_needs_a_trusted_certificate(team, tmp_path):
         assert "certificate" in team.command("usage", store=store).stderr
         trusting = team.replica(store=store, variables={"SSL_CERT_FILE": str(certificate)})
         answer(trusting.port, "bank__pay", idempotency_key="k")
+
+
+def test_a_call_teaches_the_search_that_another_replica_answered(team):
+    one, other = (team.replica(search={"learn": True}) for _ in range(2))
+    assert "bank__wire" in mcp(one.port, "find_tools", query="wire the zorbly fees")[0][0]
+
+    def is_learned():
+        answer(other.port, "bank__wire")
+        return "wire the zorbly fees" in team.command("examples").stdout
+
+    team.go.touch()
+    eventually(is_learned)

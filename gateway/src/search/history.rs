@@ -3,20 +3,18 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use toolcrib_catalog::{Catalog, text};
 use toolcrib_index::usage::{Event, EventKind, Outcome, SearchEvent};
 use toolcrib_index::{Answer, Example, LineRanking, Request};
 
-use super::learning::{Learner, RecentSearch};
+use super::learning::Learner;
 use crate::registry::LiveRegistry;
 use crate::store::{self, Store};
-use crate::usage::{Writer, metrics};
+use crate::usage::{Writer, metrics, recent};
 use crate::{random, secrets};
 
-/// A search leads to a call only if it is this recent, and among the caller's last so many.
-const RECENT: (Duration, usize) = (Duration::from_mins(30), 64);
 const MAX_TEXT_CHARS: usize = 300;
 
 /// No method but [`Self::flush`] waits for the store.
@@ -26,8 +24,8 @@ pub(super) struct History {
     learner: Learner,
     process: String,
     searches: AtomicU64,
-    /// By caller, the latest first.
-    recent: Mutex<HashMap<String, VecDeque<RecentSearch>>>,
+    /// This process's searches by caller, the latest first, to link the log's calls to.
+    recent: Mutex<HashMap<String, VecDeque<(Instant, SearchEvent)>>>,
 }
 
 impl History {
@@ -56,13 +54,14 @@ impl History {
                 .collect(),
             tokens: answer.tokens,
         };
-        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        let own = recent.entry(caller.to_owned()).or_default();
-        for search in by_line(&search, answer, catalog) {
-            own.push_front(RecentSearch { at: Instant::now(), search, taught: None });
+        for line in by_line(&search, answer, catalog) {
+            self.learner.hear(self.event(caller, EventKind::Search(line)));
         }
-        own.truncate(RECENT.1);
-        self.record(caller, EventKind::Search(search));
+        let mut searches = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let own = searches.entry(caller.to_owned()).or_default();
+        own.push_front((Instant::now(), search.clone()));
+        own.truncate(recent::MOST);
+        self.log(self.event(caller, EventKind::Search(search)));
     }
 
     /// Records a call of the tool with this id, and learns from the search that led to it.
@@ -72,14 +71,14 @@ impl History {
             return;
         }
         let id = if outcome == Outcome::UnknownTool { tidy(id) } else { id.to_owned() };
-        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        let own = recent.get_mut(caller).into_iter().flatten().take_while(|one| one.at.elapsed() < RECENT.0);
-        let that_showed: Vec<_> = own.filter(|one| one.search.shown.contains(&id)).collect();
-        let search = that_showed.first().map(|one| one.search.number);
+        let searches = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut own = searches.get(caller).into_iter().flatten().take_while(|(at, _)| at.elapsed() < recent::LIFE);
+        let search = own.find(|(_, search)| search.shown.contains(&id)).map(|(_, search)| search.number);
+        let event = self.event(caller, EventKind::Call { id, outcome, search });
         if outcome == Outcome::Ok {
-            self.learner.learn(caller, &id, that_showed);
+            self.learner.hear(event.clone());
         }
-        self.record(caller, EventKind::Call { id, outcome, search });
+        self.log(event);
     }
 
     /// An example holds its caller's words, so it ranks for nobody else.
@@ -95,9 +94,11 @@ impl History {
         self.registry.current().loaded.config.logs_usage()
     }
 
-    fn record(&self, caller: &str, kind: EventKind) {
-        let event =
-            Event { at: store::now(), process: self.process.clone(), caller: caller.to_owned(), kind };
+    fn event(&self, caller: &str, kind: EventKind) -> Event {
+        Event { at: store::now(), process: self.process.clone(), caller: caller.to_owned(), kind }
+    }
+
+    fn log(&self, event: Event) {
         self.writer.send(self.registry.current().loaded.config.usage, event);
     }
 }
@@ -118,9 +119,7 @@ fn by_line(search: &SearchEvent, answer: &Answer, catalog: &Catalog) -> Vec<Sear
         let shown = ids.filter(|id| search.shown.contains(id)).collect();
         SearchEvent { query: tidy(&line.query), verdict: line.ranking.verdict, shown, ..search.clone() }
     };
-    // The whole teaches nothing, but a call of a tool that no line ranked is still linked to it.
-    let whole = SearchEvent { query: String::new(), ..search.clone() };
-    std::iter::once(whole).chain(lines.iter().enumerate().map(of_line)).collect()
+    lines.iter().enumerate().map(of_line).collect()
 }
 
 /// An agent's text as it is kept. It is redacted first, so that the cut leaves no half of a secret.

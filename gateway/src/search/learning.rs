@@ -7,17 +7,17 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
-use toolcrib_catalog::text;
-use toolcrib_index::usage::SearchEvent;
-use toolcrib_index::{Example, Match};
+use toolcrib_index::Example;
+use toolcrib_index::usage::{Event, EventKind};
 
+use super::attribution;
 use crate::config::Config;
 use crate::registry::LiveRegistry;
-use crate::store::Store;
+use crate::store::{self, Store};
+use crate::usage::recent;
 
 const MAX_EXAMPLES: usize = 2_000;
-/// In a strong answer, what was asked for is among the first so many tools.
-const NEAR_THE_TOP: usize = 3;
+const QUEUE: usize = 1_024;
 /// How soon what other processes learned is picked up.
 const REFRESH: Duration = Duration::from_secs(60);
 
@@ -38,75 +38,74 @@ impl LearnedExample {
     }
 }
 
-/// A search that a call may yet follow.
-pub(super) struct RecentSearch {
-    pub at: Instant,
-    pub search: SearchEvent,
-    /// The place in the ranking of the tool that it has taught.
-    pub taught: Option<usize>,
-}
-
 /// Stores examples and feeds them to the index, on a thread of its own. If that falls behind, some are lost.
 pub(super) struct Learner {
     by_caller: watch::Receiver<HashMap<String, Arc<[Example]>>>,
-    new: SyncSender<LearnedExample>,
+    events: SyncSender<Event>,
 }
 
 impl Learner {
     /// `by_default` is whether to learn when the config does not say.
     pub fn start(registry: LiveRegistry, store: Store, by_default: bool) -> Self {
-        let (new, received) = mpsc::sync_channel(256);
+        let (events, received) = mpsc::sync_channel(QUEUE);
         let (learned, by_caller) = watch::channel(HashMap::new());
         std::thread::spawn(move || {
-            let mut new = Vec::new();
+            let (mut events, mut refresh_at) = (Vec::new(), Instant::now());
             loop {
                 let config = registry.current().loaded.config.clone();
-                let known =
-                    if config.learns(by_default) { add(&store, &config, new) } else { Ok(Vec::new()) };
-                match known {
-                    Ok(known) => drop(learned.send_replace(grouped(known))),
-                    Err(error) => tracing::debug!("cannot learn from use: {error:#}"),
+                let is_on = config.learns(by_default);
+                let new = if is_on { taught(&store, events) } else { Vec::new() };
+                if !new.is_empty() || !is_on || Instant::now() >= refresh_at {
+                    refresh_at = Instant::now() + REFRESH;
+                    match if is_on { add(&store, &config, new) } else { Ok(Vec::new()) } {
+                        Ok(known) => drop(learned.send_replace(grouped(known))),
+                        Err(error) => tracing::debug!("cannot learn from use: {error:#}"),
+                    }
                 }
-                new = match received.recv_timeout(REFRESH) {
+                events = match received.recv_timeout(refresh_at.saturating_duration_since(Instant::now())) {
                     Ok(first) => std::iter::once(first).chain(received.try_iter()).collect(),
                     Err(RecvTimeoutError::Timeout) => Vec::new(),
                     Err(RecvTimeoutError::Disconnected) => return,
                 };
             }
         });
-        Self { by_caller, new }
+        Self { by_caller, events }
     }
 
     pub fn examples_of(&self, caller: &str) -> Option<Arc<[Example]>> {
         self.by_caller.borrow().get(caller).cloned()
     }
 
-    /// `searches` are those that showed the tool, the latest first.
-    pub(super) fn learn(&self, caller: &str, id: &str, searches: Vec<&mut RecentSearch>) {
-        if let Some(query) = query_to_learn(id, searches) {
-            let example = Example { id: id.to_owned(), query };
-            let _ = self.new.try_send(LearnedExample { caller: caller.to_owned(), example });
-        }
+    /// Takes a search, or a call that succeeded.
+    pub fn hear(&self, event: Event) {
+        let _ = self.events.try_send(event);
     }
 }
 
-/// The query of the latest search, unless the call looks incidental to it, as a look-up before the real step is.
-fn query_to_learn(id: &str, searches: Vec<&mut RecentSearch>) -> Option<String> {
-    let place =
-        |search: &SearchEvent| search.offset + search.shown.iter().take_while(|shown| *shown != id).count();
-    // One word alone is a name or says too little.
-    let mut phrases =
-        searches.into_iter().filter(|one| one.search.query.contains(|c| c == ' ' || text::is_unspaced(c)));
-    let RecentSearch { search, taught, .. } = phrases.next()?;
-    let here = place(search);
-    let is_far_down = search.verdict == Match::Strong && here >= NEAR_THE_TOP;
-    // Agents search for several steps before they call.
-    let is_for_an_earlier = here > 0 && phrases.any(|earlier| place(&earlier.search) == 0);
-    if is_far_down || is_for_an_earlier || taught.is_some_and(|better| better <= here) {
-        return None;
+/// Stores `events` for the calls to come, and gives what the calls among them teach.
+fn taught(store: &Store, events: Vec<Event>) -> Vec<LearnedExample> {
+    let mut by_caller = HashMap::<_, Vec<_>>::new();
+    events.into_iter().for_each(|event| by_caller.entry(event.caller.clone()).or_default().push(event));
+    let mut learned = Vec::new();
+    for (caller, new) in by_caller {
+        match taught_to(store, &caller, &new) {
+            Ok(examples) => learned
+                .extend(examples.into_iter().map(|example| LearnedExample { caller: caller.clone(), example })),
+            Err(error) => tracing::debug!("cannot learn from use: {error:#}"),
+        }
     }
-    *taught = Some(here);
-    Some(search.query.clone())
+    learned
+}
+
+fn taught_to(store: &Store, caller: &str, new: &[Event]) -> anyhow::Result<Vec<Example>> {
+    let call = new.iter().find(|event| matches!(event.kind, EventKind::Call { .. }));
+    let mut events = if call.is_some() { recent::read(store, caller)? } else { Vec::new() };
+    recent::append(store, caller, new)?;
+    // Replicas serve one conversation between them, but each process on a machine has a client of its own.
+    events.retain(|event| store.is_shared() || call.is_some_and(|call| call.process == event.process));
+    events.retain(|event| event.at + recent::LIFE.as_secs() >= store::now());
+    events.extend_from_slice(new);
+    Ok(attribution::examples(&events, new.len()))
 }
 
 /// All the examples, once those that are new are stored. A repeat must not push out the others.

@@ -1,5 +1,6 @@
 //! The index that follows the registry, each caller's view of it, and what it learns from use.
 
+mod attribution;
 mod embedding;
 mod history;
 mod hub;

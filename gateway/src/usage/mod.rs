@@ -2,6 +2,7 @@
 
 pub mod log;
 pub mod metrics;
+pub(crate) mod recent;
 mod settings;
 mod writer;
 
