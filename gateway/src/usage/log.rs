@@ -4,17 +4,12 @@ use std::collections::HashSet;
 
 use toolcrib_index::usage::Event;
 
+use super::entry::entry;
 use super::recent;
 use super::settings::UsageSettings;
-use crate::secrets;
 use crate::store::{self, Store};
 
 pub(super) fn append(store: &Store, settings: UsageSettings, events: &[Event]) -> anyhow::Result<()> {
-    let entry = |event| {
-        let mut entry = serde_json::json!(event);
-        secrets::redact_json(&mut entry);
-        entry.to_string()
-    };
     let entries: Vec<_> = events.iter().map(entry).collect();
     store.backend().append(&name(store), &entries, settings.retention(), settings.max_entries())
 }

@@ -1,5 +1,6 @@
 //! The local log of searches and calls, and their counts for Prometheus.
 
+mod entry;
 pub mod log;
 pub mod metrics;
 pub(crate) mod recent;

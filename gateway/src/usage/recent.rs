@@ -5,15 +5,16 @@ use std::time::Duration;
 
 use toolcrib_index::usage::Event;
 
+use super::entry::entry;
 use crate::store::Store;
 
 /// A search leads to a call only if it is this recent, and among the caller's last so many events.
 pub(crate) const LIFE: Duration = Duration::from_mins(30);
-pub(crate) const MOST: usize = 128;
+pub(crate) const MOST: usize = 256;
 
-/// Adds events of one caller, which are redacted already.
+/// Adds events of one caller.
 pub(crate) fn append(store: &Store, caller: &str, events: &[Event]) -> anyhow::Result<()> {
-    let entries = events.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
+    let entries = Vec::from_iter(events.iter().map(entry));
     store.backend().append(&name(store, caller), &entries, LIFE, MOST)
 }
 
