@@ -9,6 +9,8 @@ use super::{Cell, Document};
 
 /// How many rows of a list the summary shows.
 const FEW: usize = 5;
+/// How many of the dearest tools are shown, unless all are asked for.
+pub const SHOWN_TOOLS: usize = 3;
 
 /// `all` lists every server and tool, and `each_finding` every finding.
 pub fn document(audit: &Audit, all: bool, each_finding: bool) -> Document {
@@ -106,7 +108,7 @@ fn breakdown(doc: &mut Document, tax: &CatalogTax, first: &ModelTax, all: bool) 
     } else {
         doc.table(&["server", "tools", "tokens", "share"], servers);
     }
-    let tools = tax.tools.iter().take(if all { most } else { 3 });
+    let tools = tax.tools.iter().take(if all { most } else { SHOWN_TOOLS });
     let row = |tool: &ToolTax| {
         let dearest =
             tool.dearest_parameter.iter().flat_map(|it| [Cell::foreign(&it.name), Cell::count(it.tokens)]);

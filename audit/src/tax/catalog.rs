@@ -98,6 +98,17 @@ pub struct ToolTax {
 }
 
 impl CatalogTax {
+    /// Finds the dearest parameter of each of the `most` dearest tools, which costs about as much as pricing them.
+    pub fn with_dearest_parameters(mut self, catalog: &Catalog, models: &[ChatModel], most: usize) -> Self {
+        let Some(model) = models.first() else { return self };
+        let bare = dearest_parameter::bare_tax(model);
+        self.tools.par_iter_mut().take(most).for_each(|tool| {
+            tool.dearest_parameter =
+                catalog.get(&tool.id).and_then(|it| dearest_parameter::of(it, model, bare));
+        });
+        self
+    }
+
     /// Prices `catalog` on each model. `listed` are the tools that toolcrib would list in its place.
     /// `instructions` are by server, and count for those that have a tool in the catalog.
     pub fn new(
@@ -135,7 +146,6 @@ impl CatalogTax {
         let mut servers: Vec<_> = catalog.servers().map(server).collect();
         servers.sort_by_key(|server| Reverse(server.tokens));
 
-        let first = models.first().map(|model| (model, dearest_parameter::bare_tax(model)));
         let tool = |(position, tool): (usize, &Tool)| {
             let other_parts = parts.iter().skip(1).map(|parts| parts[position].to_array()).collect();
             let parts = parts.first().map(|parts| parts[position]).unwrap_or_default();
@@ -148,7 +158,7 @@ impl CatalogTax {
                 tokens_by_model: by_model(&[position]),
                 parts,
                 other_parts,
-                dearest_parameter: first.and_then(|(model, bare)| dearest_parameter::of(tool, model, bare)),
+                dearest_parameter: None,
             }
         };
         let mut tools: Vec<_> = catalog.tools().par_iter().enumerate().map(tool).collect();

@@ -150,7 +150,10 @@ pub fn run(args: &AuditArgs) -> anyhow::Result<ExitCode> {
         fixes = Fixes::new(&catalog, &selection, priced);
     }
     let session = SessionAssumptions::new(args.tax.steps, args.tax.searches, args.tax.context);
-    let tax = CatalogTax::new(&catalog, &instructions, &models, session, &mcp::listed_in_place_of(&catalog));
+    let shows_each_tool = args.all || matches!(args.format, AuditFormat::Json | AuditFormat::Html);
+    let shown_tools = if shows_each_tool { usize::MAX } else { report::audit::SHOWN_TOOLS };
+    let tax = CatalogTax::new(&catalog, &instructions, &models, session, &mcp::listed_in_place_of(&catalog))
+        .with_dearest_parameters(&catalog, &models, shown_tools);
     let mut audit = Audit { fixed, ..Audit::new(tax, selection.findings(&catalog), fixes) };
     audit.only_rules.clone_from(&args.lint.rules);
     audit.locate(&catalog, &[&inputs.sources[..], &config.sources].concat());

@@ -26,7 +26,8 @@ pub(super) async fn audit(api: ApiRequest, (): ()) -> Result<Arc<Written<Audit>>
         let catalog = view.catalog();
         let models = DEFAULT_MODELS.into_iter().map(ChatModel::named).collect::<Result<Vec<_>, _>>()?;
         let (listed, selection) = (mcp::listed_in_place_of(catalog), Selection::default());
-        let tax = CatalogTax::new(catalog, &instructions, &models, SessionAssumptions::default(), &listed);
+        let tax = CatalogTax::new(catalog, &instructions, &models, SessionAssumptions::default(), &listed)
+            .with_dearest_parameters(catalog, &models, usize::MAX);
         Ok(Audit::new(tax, selection.findings(catalog), Fixes::new(catalog, &selection, &models)))
     })
     .await
