@@ -97,7 +97,7 @@ fn the_keeper_is_chosen_by_what_it_can_do_then_by_use_then_by_cost() {
     assert_has(keeper(&["open", "shut"]), "acme-b__list_boards: it does as much for less: ");
     sandbox.run(&["call", "acme-a__list_boards", "{}", "--config", "c.toml"]).ok();
     assert_eq!(keeper(&["open", "shut"]), "acme-a__list_boards: it is used more: 1 call against 0");
-    assert_eq!(keeper(&["open", "shut", "all"]), "acme-b__list_boards: it takes more arguments");
+    assert_eq!(keeper(&["open", "shut", "all"]), "acme-b__list_boards: it accepts more inputs");
 }
 
 #[test]

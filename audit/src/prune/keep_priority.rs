@@ -116,7 +116,7 @@ impl<'a> KeepPriority<'a> {
             (other.no_schema && !self.no_schema, "it has a schema"),
             (self.read_only < other.read_only, "it is marked read-only"),
             (self.instance < other.instance, "its server is one of several instances"),
-            (takes_more, "it takes more arguments"),
+            (takes_more, "it accepts more inputs"),
             (self.depth < other.depth, "no broader tool covers it"),
             (self.protection < other.protection, "the plan keeps it"),
             (self.calls < other.calls, &more_used),
