@@ -30,5 +30,5 @@ def test_no_request_gets_a_5xx_or_an_undocumented_reply(start_http, env, tmp_pat
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600, check=False)
     print(run.stdout)
     assert run.returncode == 0, run.stderr
-    assert "Tested: 8" in run.stdout
+    assert "Tested: 10" in run.stdout
     assert chat.events("call")

@@ -94,7 +94,7 @@ async def test_the_table_sorts_and_filters(page, report):
     await tool_filter(page).fill("CHAT send_email")
     await expect(column(page, 1)).to_have_text(["send_email"])
     await choose_server(page, "ledger")
-    await expect(page.get_by_text("Nothing matches.")).to_be_visible()
+    await expect(region(page, "Tools").get_by_text("Nothing matches.")).to_be_visible()
 
 
 async def test_the_filter_reads_a_description_to_its_end(page, report, tmp_path):

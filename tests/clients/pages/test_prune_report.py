@@ -31,7 +31,9 @@ async def shown_pairs(page, outcome):
 
 async def test_servers_come_first_and_every_drop_is_listed(page, prune, tmp_path):
     planned = {"chat__send_email": "ledger__create_invoice"}
-    data = await prune(EXAMPLE_CATALOG, "--plan", write_plan(tmp_path, *planned, *planned.values()))
+    data = await prune(
+        EXAMPLE_CATALOG, "--prefer", "forge", "--plan", write_plan(tmp_path, *planned, *planned.values())
+    )
     await expect(page.locator("h1")).to_contain_text(f"saves about {data['tokens_saved']:,} tokens")
     await expect(page.locator("h2").first).to_have_text("Servers that you could remove")
     found = await shown_pairs(page, "drop")
@@ -42,7 +44,7 @@ async def test_servers_come_first_and_every_drop_is_listed(page, prune, tmp_path
 
 
 async def test_a_pair_opens_side_by_side_and_on_a_phone(page, prune):
-    await prune(EXAMPLE_CATALOG)
+    await prune(EXAMPLE_CATALOG, "--prefer", "forge")
     await page.get_by_role("searchbox").fill("legacy__list_issues forge__list_issues")
     await expect(column(page, 1, "Pairs")).to_have_count(1)
     await column(page, 1, "Pairs").click()
