@@ -38,6 +38,11 @@ const READS: &[&str] = &[
 const KEEPS: &[&str] = &["add", "create", "drag", "restore", "undo"];
 const EDITS: &[&str] = &["edit", "modify", "patch", "set", "update"];
 
+/// Whether a verb does nothing but read.
+pub fn only_reads(verb: &str) -> bool {
+    READS.contains(&verb)
+}
+
 /// Whether the words of a name say that the tool changes something that exists.
 pub fn edits(words: &[String]) -> bool {
     words.iter().any(|word| EDITS.contains(&word.as_str()))

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::weights::VerdictWeights;
 
+/// More words than this make a near tool no more convincing.
+const ENOUGH_WORDS: f32 = 6.0;
+
 /// How well the catalog answers a query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -21,8 +24,10 @@ pub enum Match {
 /// What a [`Match`] rests on.
 #[derive(Clone, Debug, Default, Serialize, schemars::JsonSchema)]
 pub struct Evidence {
-    /// The best cosine among the leading results, if the index has vectors.
+    /// The best cosine among the leading results, by their definitions or their phrases, if the model was used.
     pub cosine: Option<f32>,
+    /// The cosine of the phrasebook's nearest job. If it is far above `cosine`, that job has no tool here.
+    pub nearest_job: Option<f32>,
     /// Their best BM25F score, as a share of what the query's words could earn.
     pub coverage: f32,
     /// Their most pairs of neighbouring words in common with the query, each counting up to 1 by its rarity.
@@ -33,6 +38,10 @@ pub struct Evidence {
     pub unknown: Vec<String>,
     /// Those of them that look like names, as that of a service which is not in the catalog does.
     pub names: Vec<String>,
+    /// A well-known product that the query names and the leading results do not.
+    pub missing_service: Option<String>,
+    /// The verb that the query opens with, if the best result does not have it.
+    pub missing_action: Option<String>,
 }
 
 impl Evidence {
@@ -58,9 +67,16 @@ impl Evidence {
         let similarity = self.cosine.unwrap_or_else(|| self.coverage * words.max(2.0).powf(0.75));
         // A long request is mostly particulars that no tool could have, so a missing word counts for less.
         let missing = weights.unknown_words * (self.unknown.len() as f32 / words.powf(1.5))
-            + weights.unknown_names * self.names.len() as f32 / words;
+            + weights.unknown_names * self.names.len() as f32 / words
+            + weights.missing_service * f32::from(self.missing_service.is_some())
+            + weights.missing_action * f32::from(self.missing_action.is_some())
+            + weights.missing_job * self.nearest_job.map_or(0.0, |job| (job - similarity).max(0.0));
         let chance = weights.catalog_size * (tools.clamp(100, 5_000) as f32 / 1_000.0).ln();
-        similarity + weights.pairs * self.pairs.min(2.0) - missing - chance
+        // A word or two are near to something by chance.
+        let by_words = weights.pairs * self.pairs.min(2.0)
+            + weights.coverage * self.coverage
+            + weights.length * words.min(ENOUGH_WORDS).ln();
+        similarity + by_words - missing - chance
     }
 
     fn length(&self) -> f32 {

@@ -52,5 +52,9 @@ pub(crate) fn passages(tool: &Tool) -> Vec<(String, f32)> {
     let root = tool.schema();
     let parameters: Vec<_> = schema::properties(&root).take(20).map(|(name, _)| spaced(name)).collect();
     let body = format!("{description} {}", parameters.join(", ")).trim().to_owned();
+    title_and_body(title, body)
+}
+
+pub(crate) fn title_and_body(title: String, body: String) -> Vec<(String, f32)> {
     [(title, 0.4), (body, 0.6)].into_iter().filter(|(text, _)| !text.is_empty()).collect()
 }

@@ -1,22 +1,23 @@
 //! Queries that a tool is known to answer. They are laid over an index, so a new one needs no rebuild.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ops::ControlFlow;
+use std::collections::BTreeMap;
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use toolcrib_catalog::{Catalog, text};
 
-use crate::embedding::{Model, ModelError, Quantised, VectorCache, Vectors, weighted_mean};
-use crate::lexical::{Query, WordScores, saturated};
+use crate::embedding::{Embeddings, ModelError, VectorCache, Vectors, weighted_mean};
+use crate::lexical::{Query, WordScores};
+use crate::phrases::{GroupTerms, Link, PhraseGroups, group_vector};
 use crate::{analysis, query_text};
 
 /// Only the last so many of a tool's examples count.
 const EXAMPLES_A_TOOL: usize = 8;
 const MAX_CHARS: usize = 1_000;
-/// What a tool's examples weigh beside its definition, in its vector.
-const VECTOR_WEIGHT: f32 = 1.5;
-/// Fewer examples than this weigh less.
-const FULL_WEIGHT_EXAMPLES: f32 = 3.0;
+/// Examples are written as requests are, so they are a little nearer to any request than a definition is. This takes
+/// that back, for the sake of tools that have none.
+const DISTANCE: f32 = 0.08;
 
 /// A query, and a tool that answers it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,10 +30,10 @@ pub struct Example {
 
 #[derive(Default)]
 pub(crate) struct ExampleIndex {
-    /// By the tool's position.
-    queries: BTreeMap<usize, Vec<String>>,
-    /// For each term, the tools whose examples have it, and how many do.
-    terms: HashMap<String, Vec<(usize, f32)>>,
+    /// The tools that have examples, in their order, each with its queries.
+    tools: Vec<(usize, Vec<String>)>,
+    /// With a group for each of those tools.
+    terms: GroupTerms,
 }
 
 impl ExampleIndex {
@@ -52,66 +53,85 @@ impl ExampleIndex {
                 known.push(query);
             }
         }
-        let mut terms = HashMap::<String, Vec<(usize, f32)>>::new();
-        for (&tool, queries) in &queries {
-            for term in queries.iter().flat_map(|query| BTreeSet::from_iter(analysis::terms(query))) {
-                let holders = terms.entry(term).or_default();
-                match holders.last_mut() {
-                    Some((last, count)) if *last == tool => *count += 1.0,
-                    _ => holders.push((tool, 1.0)),
-                }
-            }
-        }
-        Self { queries, terms }
+        let terms =
+            GroupTerms::new(queries.values().map(|queries| queries.iter().map(String::as_str).collect()));
+        Self { tools: queries.into_iter().collect(), terms }
     }
 
-    /// The same for a part of `whole`.
-    pub(crate) fn subset(&self, whole: &Catalog, part: &Catalog) -> Self {
-        let kept = self.queries.iter().map(|(&tool, queries)| (whole.tools()[tool].id(), queries));
-        let kept = kept.filter(|(id, _)| part.get(id).is_some_and(|tool| tool.id() == *id));
-        Self::new(part, kept.flat_map(|(id, queries)| queries.iter().map(move |query| (id, query.as_str()))))
+    /// The same for a part of `whole`, and the place in [`Self::all`] of each example that it keeps.
+    pub(crate) fn subset(&self, whole: &Catalog, part: &Catalog) -> (Self, Vec<usize>) {
+        let all = self.all().map(|(tool, query, _)| (whole.tools()[tool].id(), query.as_str())).enumerate();
+        let (places, kept): (_, Vec<_>) =
+            all.filter(|(_, (id, _))| part.get(id).is_some_and(|tool| tool.id() == *id)).unzip();
+        // `new` takes the later first.
+        (Self::new(part, kept.into_iter().rev()), places)
     }
 
-    pub(crate) fn count(&self, tool: usize) -> usize {
-        self.queries.get(&tool).map_or(0, Vec::len)
+    pub(crate) fn of(&self, tool: usize) -> &[String] {
+        self.tools.binary_search_by_key(&tool, |&(tool, _)| tool).map_or(&[], |at| &self.tools[at].1)
     }
 
-    /// Scores the examples' words as one more field of each tool. They are no longer unknown.
-    pub(crate) fn add_to(&self, scores: &mut [WordScores], query: &mut Query, weight: f32) {
-        query.unknown.retain(|word| self.terms.is_empty() || !self.terms.contains_key(&analysis::stem(word)));
+    /// Each example's tool, its query, and all the queries of that tool.
+    fn all(&self) -> impl Iterator<Item = (usize, &String, &[String])> {
+        self.tools
+            .iter()
+            .flat_map(|(tool, queries)| queries.iter().map(move |query| (*tool, query, &queries[..])))
+    }
+
+    /// The examples' words are no longer unknown.
+    pub(crate) fn recognise(&self, query: &mut Query) {
+        query
+            .unknown
+            .retain(|word| self.tools.is_empty() || self.terms.holders(&analysis::stem(word)).len() == 0);
+    }
+
+    /// Scores the examples' words as one more field of each tool.
+    pub(crate) fn add_to(&self, scores: &mut [WordScores], query: &Query, weight: f32) {
         for term in &query.terms {
-            let holders = self.terms.get(&term.text).map_or(&[][..], Vec::as_slice);
+            let holders = self.terms.holders(&term.text);
             let most = weight * term.most_with(holders.len(), scores.len());
-            holders.iter().for_each(|&(tool, count)| scores[tool].bm25f += most * saturated(count));
+            holders.for_each(|(group, strength)| scores[self.tools[group].0].bm25f += most * strength);
         }
     }
 
-    /// Each tool's vector, moved towards those of its examples.
-    pub(crate) fn blend(
+    /// A vector for each example, between its own and those of its tool's others. Learned examples have little in
+    /// common, so one vector for them all would be near to none.
+    pub(crate) fn embed(
         &self,
-        of_definitions: &Vectors,
-        model: &Model,
+        embeddings: &Embeddings,
         cache: Option<&mut VectorCache>,
-    ) -> Result<Vectors, ModelError> {
-        let queries: Vec<_> = self.queries.values().flatten().collect();
+    ) -> Result<Option<Vectors>, ModelError> {
+        let queries: Vec<_> = self.all().map(|(_, query, _)| query).collect();
         let go_on = |_, _| ControlFlow::Continue(());
         // Requests reach the model whole or as their key words, so an example is read both ways.
         let passages =
             |&query: &&String| vec![(query.clone(), 1.0), (query_text::key_words(query).join(" "), 1.0)];
-        let embedded = Vectors::embed_all(&queries, passages, model, cache, &go_on)?;
-        let Some(embedded) = embedded.filter(|_| !queries.is_empty()) else {
-            return Ok(of_definitions.clone());
-        };
-        let (mut blended, mut embedded) =
-            (of_definitions.to_builder(), (0..queries.len()).map(|at| embedded.get(at)));
-        for (&tool, queries) in &self.queries {
-            let each = VECTOR_WEIGHT / FULL_WEIGHT_EXAMPLES.max(queries.len() as f32);
-            let examples = embedded.by_ref().take(queries.len()).map(|vector| (vector, each));
-            blended.set(
-                tool,
-                &Quantised::new(&weighted_mean(examples.chain([(of_definitions.get(tool), 1.0)]))),
-            );
+        let embedded = Vectors::embed_all(&queries, passages, &embeddings.model, cache, &go_on)?;
+        let Some(embedded) = embedded.filter(|_| !queries.is_empty()) else { return Ok(None) };
+        let mut rows = Vec::new();
+        for (tool, queries) in &self.tools {
+            let places = rows.len()..rows.len() + queries.len();
+            rows.extend(places.clone().map(|at| (*tool, at, places.clone())));
         }
-        Ok(blended.finish())
+        let vector = |(tool, at, siblings): (usize, usize, Range<usize>)| {
+            let all = weighted_mean(siblings.map(|sibling| (embedded.get(sibling), 1.0)));
+            group_vector(
+                weighted_mean([(embedded.get(at), 1.0), (all, 1.0)]),
+                embeddings.of_definitions.get(tool),
+            )
+        };
+        Ok(Some(Vectors::new(embeddings.model.dimensions(), rows.into_iter().map(vector))))
+    }
+
+    /// A group for each example, given what [`Self::embed`] made.
+    pub(crate) fn groups(&self, vectors: Vectors) -> PhraseGroups {
+        let texts = self.all().map(|(_, query, all)| all.iter().chain([query]).map(String::as_str).collect());
+        let link =
+            |(group, (tool, ..)): (u32, (usize, _, _))| Link { group, tool: tool as u32, distance: DISTANCE };
+        PhraseGroups::new(
+            vectors,
+            Arc::new(GroupTerms::new(texts)),
+            (0..).zip(self.all()).map(link).collect(),
+        )
     }
 }

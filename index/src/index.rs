@@ -11,6 +11,8 @@ use crate::examples::{Example, ExampleIndex};
 use crate::id_finders::{self, IdFinders};
 use crate::lexical::{self, WordIndex};
 use crate::names::{self, NameIndex};
+use crate::phrasebook::{self, Phrasebook};
+use crate::phrases::PhraseGroups;
 use crate::prerequisites::Prerequisites;
 use crate::server_table::ServerTable;
 use crate::snapshot::{Files, Snapshots};
@@ -29,6 +31,9 @@ pub struct Index {
     pub(crate) vocabulary: Arc<Vocabulary>,
     pub(crate) examples: Arc<ExampleIndex>,
     pub(crate) embeddings: Option<Embeddings>,
+    /// With embeddings, the phrasebook's jobs and the examples can lead to tools too.
+    pub(crate) job_groups: Option<Arc<PhraseGroups>>,
+    pub(crate) example_groups: Option<Arc<PhraseGroups>>,
     pub(crate) weights: Weights,
     pub(crate) prerequisites: Arc<Prerequisites>,
     pub(crate) texts: Arc<TextCache>,
@@ -82,6 +87,8 @@ impl Index {
             vocabulary,
             examples,
             embeddings,
+            job_groups: None,
+            example_groups: None,
             weights: *Weights::for_words(),
             prerequisites,
             texts,
@@ -93,6 +100,16 @@ impl Index {
         Self { weights: *model.weights(), embeddings: Some(Embeddings::new(model, vectors)), ..self.clone() }
     }
 
+    /// The same index, knowing how people ask for its tools. `book` is its model's; without a model nothing changes.
+    pub fn with_phrasebook(&self, book: &Phrasebook, snapshots: Option<&Snapshots>) -> Self {
+        let mut index = self.clone();
+        if let Some(embeddings) = &mut index.embeddings {
+            let attached = phrasebook::attach(book, &self.catalog, embeddings, snapshots);
+            (embeddings.searched, index.job_groups) = (attached.vectors, Some(Arc::new(attached.jobs)));
+        }
+        index
+    }
+
     /// The same index, ranking with these weights in place of its model's.
     pub fn with_weights(&self, weights: Weights) -> Self {
         Self { weights, ..self.clone() }
@@ -101,15 +118,12 @@ impl Index {
     /// The same index with this tuning in place of its own. `cache` is its model's, and spares it the examples.
     pub fn tuned(&self, tuning: &Tuning, cache: Option<&mut VectorCache>) -> Result<Self, ModelError> {
         let examples = ExampleIndex::new(&self.catalog, tuning.examples.iter().map(|e| (&*e.id, &*e.query)));
-        let mut embeddings = self.embeddings.clone();
-        if let Some(embeddings) = &mut embeddings {
-            embeddings.with_examples =
-                examples.blend(&embeddings.of_definitions, &embeddings.model, cache)?;
-        }
+        let vectors =
+            self.embeddings.as_ref().map(|embeddings| examples.embed(embeddings, cache)).transpose()?;
         Ok(Self {
             vocabulary: tuning.vocabulary.clone(),
+            example_groups: vectors.flatten().map(|vectors| Arc::new(examples.groups(vectors))),
             examples: Arc::new(examples),
-            embeddings,
             ..self.clone()
         })
     }
@@ -118,10 +132,13 @@ impl Index {
     pub fn subset(&self, keep: impl Fn(&Tool) -> bool) -> Result<Self, IndexError> {
         let (catalog, positions) = self.catalog.subset(keep);
         let embeddings = self.embeddings.as_ref().map(|embeddings| embeddings.select(&positions));
-        let examples = Arc::new(self.examples.subset(&self.catalog, &catalog));
+        let (examples, kept) = self.examples.subset(&self.catalog, &catalog);
+        let example_vectors = self.example_groups.as_ref().map(|groups| groups.vectors.select(&kept));
         Ok(Self {
             embeddings,
-            examples,
+            job_groups: self.job_groups.as_ref().map(|groups| Arc::new(groups.select(&positions))),
+            example_groups: example_vectors.map(|vectors| Arc::new(examples.groups(vectors))),
+            examples: Arc::new(examples),
             vocabulary: self.vocabulary.clone(),
             weights: self.weights,
             ..Self::build(Arc::new(catalog))?
@@ -135,7 +152,7 @@ impl Index {
 
     /// How many examples the tool at `position` has.
     pub fn example_count(&self, position: usize) -> usize {
-        self.examples.count(position)
+        self.examples.of(position).len()
     }
 
     /// What is indexed.

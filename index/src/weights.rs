@@ -18,7 +18,14 @@ pub struct Weights {
     pub(crate) terms: TermWeights,
     pub(crate) shortlist: ShortlistWeights,
     pub(crate) vote: VoteWeights,
+    #[serde(default)]
+    pub(crate) phrases: PhraseWeights,
+    #[serde(default)]
+    pub(crate) words_decide: WordsDecideWeights,
     pub(crate) verdict: VerdictWeights,
+    /// The phrasebook brings every tool nearer to every request, and says which job was asked for.
+    #[serde(default = "default_verdict_with_phrasebook")]
+    pub(crate) verdict_with_phrasebook: VerdictWeights,
     /// Two tools of one name whose vectors are this near do the same thing in other words.
     pub(crate) duplicate_cosine: f32,
 }
@@ -33,7 +40,7 @@ pub(crate) struct TermWeights {
     pub(crate) abbreviated: f32,
     pub(crate) half: f32,
     pub(crate) synonym: f32,
-    /// A term of a tool's examples.
+    /// A term of a tool's examples, where there is no model to read them.
     pub(crate) examples: f32,
 }
 
@@ -64,6 +71,9 @@ pub(crate) struct VoteWeights {
     pub(crate) siblings: f32,
     /// Taken off for the logarithm of its server's size, since the best of many tools is good by chance.
     pub(crate) server_size: f32,
+    /// Taken off for a verb that does more than read, if the request only asks to read.
+    #[serde(default)]
+    pub(crate) other_action: f32,
     /// For being named outright.
     pub(crate) named: f32,
     /// How much of all that comes from a step's own words. The rest is the request's, which says what "it" is
@@ -74,13 +84,64 @@ pub(crate) struct VoteWeights {
     pub(crate) id_finders: f32,
 }
 
+/// What the phrasebook and examples count for, in a short request and in a long one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PhraseWeights {
+    /// How much counts of what they add to a tool's cosine.
+    pub(crate) gain_of_short: f32,
+    pub(crate) gain_of_long: f32,
+    /// What they add to their own cosine by having all of the request's words.
+    pub(crate) words_of_short: f32,
+    pub(crate) words_of_long: f32,
+}
+
+/// What the best tool by words needs for the model to be skipped.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct WordsDecideWeights {
+    /// How far its BM25F score is above the sixth's.
+    pub(crate) lead: f32,
+    /// Its share of what the query's words could earn.
+    pub(crate) coverage: f32,
+}
+
+// A file may leave out what it has no use for, as that for words alone does.
+impl Default for PhraseWeights {
+    fn default() -> Self {
+        Weights::for_default_model().phrases
+    }
+}
+
+impl Default for WordsDecideWeights {
+    fn default() -> Self {
+        Weights::for_default_model().words_decide
+    }
+}
+
+fn default_verdict_with_phrasebook() -> VerdictWeights {
+    Weights::for_default_model().verdict_with_phrasebook
+}
+
 /// What adds to or takes from the support for a match, and how much support each verdict needs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct VerdictWeights {
     pub(crate) pairs: f32,
+    #[serde(default)]
+    pub(crate) coverage: f32,
+    /// For the logarithm of the query's length.
+    #[serde(default)]
+    pub(crate) length: f32,
     pub(crate) unknown_words: f32,
     pub(crate) unknown_names: f32,
+    #[serde(default)]
+    pub(crate) missing_service: f32,
+    #[serde(default)]
+    pub(crate) missing_action: f32,
+    /// Taken off for how much nearer the phrasebook's nearest job is than any result.
+    #[serde(default)]
+    pub(crate) missing_job: f32,
     /// Taken off for the logarithm of the catalog's size: the nearest of many tools is near by chance.
     pub(crate) catalog_size: f32,
     pub(crate) strong: f32,
@@ -123,6 +184,7 @@ impl Weights {
         let is_weight = |weight: &mut f32| (0.0..=MAX_WEIGHT).contains(&*weight);
         shares.iter().all(|share| (0.0..=1.0).contains(share))
             && (1..=MAX_SHORTLIST).contains(&self.shortlist.size)
+            && [&mut self.words_decide.lead, &mut self.words_decide.coverage].into_iter().all(is_weight)
             && self.of_order().into_iter().all(is_weight)
             && self.of_verdict().into_iter().all(is_weight)
     }
@@ -139,30 +201,57 @@ impl Weights {
             pairs,
             siblings,
             server_size,
+            other_action,
             named,
             step_of_short,
             step_of_long,
             id_finders,
         } = &mut self.vote;
-        let mut weights = vec![meaning, words, name, server, pairs, siblings, server_size, named];
+        let mut weights =
+            vec![meaning, words, name, server, pairs, siblings, server_size, other_action, named];
         weights.extend([step_of_short, step_of_long, id_finders, &mut self.shortlist.meaning]);
+        let PhraseWeights { gain_of_short, gain_of_long, words_of_short, words_of_long } = &mut self.phrases;
+        weights.extend([gain_of_short, gain_of_long, words_of_short, words_of_long]);
         weights.extend([spelled_out, corrected, joined, abbreviated, half, synonym, examples]);
         weights
     }
 
     /// The weights that decide between a strong match, a weak one and none.
     pub(crate) fn of_verdict(&mut self) -> Vec<&mut f32> {
-        let VerdictWeights {
+        [&mut self.verdict, &mut self.verdict_with_phrasebook]
+            .into_iter()
+            .flat_map(VerdictWeights::all)
+            .collect()
+    }
+}
+
+impl VerdictWeights {
+    fn all(&mut self) -> Vec<&mut f32> {
+        let Self {
             pairs,
+            coverage,
+            length,
             unknown_words,
             unknown_names,
+            missing_service,
+            missing_action,
+            missing_job,
             catalog_size,
             strong,
             weak,
             weak_by_length,
             weak_coverage,
-        } = &mut self.verdict;
-        vec![strong, weak, pairs, unknown_words, unknown_names, catalog_size, weak_by_length, weak_coverage]
+        } = self;
+        let mut weights = vec![strong, weak, pairs, coverage, length, unknown_words, unknown_names];
+        weights.extend([
+            missing_service,
+            missing_action,
+            missing_job,
+            catalog_size,
+            weak_by_length,
+            weak_coverage,
+        ]);
+        weights
     }
 }
 

@@ -11,6 +11,10 @@ pub struct EmbeddingArgs {
     #[arg(long, env = "TOOLCRIB_LEXICAL", value_parser = clap::builder::FalseyValueParser::new())]
     lexical: bool,
 
+    /// Rank without the built-in examples of how people ask
+    #[arg(long, env = "TOOLCRIB_NO_PHRASEBOOK", value_parser = clap::builder::FalseyValueParser::new())]
+    no_phrasebook: bool,
+
     /// A Hugging Face name or a local folder [default: Xenova/all-MiniLM-L6-v2]
     #[arg(long, env = "TOOLCRIB_EMBEDDING_MODEL", value_name = "MODEL")]
     embedding_model: Option<String>,
@@ -30,16 +34,23 @@ pub struct EmbeddingArgs {
 
 impl EmbeddingArgs {
     pub fn choice(&self) -> ModelChoice {
-        let Self { lexical, embedding_model, pooling, query_prefix, document_prefix } = self.clone();
+        let Self { lexical, no_phrasebook, embedding_model, pooling, query_prefix, document_prefix } =
+            self.clone();
         let settings = Settings { pooling, query_prefix, document_prefix };
-        ModelChoice { lexical, name: embedding_model, settings, show_progress: Some(show_progress) }
+        ModelChoice {
+            lexical,
+            no_phrasebook,
+            name: embedding_model,
+            settings,
+            show_progress: Some(show_progress),
+        }
     }
 }
 
 fn show_progress(label: &str, unit: ProgressUnit, total: u64) -> ProgressBar {
     let amounts = match unit {
         ProgressUnit::Bytes => "{bytes}/{total_bytes}",
-        ProgressUnit::Tools => "{human_pos}/{human_len}",
+        ProgressUnit::Items => "{human_pos}/{human_len}",
     };
     let bar = terminal::progress_bar(label, amounts, total);
     Box::new(move |done| bar.set_position(done))

@@ -80,10 +80,19 @@ fn explanation(index: &Index, request: &Request, answer: &Answer) -> Result<Stri
         let terms = terms.iter().map(|found| format!("{} in {}", found.term, found.field));
         let examples = Some(index.example_count(hit.tool)).filter(|&count| count > 0);
         let examples = examples.map(|count| format!("ranked with {}", text::counted(count, "example")));
+        let phrase = index.matched_phrase(&request.query, hit).zip(hit.phrase_cosine);
+        let phrase =
+            phrase.map(|(phrase, cosine)| format!("cosine {cosine:.2} by {}", text::quoted(&phrase)));
         let finder = (hit.as_id_finder >= 0.001)
             .then(|| format!("{:.3} for finding ids that others need", hit.as_id_finder));
-        let reasons: Vec<_> =
-            named.map(str::to_owned).into_iter().chain(terms).chain(examples).chain(finder).collect();
+        let reasons: Vec<_> = named
+            .map(str::to_owned)
+            .into_iter()
+            .chain(terms)
+            .chain(phrase)
+            .chain(examples)
+            .chain(finder)
+            .collect();
         writeln!(
             out,
             "{:30}{}",
@@ -103,6 +112,15 @@ fn explanation(index: &Index, request: &Request, answer: &Answer) -> Result<Stri
         100.0 * evidence.coverage,
         text::some_of(&evidence.unknown, 8),
     )?;
+    if let Some(job) = evidence.nearest_job.filter(|&job| Some(job - 0.005) > evidence.cosine) {
+        writeln!(out, "A job of the phrasebook is nearer, at {job:.2}, than any of the best tools.")?;
+    }
+    if let Some(action) = &evidence.missing_action {
+        writeln!(out, "The best tool does not say {}.", text::quoted(action))?;
+    }
+    if let Some(service) = &evidence.missing_service {
+        writeln!(out, "None of the best tools mentions {}.", text::quoted(service))?;
+    }
     let whole = catalog_tokens(index.catalog());
     let share = 100.0 * *tokens as f64 / whole.max(1) as f64;
     let (tokens, whole) = (thousands(*tokens), thousands(whole));

@@ -141,9 +141,9 @@ impl Input {
         let mut index = snapshots::index(catalog(loaded, Lists::Cached)?)?;
         let choice = ranking.model.choice();
         if let Some(model) = choice.load()?
-            && let Some(vectors) = choice.embed(index.catalog(), &model, || true)?
+            && let Some(hybrid) = choice.with_meaning(&index, &model, || true)?
         {
-            index = index.with_vectors(model, vectors);
+            index = hybrid;
         }
         search::tune(&index, tuning, &learned)
     }

@@ -10,9 +10,10 @@ use toolcrib_audit::prune::{self, Options, Pruning};
 use toolcrib_audit::tax::{ChatModel, DEFAULT_MODELS};
 use toolcrib_catalog::text::{self, counted};
 use toolcrib_catalog::{Catalog, Globs, Plan};
+use toolcrib_gateway::search::ModelChoice;
 use toolcrib_index::eval::{self, Comparison, LabelledQuery};
 use toolcrib_index::usage::Event;
-use toolcrib_index::{Index, Vectors};
+use toolcrib_index::{Index, Model};
 
 use super::input::Input;
 use super::output::ReportFormat;
@@ -69,8 +70,6 @@ pub struct PruneArgs {
     embedding: super::embedding::EmbeddingArgs,
 }
 
-type Meaning = (Arc<toolcrib_index::Model>, Vectors);
-
 pub fn run(args: &PruneArgs) -> anyhow::Result<ExitCode> {
     std::thread::spawn(toolcrib_catalog::tokens::preload);
     let out = args.out.as_deref().map(|path| args.output_file(path)).transpose()?;
@@ -91,24 +90,22 @@ pub fn run(args: &PruneArgs) -> anyhow::Result<ExitCode> {
         Options { distinct_servers: config.named_servers().collect(), ..args.options(&catalog, plan)? };
     let options = options.with_usage(&usage(&config));
     let choice = args.embedding.choice();
-    let meaning = match choice.load()? {
-        Some(model) => choice.embed(&catalog, &model, || true)?.map(|vectors| (model, vectors)),
-        None => None,
-    };
+    let model = choice.load()?;
+    let vectors = model.as_ref().map(|model| choice.embed(&catalog, model, || true)).transpose()?.flatten();
 
     let bar = terminal::progress_bar("comparing", "{human_pos}/{human_len}", 0);
     let progress = |done: usize, total: usize| {
         bar.set_length(total as u64);
         bar.set_position(done as u64);
     };
-    let vectors = meaning.as_ref().map(|(_, vectors)| vectors);
+    let vectors = vectors.as_ref();
     let mut warnings = Vec::new();
     let mut pruning = prune::run(&catalog, vectors, &tax, &options, &progress, &mut warnings);
     drop(bar);
     files::warn(&warnings);
 
     if let Some(queries) = queries {
-        pruning.recall = Some(recall(&catalog, &pruning, meaning, queries)?);
+        pruning.recall = Some(recall(&catalog, &pruning, &choice, model.as_ref(), queries)?);
     }
     if let Some(path) = args.input.plan.as_deref().filter(|_| !args.check) {
         paths::write(path, &prune::updated_plan(&options.plan, &pruning).map_err(|cause| anyhow!(cause))?)?;
@@ -194,16 +191,16 @@ fn usage(config: &Config) -> Vec<Event> {
 fn recall(
     catalog: &Catalog,
     pruning: &Pruning,
-    meaning: Option<Meaning>,
+    choice: &ModelChoice,
+    model: Option<&Arc<Model>>,
     mut queries: Vec<LabelledQuery>,
 ) -> anyhow::Result<Comparison> {
-    let mut before = Index::build(Arc::new(catalog.clone()))?;
-    let mut after = Index::build(Arc::new(pruning.apply(catalog.clone())))?;
-    if let Some((model, vectors)) = meaning {
-        let kept = after.catalog().tools().iter().filter_map(|tool| catalog.position(tool.id()));
-        after = after.with_vectors(model.clone(), vectors.select(&Vec::from_iter(kept)));
-        before = before.with_vectors(model, vectors);
-    }
+    let index = |catalog| {
+        let index = Index::build(Arc::new(catalog))?;
+        let hybrid = model.map(|model| choice.with_meaning(&index, model, || true)).transpose()?;
+        anyhow::Ok(hybrid.flatten().unwrap_or(index))
+    };
+    let (before, after) = (index(catalog.clone())?, index(pruning.apply(catalog.clone()))?);
     super::eval::resolve(&mut queries, &after);
     let [before, after] = [before, after].map(|index| super::eval::search(&queries, &index));
     Ok(Comparison::new(&queries, &after?, &before?))

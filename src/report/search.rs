@@ -47,6 +47,9 @@ struct Why {
     /// `score` as a part of all the scores, which add up to more than 1 where votes are lent or a query has lines.
     share: f32,
     terms: Vec<TermMatch>,
+    /// The phrase of the phrasebook, or the example, by which `phrase_cosine` came about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    phrase: Option<String>,
 }
 
 impl Search {
@@ -74,7 +77,8 @@ impl Search {
         let total = ranked.max(self.tools.iter().map(|tool| tool.score).sum()).max(1.0);
         for (tool, entry) in self.tools.iter_mut().zip(&answer.entries) {
             let share = tool.score / total;
-            tool.why = Some(Why { hit: entry.hit, share, terms: index.term_matches(query, entry.hit.tool) });
+            let (hit, phrase) = (entry.hit, index.matched_phrase(query, &entry.hit));
+            tool.why = Some(Why { hit, share, terms: index.term_matches(query, hit.tool), phrase });
         }
         (self.evidence, self.catalog_tokens) = (Some(answer.ranking.evidence.clone()), Some(catalog_tokens));
     }

@@ -26,6 +26,7 @@ mod most_used;
 mod oauth;
 mod operations;
 mod overrides;
+mod phrasebook;
 mod pipeline;
 mod private_files;
 mod probe;

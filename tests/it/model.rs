@@ -162,7 +162,8 @@ fn pooling_and_prefixes_come_from_a_models_files_or_from_settings() {
     let catalog = files.path("tools");
     let run = |sandbox: &Sandbox, model: &str, flags: &[&str]| {
         let args = ["find", "garden", catalog.to_str().unwrap(), "--explain", "--embedding-model", model];
-        sandbox.run(&[&args, flags].concat())
+        // Each setting would have the model read the phrasebook anew.
+        sandbox.run(&[&args[..], &["--no-phrasebook"], flags].concat())
     };
     let plain = run(&files, "m", &[]).ok();
     let settings = ["--pooling", "CLS", "--query-prefix", "query: ", "--document-prefix", "passage: "];

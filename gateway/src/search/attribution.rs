@@ -32,7 +32,8 @@ pub(super) fn examples(events: &[Event], new: usize) -> Vec<Example> {
 /// The query of the latest search that showed the tool, unless the call looks incidental to it, as a look-up
 /// before the real step is.
 fn query_to_learn(id: &str, searches: &mut [OpenSearch]) -> Option<String> {
-    let place = |search: &SearchEvent| Some(search.offset + search.shown.iter().position(|shown| shown == id)?);
+    let place =
+        |search: &SearchEvent| Some(search.offset + search.shown.iter().position(|shown| shown == id)?);
     // One word alone is a name or says too little.
     let is_phrase = |query: &str| query.contains(|c| c == ' ' || text::is_unspaced(c));
     let phrases = searches.iter_mut().rev().filter(|open| is_phrase(&open.search.query));

@@ -6,7 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, bail};
 use toolcrib_catalog::{Catalog, text};
-use toolcrib_index::{DEFAULT_MODEL, Example, Index, Model, Settings, Tuning, VectorCache, Vectors};
+use toolcrib_index::{
+    DEFAULT_MODEL, Example, Index, Model, ModelError, Phrasebook, Progress, Settings, Tuning, VectorCache,
+    Vectors,
+};
 
 use super::hub;
 use super::progress::{ProgressUnit, ShowProgress};
@@ -20,6 +23,8 @@ const WORTH_MENTIONING: usize = 200;
 pub struct ModelChoice {
     /// Use words alone, with no model.
     pub lexical: bool,
+    /// Rank without the built-in phrasebook.
+    pub no_phrasebook: bool,
     /// A Hugging Face name or a local folder.
     pub name: Option<String>,
     /// In place of what its files say.
@@ -52,17 +57,59 @@ impl ModelChoice {
         if let Some(vectors) = snapshots.and_then(|snapshots| snapshots.vectors(catalog, model)) {
             return Ok(Some(vectors));
         }
+        let embed = |cache: Option<&mut _>, progress: Progress| {
+            Vectors::embed(catalog.tools(), model, cache, progress)
+        };
+        let vectors = self.through_cache(model, "tool", wanted, embed)?;
+        if let Some((snapshots, vectors)) = snapshots.zip(vectors.as_ref()) {
+            snapshots.put_vectors(catalog, model, vectors);
+        }
+        Ok(vectors)
+    }
+
+    /// `index`, ranking by meaning too. `None` if `wanted` turns false.
+    pub fn with_meaning(
+        &self,
+        index: &Index,
+        model: &Arc<Model>,
+        wanted: impl Fn() -> bool + Sync,
+    ) -> anyhow::Result<Option<Index>> {
+        let Some(vectors) = self.embed(index.catalog(), model, wanted)? else { return Ok(None) };
+        let index = index.with_vectors(model.clone(), vectors);
+        Ok(Some(match self.phrasebook(model)? {
+            Some(book) => index.with_phrasebook(&book, snapshots::snapshots_for(index.catalog())),
+            None => index,
+        }))
+    }
+
+    /// The phrasebook as `model` reads it, unless it is switched off.
+    pub fn phrasebook(&self, model: &Model) -> anyhow::Result<Option<Phrasebook>> {
+        if self.no_phrasebook {
+            return Ok(None);
+        }
+        let embed = |cache: Option<&mut _>, progress: Progress| Phrasebook::embed(model, cache, progress);
+        match Phrasebook::built_in(model) {
+            None => self.through_cache(model, "phrasebook text", || true, embed),
+            built_in => Ok(built_in),
+        }
+    }
+
+    /// Runs `embed` with the cache of vectors and a progress bar. `noun` is what it embeds.
+    fn through_cache<T>(
+        &self,
+        model: &Model,
+        noun: &str,
+        wanted: impl Fn() -> bool + Sync,
+        embed: impl FnOnce(Option<&mut VectorCache>, Progress) -> Result<T, ModelError>,
+    ) -> anyhow::Result<T> {
         let folder = paths::cache_folder("embeddings");
         let mut cache = VectorCache::open(&folder, model);
         let bar = OnceLock::new();
-        let vectors = Vectors::embed(catalog.tools(), model, cache.as_mut().ok(), &|done, total| {
+        let embedded = embed(cache.as_mut().ok(), &|done, total| {
             if total >= WORTH_MENTIONING {
                 let start = || {
-                    tracing::info!(
-                        "embedding {}; the next run will reuse them",
-                        text::counted(total, "tool")
-                    );
-                    self.show_progress.map(|show| show("embedding", ProgressUnit::Tools, total as u64))
+                    tracing::info!("embedding {}; the next run will reuse them", text::counted(total, noun));
+                    self.show_progress.map(|show| show("embedding", ProgressUnit::Items, total as u64))
                 };
                 bar.get_or_init(start).iter().for_each(|bar| bar(done as u64));
             }
@@ -76,10 +123,7 @@ impl ModelChoice {
                 "cannot cache embeddings in {problem}; set TOOLCRIB_CACHE_DIR to a writable folder"
             );
         }
-        if let Some((snapshots, vectors)) = snapshots.zip(vectors.as_ref()) {
-            snapshots.put_vectors(catalog, model, vectors);
-        }
-        Ok(vectors)
+        Ok(embedded)
     }
 }
 

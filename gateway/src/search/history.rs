@@ -72,7 +72,8 @@ impl History {
         }
         let id = if outcome == Outcome::UnknownTool { tidy(id) } else { id.to_owned() };
         let searches = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut own = searches.get(caller).into_iter().flatten().take_while(|(at, _)| at.elapsed() < recent::LIFE);
+        let mut own =
+            searches.get(caller).into_iter().flatten().take_while(|(at, _)| at.elapsed() < recent::LIFE);
         let search = own.find(|(_, search)| search.shown.contains(&id)).map(|(_, search)| search.number);
         let event = self.event(caller, EventKind::Call { id, outcome, search });
         if outcome == Outcome::Ok {

@@ -89,8 +89,9 @@ fn taught(store: &Store, events: Vec<Event>) -> Vec<LearnedExample> {
     let mut learned = Vec::new();
     for (caller, new) in by_caller {
         match taught_to(store, &caller, &new) {
-            Ok(examples) => learned
-                .extend(examples.into_iter().map(|example| LearnedExample { caller: caller.clone(), example })),
+            Ok(examples) => learned.extend(
+                examples.into_iter().map(|example| LearnedExample { caller: caller.clone(), example }),
+            ),
             Err(error) => tracing::debug!("cannot learn from use: {error:#}"),
         }
     }

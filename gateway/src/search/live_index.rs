@@ -111,10 +111,10 @@ impl Shared {
             let index = self.current();
             let is_current = |now: &Index| Arc::ptr_eq(now.catalog(), index.catalog());
             if !index.is_hybrid()
-                && let Some(vectors) =
-                    choice.embed(index.catalog(), &model, || is_current(&self.current.borrow()))?
+                && let Some(hybrid) =
+                    choice.with_meaning(&index, &model, || is_current(&self.current.borrow()))?
             {
-                self.publish(|_, now| is_current(&now).then(|| now.with_vectors(model.clone(), vectors)))?;
+                self.publish(|_, now| is_current(&now).then_some(hybrid))?;
                 tracing::info!("ranking by meaning as well as by words");
             }
         }

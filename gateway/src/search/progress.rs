@@ -11,5 +11,5 @@ pub type ProgressBar = Box<dyn Fn(u64) + Send + Sync>;
 #[allow(missing_docs)]
 pub enum ProgressUnit {
     Bytes,
-    Tools,
+    Items,
 }

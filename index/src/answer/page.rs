@@ -39,7 +39,7 @@ pub(super) fn candidates(index: &Index, ranking: &Ranking) -> Vec<Candidate> {
         prerequisites.retain(|&tool| !rest.iter().any(|hit| hit.tool == tool && hit.named.is_some()));
     }
     let prerequisite = |&tool: &usize| {
-        let unranked = Hit { tool, score: 0.0, bm25f: 0.0, cosine: None, as_id_finder: 0.0, named: None };
+        let unranked = Hit { tool, ..Hit::default() };
         let hit = rest.iter().find(|hit| hit.tool == tool).copied().unwrap_or(unranked);
         Candidate { hit, is_prerequisite: true }
     };

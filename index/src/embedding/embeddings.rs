@@ -10,20 +10,20 @@ use super::vectors::Vectors;
 pub(crate) struct Embeddings {
     pub(crate) model: Arc<Model>,
     pub(crate) of_definitions: Vectors,
-    /// With each tool's examples blended in.
-    pub(crate) with_examples: Vectors,
+    /// What queries are compared with: the same, or what the phrasebook made of them.
+    pub(crate) searched: Vectors,
     encoded_queries: Option<Arc<Mutex<HashMap<String, EncodedText>>>>,
 }
 
 impl Embeddings {
     pub(crate) fn new(model: Arc<Model>, vectors: Vectors) -> Self {
-        Self { model, of_definitions: vectors.clone(), with_examples: vectors, encoded_queries: None }
+        Self { model, of_definitions: vectors.clone(), searched: vectors, encoded_queries: None }
     }
 
     /// The same for a catalog of only the tools at these positions.
     pub(crate) fn select(&self, positions: &[usize]) -> Self {
-        let with_examples = self.with_examples.select(positions);
-        Self { with_examples, ..Self::new(self.model.clone(), self.of_definitions.select(positions)) }
+        let searched = self.searched.select(positions);
+        Self { searched, ..Self::new(self.model.clone(), self.of_definitions.select(positions)) }
     }
 
     /// Runs the model only once for each text from now on. It keeps them all, so it is for a fixed set of queries.

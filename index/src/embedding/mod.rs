@@ -16,5 +16,4 @@ pub(crate) use embeddings::Embeddings;
 pub(crate) use model::{EncodedText, on_model_threads, weighted_mean};
 pub use model::{Model, ModelError, ONNX_FILES, TOKENIZER_FILE};
 pub use settings::{Pooling, SETTINGS_FILES, Settings};
-pub(crate) use vectors::Quantised;
 pub use vectors::Vectors;

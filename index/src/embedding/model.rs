@@ -176,11 +176,12 @@ impl Model {
 
     /// A cosine on a scale where unrelated texts are near 0. For some models they are near 0.7.
     pub(crate) fn rescaled(&self, cosine: f32) -> f32 {
-        if self.unrelated_cosine < 0.2 {
-            cosine
-        } else {
-            (cosine - self.unrelated_cosine) / (1.0 - self.unrelated_cosine).max(1e-3)
-        }
+        1.0 - (1.0 - cosine) / self.range()
+    }
+
+    /// How far its cosine of unrelated texts is from that of equal ones.
+    pub(crate) fn range(&self) -> f32 {
+        if self.unrelated_cosine < 0.2 { 1.0 } else { (1.0 - self.unrelated_cosine).max(1e-3) }
     }
 
     /// Whether `word` is one token, as the common words of a language are and their misspellings are not.

@@ -17,20 +17,20 @@ pub struct Vectors {
 }
 
 /// [`Vectors`] that can still be changed.
-pub(crate) struct VectorsBuilder {
+pub(super) struct VectorsBuilder {
     dimensions: usize,
     rows: Vec<u8>,
 }
 
 /// A vector is `values` times `scale`.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Quantised {
+pub(super) struct Quantised {
     pub(super) values: Vec<i8>,
     pub(super) scale: f32,
 }
 
 impl Quantised {
-    pub(crate) fn new(vector: &[f32]) -> Self {
+    pub(super) fn new(vector: &[f32]) -> Self {
         let scale = vector.iter().fold(1e-12, |most, value| value.abs().max(most)) / 127.0;
         Self { values: vector.iter().map(|value| (value / scale).round() as i8).collect(), scale }
     }
@@ -41,14 +41,14 @@ impl VectorsBuilder {
         Self { dimensions, rows: vec![0; count * row_bytes(dimensions)] }
     }
 
-    pub(crate) fn set(&mut self, position: usize, vector: &Quantised) {
+    pub(super) fn set(&mut self, position: usize, vector: &Quantised) {
         let width = row_bytes(self.dimensions);
         let bytes =
             vector.scale.to_le_bytes().into_iter().chain(vector.values.iter().map(|v| v.cast_unsigned()));
         self.rows[position * width..][..width].iter_mut().zip(bytes).for_each(|(slot, byte)| *slot = byte);
     }
 
-    pub(crate) fn finish(self) -> Vectors {
+    pub(super) fn finish(self) -> Vectors {
         Vectors { dimensions: self.dimensions, rows: OwnedBytes::new(self.rows) }
     }
 }
@@ -77,10 +77,6 @@ impl Vectors {
 
     pub(crate) fn bytes(&self) -> &[u8] {
         &self.rows
-    }
-
-    pub(crate) fn to_builder(&self) -> VectorsBuilder {
-        VectorsBuilder { dimensions: self.dimensions, rows: self.rows.to_vec() }
     }
 
     /// One tool's vector.

@@ -7,6 +7,6 @@ pub(crate) fn saturated(count: f32) -> f32 {
     count / (count + K1)
 }
 
-pub(super) fn idf(holders: usize, tools: usize) -> f32 {
+pub(crate) fn idf(holders: usize, tools: usize) -> f32 {
     (1.0 + ((tools - holders) as f32 + 0.5) / (holders as f32 + 0.5)).ln()
 }

@@ -13,7 +13,7 @@ mod scores;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use bm25::saturated;
+pub(crate) use bm25::{idf, saturated};
 pub(crate) use build::write;
 pub(crate) use query::Query;
 pub(crate) use reader::WordIndex;

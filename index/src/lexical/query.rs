@@ -91,10 +91,24 @@ impl WordIndex {
                 known[at] |= add(&stem(&meant), weights.corrected);
             }
         }
+        Self::limit_short_forms(&mut query, &stems, vocabulary);
         query.terms.iter_mut().for_each(|term| term.in_names = (term.weight / weights.joined).min(1.0));
         query.unknown =
             words.iter().zip(known).filter(|(_, known)| !known).map(|(word, _)| word.clone()).collect();
         query
+    }
+
+    /// `ls` is rare, but it says no more than the `list` that it stands for.
+    fn limit_short_forms(query: &mut Query, stems: &[String], vocabulary: &Vocabulary) {
+        for at in 0..stems.len() {
+            for (short, length) in vocabulary.short_forms(&stems[at..]) {
+                let long = query.terms.iter().filter(|term| stems[at..at + length].contains(&term.text));
+                let most: f32 = long.map(|term| term.most).sum();
+                let added =
+                    query.terms.iter_mut().filter(|term| term.text == short && !stems.contains(&term.text));
+                added.for_each(|term| term.most = term.most.min(most));
+            }
+        }
     }
 
     /// Says whether any tool has the term.

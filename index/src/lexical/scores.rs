@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::query::{Query, Term};
 use super::reader::WordIndex;
-use crate::document::FIELDS;
+use crate::document::{FIELDS, PROSE_FIELDS};
 
 /// How a query's words fit one tool.
 #[derive(Clone, Copy, Default)]
@@ -43,6 +43,12 @@ impl WordIndex {
             self.for_each_holder(Some(pair), |tool, _| scores[tool].pairs += rarity);
         }
         scores
+    }
+
+    /// Whether a tool has any of the query's terms in a field that says what it is.
+    pub(crate) fn describes(&self, query: &Query, tool: usize) -> bool {
+        let mut postings = query.terms.iter().filter_map(|term| self.posting(term.postings.as_ref()?, tool));
+        postings.any(|posting| posting.field < PROSE_FIELDS)
     }
 
     /// Which of the query's terms a tool has, and where.

@@ -7,6 +7,7 @@ use super::ranking::Hit;
 use super::steps::MAX_UNKNOWN_WORDS;
 use crate::confidence::{Evidence, Match};
 use crate::index::Index;
+use crate::services::is_service;
 use crate::weights::Weights;
 
 /// How far to trust `hits`, in a catalog of this many tools.
@@ -14,6 +15,9 @@ pub(crate) fn verdict(hits: &[Hit], evidence: &Evidence, tools: usize, weights: 
     match hits.first() {
         None => Match::None,
         Some(Hit { named: Some(_), .. }) => Match::Strong,
+        Some(_) if evidence.nearest_job.is_some() => {
+            evidence.verdict(tools, &weights.verdict_with_phrasebook)
+        }
         Some(_) => evidence.verdict(tools, &weights.verdict),
     }
 }
@@ -23,29 +27,49 @@ impl Index {
         let best =
             |value: &dyn Fn(usize) -> f32| leaders.iter().map(|hit| value(hit.tool)).fold(0.0, f32::max);
         let QueryScores { query, whole, steps, .. } = query_scores;
-        let cosines = steps.iter().chain([whole]).filter_map(|part| part.meaning.as_ref());
-        let cosine = cosines.map(|meaning| best(&|tool| meaning.cosines[tool])).reduce(f32::max);
+        let meanings = || steps.iter().chain([whole]).filter_map(|part| part.meaning.as_ref());
+        let cosine = meanings().map(|meaning| best(&|tool| meaning.nearest(tool))).reduce(f32::max);
+        let nearest_job =
+            meanings().filter_map(|meaning| Some(meaning.jobs.as_ref()?.nearest)).reduce(f32::max);
+        let rescaled = |cosine: Option<f32>| Some(self.model()?.rescaled(cosine?));
         let is_name = |word: &&String| {
             let is_capitalised = |written: &str| {
                 written.starts_with(char::is_uppercase) && text::words(written) == [word.as_str()]
             };
-            word.bytes().all(|byte| byte.is_ascii_alphabetic())
-                && self.model().map_or_else(
-                    || request.split(' ').skip(1).any(is_capitalised),
-                    |model| !model.knows(word),
-                )
+            let is_unusual = || match self.model().filter(|_| cosine.is_some()) {
+                Some(model) => !model.knows(word),
+                None => request.split(' ').skip(1).any(is_capitalised),
+            };
+            is_service(word) || word.bytes().all(|byte| byte.is_ascii_alphabetic()) && is_unusual()
         };
         let names: Vec<_> =
             query.unknown.iter().filter(is_name).take(MAX_UNKNOWN_WORDS + 1).cloned().collect();
         Evidence {
-            cosine: cosine
-                .zip(self.embeddings.as_ref())
-                .map(|(cosine, embeddings)| embeddings.model.rescaled(cosine)),
+            cosine: rescaled(cosine),
+            nearest_job: rescaled(nearest_job),
             coverage: (best(&|tool| whole.word_scores[tool].bm25f) / query.ceiling.max(1e-6)).min(1.0),
             words: query.words,
             unknown: query.unknown.clone(),
             pairs: best(&|tool| whole.word_scores[tool].pairs),
             names: if names.len() > MAX_UNKNOWN_WORDS { Vec::new() } else { names },
+            missing_service: self.missing_service(request, leaders),
+            missing_action: leaders.first().and_then(|hit| self.missing_action(request, hit.tool)),
         }
+    }
+
+    /// A product that `request` names, if the leaders mention none of those that it names.
+    fn missing_service(&self, request: &str, leaders: &[Hit]) -> Option<String> {
+        // Not split at capitals, which would make two words of `GitHub`.
+        let typed = request.split(|c: char| !c.is_alphanumeric());
+        let services: Vec<_> = typed.filter(|word| is_service(&text::fold(word))).collect();
+        let is_mentioned = |service: &&str| {
+            let service = text::fold(service);
+            let texts = leaders
+                .iter()
+                .map(|hit| self.tool(hit.tool))
+                .flat_map(|tool| [tool.id(), tool.about(), tool.json()]);
+            texts.map(str::to_ascii_lowercase).any(|text| text.contains(&service))
+        };
+        services.first().filter(|_| !services.iter().any(is_mentioned)).map(|&service| service.to_owned())
     }
 }

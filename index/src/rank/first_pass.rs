@@ -5,11 +5,14 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
+use super::distribution::Distribution;
+use super::meaning::MeaningScores;
 use crate::analysis;
 use crate::embedding::{Embeddings, EncodedText, ModelError, on_model_threads, weighted_mean};
 use crate::index::Index;
 use crate::lexical::{Query, WordScores};
 use crate::query_text::QueryKind;
+use crate::top::best;
 use crate::weights::Weights;
 
 /// The score of a tool that has nothing to be ranked by.
@@ -21,6 +24,7 @@ const NAMED: f32 = 1e3;
 pub(super) struct QueryScores {
     pub(super) weights: Weights,
     pub(super) kind: QueryKind,
+    pub(super) only_reads: bool,
     pub(super) query: Query,
     pub(super) whole: TextScores,
     pub(super) steps: Vec<TextScores>,
@@ -35,56 +39,14 @@ pub(super) struct TextScores {
     pub(super) scores: Vec<f32>,
 }
 
-pub(super) struct MeaningScores {
-    pub(super) encoded: EncodedText,
-    pub(super) cosines: Vec<f32>,
-    pub(super) distribution: Distribution,
-}
-
-/// The scales of words and meaning are unrelated, so each is standardised over the catalog.
-#[derive(Clone, Copy)]
-pub(super) struct Distribution {
-    mean: f32,
-    per_deviation: f32,
-}
-
-impl Distribution {
-    fn of(values: &[f32]) -> Self {
-        // Sums in several lanes, which the compiler can keep in vector registers.
-        let mean_of = |term: fn(f32) -> f32| {
-            let (chunks, rest) = values.as_chunks::<16>();
-            let add = |sums: [f32; 16], chunk: &[f32; 16]| {
-                std::array::from_fn(|lane| sums[lane] + term(chunk[lane]))
-            };
-            let sums = chunks.iter().fold([0.0; 16], add);
-            sums.into_iter().chain(rest.iter().copied().map(term)).sum::<f32>() / values.len() as f32
-        };
-        let (mean, square) = (mean_of(|value| value), mean_of(|value| value * value));
-        Self { mean, per_deviation: 1.0 / (square - mean * mean).max(1e-6).sqrt() }
-    }
-
-    pub(super) fn standard(self, value: f32) -> f32 {
-        (value - self.mean) * self.per_deviation
-    }
-}
-
-impl MeaningScores {
-    fn new(encoded: EncodedText, embeddings: &Embeddings) -> Self {
-        let cosines = embeddings.with_examples.cosines(&encoded.vector);
-        Self { distribution: Distribution::of(&cosines), encoded, cosines }
-    }
-}
-
 impl TextScores {
     fn new(word_scores: Vec<WordScores>, meaning: Option<MeaningScores>, weights: &Weights) -> Self {
         let mut scores: Vec<_> = word_scores.iter().map(|scores| scores.bm25f).collect();
         let (bm25f, share) = (Distribution::of(&scores), weights.shortlist.meaning);
         match &meaning {
-            Some(MeaningScores { cosines, distribution, .. }) => {
-                scores.iter_mut().zip(cosines).for_each(|(score, &cosine)| {
-                    *score = share * distribution.standard(cosine) + (1.0 - share) * bm25f.standard(*score);
-                })
-            }
+            Some(meaning) => scores.iter_mut().zip(meaning.standard()).for_each(|(score, meaning)| {
+                *score = share * meaning + (1.0 - share) * bm25f.standard(*score);
+            }),
             None => scores.iter_mut().for_each(|s| *s = if *s > 0.0 { bm25f.standard(*s) } else { UNRANKED }),
         }
         Self { word_scores, bm25f, meaning, scores }
@@ -123,27 +85,30 @@ impl QueryScores {
 }
 
 impl Index {
-    pub(super) fn query_scores(
-        &self,
-        request: &str,
-        embeddings: Option<&Embeddings>,
-    ) -> Result<QueryScores, ModelError> {
-        match embeddings {
-            Some(_) => on_model_threads(|| self.gather(request, embeddings)),
-            None => self.gather(request, None),
-        }
+    pub(super) fn scores_by_words(&self, request: &str) -> Result<QueryScores, ModelError> {
+        self.gather(request, None)
+    }
+
+    /// By words and, if there is a model, by meaning.
+    pub(super) fn scores_by_all(&self, request: &str) -> Result<QueryScores, ModelError> {
+        on_model_threads(|| self.gather(request, self.embeddings.as_ref()))
     }
 
     fn gather(&self, request: &str, embeddings: Option<&Embeddings>) -> Result<QueryScores, ModelError> {
-        let kind = QueryKind::of(request);
+        let (kind, only_reads) = (QueryKind::of(request), self.asks_only_to_read(request));
         let weights =
             if embeddings.is_none() && self.is_hybrid() { *Weights::for_words() } else { self.weights };
         let words = |text: &str| {
             let mut query = self.query(text, kind);
             let mut word_scores = self.lexical.scores(&query);
-            self.examples.add_to(&mut word_scores, &mut query, weights.terms.examples);
+            self.examples.recognise(&mut query);
+            if embeddings.is_none() {
+                self.examples.add_to(&mut word_scores, &query, weights.terms.examples);
+            }
             (query, word_scores)
         };
+        let meaning =
+            |embeddings, text: &str, encoded| MeaningScores::new(self, embeddings, text, kind, encoded);
         let part = |text: &str| {
             let Some(embeddings) = embeddings else {
                 let (query, word_scores) = words(text);
@@ -151,10 +116,7 @@ impl Index {
             };
             let encode = || embeddings.encode(&self.for_model(text, kind, &embeddings.model));
             let (encoded, (query, word_scores)) = rayon::join(encode, || words(text));
-            Ok((
-                query,
-                TextScores::new(word_scores, Some(MeaningScores::new(encoded?, embeddings)), &weights),
-            ))
+            Ok((query, TextScores::new(word_scores, Some(meaning(embeddings, text, encoded?)), &weights)))
         };
         // By words alone, the steps of a long request rank no better than the whole.
         let texts =
@@ -162,19 +124,19 @@ impl Index {
         // A model run has a fixed cost, and in a long request the phrases part two steps well.
         if texts.len() < if kind == QueryKind::Short { 2 } else { 3 } {
             let (query, whole) = part(request)?;
-            return Ok(QueryScores { weights, kind, query, whole, steps: Vec::new() });
+            return Ok(QueryScores { weights, kind, only_reads, query, whole, steps: Vec::new() });
         }
         let steps = texts.par_iter().map(|text| Ok(part(text)?.1)).collect::<Result<Vec<_>, _>>()?;
         // The steps' tokens are the request's, so the model need not read it again.
         let encoded_steps = steps.iter().filter_map(|step| Some(&step.meaning.as_ref()?.encoded));
         let vector = weighted_mean(encoded_steps.map(|encoded| (&encoded.vector, encoded.tokens as f32)));
-        let meaning = embeddings.map(|embeddings| {
-            MeaningScores::new(EncodedText { vector, ..EncodedText::default() }, embeddings)
-        });
+        let encoded = EncodedText { vector, ..EncodedText::default() };
+        let meaning = embeddings.map(|embeddings| meaning(embeddings, request, encoded));
         let (query, word_scores) = words(request);
         Ok(QueryScores {
             weights,
             kind,
+            only_reads,
             query,
             whole: TextScores::new(word_scores, meaning, &weights),
             steps,
@@ -188,44 +150,5 @@ impl Index {
             &self.weights.terms,
             kind == QueryKind::Short,
         )
-    }
-}
-
-/// The places of the `most` highest scores, the highest first. Ties go to the earlier place.
-fn best(scores: &[f32], most: usize) -> Vec<usize> {
-    const RUN: usize = 16;
-    let order = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-    let (mut best, mut bar) = (Vec::new(), UNRANKED);
-    for (start, run) in (0..).step_by(RUN).zip(scores.chunks(RUN)) {
-        // Without a short cut, so that it compiles to a few vector comparisons.
-        if run.iter().fold(false, |any, &score| any | (score > bar)) {
-            best.extend((start..).zip(run.iter().copied()).filter(|&(_, score)| score > bar));
-        }
-        if best.len() / 2 > most {
-            bar = best.select_nth_unstable_by(most, order).1.1;
-            best.truncate(most);
-        }
-    }
-    best.sort_unstable_by(order);
-    best.into_iter().take(most).map(|(at, _)| at).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn the_best_are_the_start_of_a_full_sort(scores in prop::collection::vec(0u8..30, 0..300), most in 1usize..40) {
-            let mut all = Vec::from_iter(0..scores.len());
-            all.sort_by_key(|&at| std::cmp::Reverse(scores[at]));
-            all.truncate(most);
-            prop_assert_eq!(best(&Vec::from_iter(scores.into_iter().map(f32::from)), most), all);
-        }
     }
 }

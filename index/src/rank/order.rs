@@ -32,9 +32,14 @@ impl Index {
         let in_scope = |tool: usize| scope.is_none_or(|scope| scope.binary_search(&tool).is_ok());
         let mut mentions = self.mentions(query);
         mentions.iter_mut().for_each(|mention| mention.retain(|&(tool, _)| in_scope(tool)));
-        let is_answered = self.exact(query, server).is_some();
-        let query_scores =
-            self.query_scores(&self.in_english(query), self.embeddings.as_ref().filter(|_| !is_answered))?;
+        let request = &self.in_english(query);
+        let mut query_scores = self.scores_by_words(request)?;
+        let needs_model = self.is_hybrid()
+            && self.exact(query, server).is_none()
+            && (scope.is_some() || !self.words_decide(request, &query_scores));
+        if needs_model {
+            query_scores = self.scores_by_all(request)?;
+        }
 
         let (mut hits, total) = self.order(&query_scores, mentions, scope, limit.max(LEADERS));
         let evidence = self.evidence(query, &query_scores, &hits[..hits.len().min(LEADERS)]);
@@ -81,11 +86,18 @@ impl Index {
         for mention in &mut mentions {
             mention.sort_by(|a, b| a.1.cmp(&b.1).then(share(b.0).total_cmp(&share(a.0))));
         }
+        let by_phrases = |tool: usize| {
+            let parts =
+                query_scores.parts().iter().filter_map(|part| part.meaning.as_ref()?.by_phrases.get(&tool));
+            parts.copied().max_by(|a, b| a.0.total_cmp(&b.0))
+        };
         let hit = |tool: usize, score, named| Hit {
             tool,
             score,
             bm25f: query_scores.whole.word_scores[tool].bm25f,
             cosine: query_scores.whole.meaning.as_ref().map(|meaning| meaning.cosines[tool]),
+            phrase_cosine: by_phrases(tool).map(|(cosine, _)| cosine),
+            phrases: by_phrases(tool).map(|(_, source)| source),
             as_id_finder: as_id_finder(tool),
             named,
         };

@@ -32,7 +32,7 @@ pub struct LineRanking {
 }
 
 /// A tool's place in a ranking, and the reasons for it.
-#[derive(Clone, Copy, Debug, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Serialize, schemars::JsonSchema)]
 pub struct Hit {
     /// Its position in the catalog.
     #[serde(skip)]
@@ -43,9 +43,22 @@ pub struct Hit {
     pub bm25f: f32,
     /// Its score for meaning, if the model was used.
     pub cosine: Option<f32>,
+    /// Its score for meaning by way of the phrasebook or its examples, if that is higher.
+    pub phrase_cosine: Option<f32>,
+    #[serde(skip)]
+    pub(crate) phrases: Option<PhraseSource>,
     /// The part of `score` that comes from tools whose ids it finds.
     #[serde(rename = "lent")]
     pub as_id_finder: f32,
     /// How the query names it, if it does. Named tools come first whatever their scores.
     pub named: Option<NameMatch>,
+}
+
+/// Which phrases led to a tool.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum PhraseSource {
+    /// Those of the phrasebook's job at this position.
+    Job(usize),
+    /// Its own examples.
+    Examples,
 }

@@ -21,9 +21,9 @@ impl Index {
     ) -> Vec<f32> {
         let (whole, weights) = (&query_scores.whole, &query_scores.weights.vote);
         let context = self.odds(whole, shortlist, named, weights);
-        let embeddings = whole.meaning.as_ref().zip(self.embeddings.as_ref());
-        let embeddings = embeddings
-            .map(|(meaning, embeddings)| (meaning.distribution, embeddings.with_examples.select(shortlist)));
+        let is_other_action = |&tool: &usize| query_scores.only_reads && self.does_more_than_read(tool);
+        let other_action: Vec<_> =
+            shortlist.iter().map(|tool| weights.other_action * f32::from(is_other_action(tool))).collect();
         let own_share =
             if query_scores.kind == QueryKind::Short { weights.step_of_short } else { weights.step_of_long };
         let mut votes = Vec::new();
@@ -33,16 +33,15 @@ impl Index {
                 let own = self.odds(part, shortlist, named, weights);
                 odds.iter_mut().zip(own).for_each(|(odds, own)| *odds += own_share * (own - *odds));
             }
-            let (Some(meaning), Some((distribution, vectors))) = (&part.meaning, &embeddings) else {
+            odds.iter_mut().zip(&other_action).for_each(|(odds, penalty)| *odds -= penalty);
+            let Some((meaning, embeddings)) = part.meaning.as_ref().zip(self.embeddings.as_ref()) else {
                 votes.push(softmax(odds));
                 continue;
             };
-            for phrase in &meaning.encoded.phrases {
-                let meanings = vectors
-                    .cosines(phrase)
-                    .into_iter()
-                    .map(|cosine| weights.meaning * distribution.standard(cosine));
-                votes.push(softmax(meanings.zip(&odds).map(|(meaning, odds)| meaning + odds).collect()));
+            for scores in meaning.of_phrases(embeddings, shortlist) {
+                votes.push(softmax(
+                    scores.iter().zip(&odds).map(|(score, odds)| weights.meaning * score + odds).collect(),
+                ));
             }
         }
         let mean = |at: usize| votes.iter().map(|vote| vote[at]).sum::<f32>() / votes.len() as f32;

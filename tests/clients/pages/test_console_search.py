@@ -48,6 +48,17 @@ async def test_typing_shows_the_answer_its_tokens_and_the_reasons(page, base):
     await expect(row.locator("pre")).to_have_text((await api(page, base, f"tools/{best['id']}"))["signature"])
 
 
+async def test_the_phrase_that_led_to_a_tool_is_among_its_reasons(page, start_http, tmp_path):
+    phrase, examples = "get paid for my <b>gig</b>", tmp_path / "examples.jsonl"
+    examples.write_text(json.dumps({"query": phrase, "relevant": ["ledger__create_invoice"]}))
+    server = start_http(EXAMPLE_CATALOG, "--examples", examples)
+    server.wait_for("ranking by meaning", seconds=300)
+    await visit(page, server.base, query="earnings from a gig")
+    row = page.locator(".ranking summary", has_text="ledger__create_invoice")
+    await expect(row.locator("q")).to_have_text(phrase)
+    await expect(row).to_contain_text("phrase cosine 0.")
+
+
 async def test_the_shares_add_up_to_no_more_than_the_whole(page, base):
     # In the first, tools lend votes to those that find their ids. Each line of the second has votes of its own.
     for query in ["refund an invoice", "refund an invoice\nsend an email"]:
