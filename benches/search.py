@@ -55,13 +55,20 @@ def main() -> None:
         os.environ["TOOLCRIB_CACHE_DIR"] = str(args.cache or f"{scratch}/cache")
         tools, rows = Path(shutil.copy(queries.with_name("tools.json"), scratch)), Path(scratch, "rows")
 
-        def find(catalog: Path) -> Run:
-            return run(args.toolcrib, "find", "send an email", catalog)
+        def find(catalog: Path, *flags: str) -> Run:
+            return run(args.toolcrib, "find", "send an email", catalog, *flags)
 
         find(SMALL)
         cold = find(tools)
         busy = cold.cpu_seconds / cold.seconds / (os.cpu_count() or 1)
         print(f"Cold build: {cold.seconds:.1f} s, cores {busy:.0%} busy, {cold.mebibytes:.0f} MiB.")
+
+        if not args.cache:
+            shutil.rmtree(os.environ["TOOLCRIB_CACHE_DIR"])
+            print(
+                f"That is {cold.seconds / find(tools, '--no-phrasebook').seconds:.2f} times --no-phrasebook."
+            )
+            find(tools)
 
         print("\n| | p50, ms | peak MiB |\n|---|--:|--:|")
         for name, flags in [("toolcrib", []), ("toolcrib --lexical", ["--lexical"])]:
