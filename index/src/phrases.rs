@@ -1,7 +1,7 @@
 //! Groups of phrases that lead to tools: the jobs of the phrasebook, and each tool's examples.
 //!
-//! A group changes nothing about a tool. It is a second way to reach it, which counts only for a query that is nearer
-//! to the group than to the tool itself. So a tool without one scores as it would if no tool had any.
+//! A group is a second way to reach a tool, which counts only for a query that is nearer to the group than to the
+//! tool itself. So it leaves the cosines of other tools as they were.
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! Whether words alone settle a query. The model's run is most of a search, and would then change nothing.
+//! Whether words alone settle a query. The model's run is most of a search, and then seldom changes it.
 
 use super::first_pass::QueryScores;
 use crate::index::Index;
