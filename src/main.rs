@@ -19,6 +19,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Children inherit it, and some close every possible descriptor when they start.
 const OPEN_FILES: u64 = 65_536;
 

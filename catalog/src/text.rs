@@ -30,6 +30,11 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
+/// The same line with those characters spelled out, for a person who reviews the text.
+pub fn escaped_line(text: &str) -> String {
+    escaped(&Vec::from_iter(text.split_whitespace()).join(" "))
+}
+
 /// Text with control and hidden characters as JSON escapes, for values that must stay exact.
 pub fn escaped(text: &str) -> String {
     let mut out = String::with_capacity(text.len());

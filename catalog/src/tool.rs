@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::dialect::Definition;
 use crate::hints::Hints;
@@ -231,22 +231,28 @@ impl Tool {
 
     /// Its arguments as plain JSON Schema, whatever the dialect: always an object, parsed anew on each call.
     pub fn schema(&self) -> Value {
-        Self::schema_of(&self.definition())
+        Definition::take_schema(self.definition())
     }
 
     /// The same, for whoever has already parsed the definition.
-    pub fn schema_of(definition: &Value) -> Value {
-        Definition::of(definition).schema().unwrap_or_else(|| json!({"type": "object"}))
+    pub fn schema_of(definition: &Value) -> Cow<'_, Value> {
+        Definition::of(definition).schema_or_empty()
     }
 
     /// Its result as plain JSON Schema, if the definition says.
     pub fn output_schema(&self) -> Option<Value> {
-        Definition::of(&self.definition()).output_schema()
+        Definition::may_have_output(&self.definition)
+            .then(|| Definition::of(&self.definition()).output_schema())?
     }
 
     /// The definition as MCP has it, which is untouched if it arrived so.
     pub fn to_mcp(&self) -> Value {
-        Definition::of(&self.definition()).to_mcp()
+        let definition = self.definition();
+        if Definition::of(&definition).is_plain_mcp() {
+            definition
+        } else {
+            Definition::of(&definition).to_mcp()
+        }
     }
 
     /// For JSON pointers into [`Self::to_mcp`], those to the nearest places in the definition as it arrived.

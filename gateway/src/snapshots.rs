@@ -41,7 +41,7 @@ impl Memo for ParsedFiles {
 
     fn remember(&self, key: &blake3::Hash, text: String) {
         if let Some(snapshots) = SNAPSHOTS.as_ref().filter(|_| is_clean(&text)) {
-            snapshots.put_bytes(key, text.as_bytes());
+            snapshots.put_bytes(key, &[text.as_bytes()]);
         }
     }
 }

@@ -41,7 +41,7 @@ pub(crate) fn write(catalog: &Catalog, files: &Files) -> Result<(), IndexError> 
     pairs.sort_unstable();
     pairs.dedup();
     let bytes: Vec<_> = pairs.into_iter().flatten().flat_map(|tool| (tool as u32).to_be_bytes()).collect();
-    Ok(files.write(FILE, &bytes)?)
+    Ok(files.write(FILE, &[&bytes])?)
 }
 
 /// Tools and their finders among one server's `positions`.

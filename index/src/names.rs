@@ -73,8 +73,8 @@ pub(crate) fn write(catalog: &Catalog, files: &Files) -> Result<(), IndexError> 
         keys.insert(key, (tools.len() as u64) << 32 | positions.len() as u64)?;
         tools.extend(positions.into_iter().map(u32::to_le_bytes));
     }
-    files.write(KEYS_FILE, &keys.into_inner()?)?;
-    Ok(files.write(TOOLS_FILE, tools.as_flattened())?)
+    files.write(KEYS_FILE, &[&keys.into_inner()?])?;
+    Ok(files.write(TOOLS_FILE, &[tools.as_flattened()])?)
 }
 
 impl NameIndex {

@@ -39,9 +39,9 @@ impl Snapshots {
         self.get(key)?.read(ONLY_FILE).ok()
     }
 
-    /// Stores `bytes` under `key`.
-    pub fn put_bytes(&self, key: &blake3::Hash, bytes: &[u8]) {
-        let _ = self.put(key, |folder| Files::new(folder.clone()).write(ONLY_FILE, bytes));
+    /// Stores these parts under `key`, one after another.
+    pub fn put_bytes(&self, key: &blake3::Hash, parts: &[&[u8]]) {
+        let _ = self.put(key, |folder| Files::new(folder.clone()).write(ONLY_FILE, parts));
     }
 
     /// The vectors that were stored for this catalog and model.
@@ -55,7 +55,7 @@ impl Snapshots {
 
     /// Stores a catalog's vectors.
     pub fn put_vectors(&self, catalog: &Catalog, model: &Model, vectors: &Vectors) {
-        self.put_bytes(&vectors_key(catalog, model), vectors.bytes());
+        self.put_bytes(&vectors_key(catalog, model), &[vectors.bytes()]);
     }
 
     pub(crate) fn get(&self, key: &blake3::Hash) -> Option<Files> {
@@ -120,9 +120,9 @@ impl Files {
         Ok(self.with_checksums()?.open_read(name.as_ref())?.read_bytes()?)
     }
 
-    pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn write(&self, name: &str, parts: &[&[u8]]) -> Result<()> {
         let mut file = self.with_checksums()?.open_write(name.as_ref())?;
-        file.write_all(bytes)?;
+        parts.iter().try_for_each(|part| file.write_all(part))?;
         Ok(file.terminate()?)
     }
 

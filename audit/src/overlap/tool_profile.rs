@@ -38,7 +38,9 @@ pub(super) struct ToolProfile<'a> {
     says_web_search: bool,
     /// The method and path, if it is an OpenAPI operation.
     pub route: Option<String>,
-    /// A hash of its name, description, schema and route.
+    /// A hash of its description, schema and route.
+    pub body: u64,
+    /// A hash of that and its name.
     pub content: u64,
 }
 
@@ -49,7 +51,7 @@ impl<'a> ToolProfile<'a> {
         let sentence = text::sentences(&line).next().unwrap_or_default();
         let definition = tool.definition();
         let route = definition["_meta"]["toolcrib/operation"].as_str().map(str::to_owned);
-        let mut schema = Tool::schema_of(&definition);
+        let mut schema = Tool::schema_of(&definition).into_owned();
         schema.sort_all_objects();
         let parameters = Parameter::all(&schema);
         let name = name_words(tool.name());
@@ -57,6 +59,7 @@ impl<'a> ToolProfile<'a> {
         let identifiers = parameters.iter().flat_map(|parameter| text::words(&parameter.name));
         let identifiers = WordSet::of(identifiers.chain(name.clone()).map(|word| singular(&word)));
         let opening = WordSet::of(terms(sentence));
+        let body = hash((tool.description(), schema.to_string(), &route));
 
         Self {
             tool,
@@ -72,7 +75,8 @@ impl<'a> ToolProfile<'a> {
             prose,
             proper_nouns: proper_nouns(sentence),
             parameters,
-            content: hash((tool.name(), tool.description(), schema.to_string(), &route)),
+            body,
+            content: hash((tool.name(), body)),
             route,
         }
     }

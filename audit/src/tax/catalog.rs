@@ -83,7 +83,7 @@ pub struct ToolTax {
     pub server: String,
     /// Its name.
     pub name: String,
-    /// Its description, on one line.
+    /// Its description, on one line, with hidden characters as escapes.
     pub description: String,
     /// The sum of `parts`.
     pub tokens: usize,
@@ -153,7 +153,7 @@ impl CatalogTax {
                 id: tool.id().to_owned(),
                 server: tool.server().to_owned(),
                 name: tool.name().to_owned(),
-                description: text::one_line(tool.description()),
+                description: text::escaped_line(tool.description()),
                 tokens: parts.total(),
                 tokens_by_model: by_model(&[position]),
                 parts,

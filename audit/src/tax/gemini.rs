@@ -88,13 +88,17 @@ fn reduce(schema: &Value, rendering: &mut Rendering) -> Value {
     rendering.note(schema);
     let mut out = Map::new();
     let members = schema::COMBINATORS.iter().flat_map(|keyword| schema::list(schema, keyword));
-    let (nulls, members): (Vec<_>, Vec<_>) = members.partition(|member| member["type"] == "null");
+    let (nulls, members): (Vec<_>, Vec<_>) =
+        members.partition(|member| *schema::get(member, "type") == "null");
     match members.into_iter().map(|member| reduce(member, rendering)).collect::<Vec<_>>().as_mut_slice() {
         [] => {}
         [Value::Object(only)] => out.append(only),
         several => drop(out.insert("anyOf".into(), several.to_vec().into())),
     }
-    if !nulls.is_empty() || schema["nullable"] == true || schema::types(schema).any(|name| name == "null") {
+    if !nulls.is_empty()
+        || *schema::get(schema, "nullable") == true
+        || schema::types(schema).any(|name| name == "null")
+    {
         out.insert("nullable".into(), true.into());
     }
     for key in ["description", "title", "enum", "required"] {

@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 100;
 
 /// `root` without `$ref`s or `$defs`. A cycle ends in an empty schema.
 pub(super) fn inlined(root: Value) -> Value {
-    if !schema::reachable(&root).iter().any(|node| node.schema["$ref"].is_string()) {
+    if !schema::reachable(&root).iter().any(|node| schema::get(node.schema, "$ref").is_string()) {
         return root;
     }
     Inliner { root: &root, open: vec!["#"], written: HashSet::new(), repeated_bytes: 0 }.copy(&root, 0, false)
@@ -35,8 +35,10 @@ impl<'a> Inliner<'a> {
         match value {
             Value::Array(items) => items.iter().map(|item| self.copy(item, depth + 1, is_repeat)).collect(),
             Value::Object(keywords) => {
-                let mut copy =
-                    value["$ref"].as_str().map(|reference| self.expand(reference, depth)).unwrap_or_default();
+                let mut copy = schema::get(value, "$ref")
+                    .as_str()
+                    .map(|reference| self.expand(reference, depth))
+                    .unwrap_or_default();
                 for (key, item) in keywords {
                     let is_defs = depth == 0 && matches!(key.as_str(), "$defs" | "definitions");
                     let is_reference = key == "$ref" && item.is_string();

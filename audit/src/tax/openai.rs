@@ -50,10 +50,10 @@ fn comment(prose: &str) -> String {
 
 fn header(schema: &Value) -> String {
     let [title, prose] =
-        ["title", "description"].map(|key| comment(schema[key].as_str().unwrap_or_default()));
+        ["title", "description"].map(|key| comment(schema::get(schema, key).as_str().unwrap_or_default()));
     let between = if title.is_empty() || prose.is_empty() { "" } else { "//\n" };
     let constraints = CONSTRAINTS.iter().filter_map(|key| {
-        let value = schema.get(key)?;
+        let value = Some(schema::get(schema, key)).filter(|value| !value.is_null())?;
         Some(format!("// {key}: {}\n", value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
     });
     [title, between.to_owned(), prose].into_iter().chain(constraints).collect()
@@ -68,13 +68,14 @@ fn type_of(schema: &Value, rendering: &mut Rendering) -> String {
         members.extend(others.map(|member| header(member) + &type_of(member, rendering)));
     }
     if members.is_empty() {
-        let implied = (schema["type"].is_null() && schema.get("properties").is_some()).then_some("object");
+        let implied =
+            (schema::get(schema, "type").is_null() && schema.get("properties").is_some()).then_some("object");
         let mut types: Vec<_> = schema::types(schema).chain(implied).collect();
         types.sort_unstable();
         types.dedup();
         members.extend(types.into_iter().map(|name| match name {
             "object" => object(schema, rendering),
-            "array" => array(&schema["items"], rendering),
+            "array" => array(schema::get(schema, "items"), rendering),
             "integer" => "number".to_owned(),
             "string" | "number" | "boolean" | "null" => name.to_owned(),
             _ => "any".to_owned(),

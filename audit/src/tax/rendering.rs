@@ -1,5 +1,7 @@
 //! What each provider's file makes of a tool, and how that is counted.
 
+use toolcrib_catalog::schema;
+
 use super::parts::TokenParts;
 
 /// A tool as a provider renders it, with the text of three of its parts set aside to be counted again.
@@ -30,11 +32,11 @@ impl Rendering {
 
     /// Sets a schema's own description and enum values aside.
     pub fn note(&mut self, schema: &serde_json::Value) {
-        if let Some(prose) = schema["description"].as_str() {
+        if let Some(prose) = schema::get(schema, "description").as_str() {
             self.parameter_prose.extend([" ", prose]);
         }
-        if schema["enum"].is_array() {
-            self.enums += &schema["enum"].to_string();
+        if schema::get(schema, "enum").is_array() {
+            self.enums += &schema::get(schema, "enum").to_string();
         }
     }
 }

@@ -1,5 +1,7 @@
 //! One definition's fields, under whichever keys its provider uses.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value, json};
 
 use super::{arguments, plain};
@@ -103,35 +105,61 @@ impl<'a> Definition<'a> {
     }
 
     /// The schema of its arguments as plain JSON Schema, if it gives one.
-    pub fn schema(self) -> Option<Value> {
+    pub fn schema(self) -> Option<Cow<'a, Value>> {
         if self.takes_text() {
-            return Some(
-                json!({"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}),
-            );
+            let properties = json!({"input": {"type": "string"}});
+            return Some(Cow::Owned(
+                json!({"type": "object", "properties": properties, "required": ["input"]}),
+            ));
         }
         let (key, mut schema) = self.input()?;
         let required_beside = self.body["required"].as_array();
-        if let Value::Array(list) = &schema {
-            schema = arguments::from_list(list);
+        if let Value::Array(list) = &*schema {
+            schema = Cow::Owned(arguments::from_list(list));
         } else if arguments::is_map(&schema)
             && (required_beside.is_some() || self.body[key].is_string() || arguments::are_typed(&schema))
         {
-            schema = arguments::from_map(&schema);
+            schema = Cow::Owned(arguments::from_map(&schema));
         }
-        if let (Some(required), Some(schema)) = (required_beside, schema.as_object_mut()) {
+        if let Some(required) = required_beside
+            && let Some(schema) = schema.to_mut().as_object_mut()
+        {
             schema.entry("required").or_insert_with(|| required.clone().into());
         }
         Some(self.made_plain(key, schema))
     }
 
+    /// The same, or else that of a tool without arguments.
+    pub fn schema_or_empty(self) -> Cow<'a, Value> {
+        self.schema().unwrap_or_else(|| Cow::Owned(json!({"type": "object"})))
+    }
+
+    /// That of `entry`, moved out of it where it needs no change.
+    pub fn take_schema(mut entry: Value) -> Value {
+        if Definition::of(&entry).is_plain_mcp() {
+            return entry["inputSchema"].take();
+        }
+        Definition::of(&entry).schema_or_empty().into_owned()
+    }
+
+    /// Whether [`Self::to_mcp`] would change nothing.
+    pub fn is_plain_mcp(self) -> bool {
+        matches!(self.schema(), Some(Cow::Borrowed(schema)) if std::ptr::eq(schema, &self.entry["inputSchema"]))
+    }
+
+    /// A quick test of a definition's text, which spares parsing most.
+    pub fn may_have_output(json: &str) -> bool {
+        OUTPUT_KEYS.iter().any(|key| json.contains(key))
+    }
+
     pub fn output_schema(self) -> Option<Value> {
         let (key, schema) = OUTPUT_KEYS.iter().find_map(|key| Some((*key, self.object(key)?)))?;
-        Some(self.made_plain(key, schema))
+        Some(self.made_plain(key, schema).into_owned())
     }
 
     /// In MCP's words. What only a provider understands, such as `strict`, is left behind.
     pub fn to_mcp(self) -> Value {
-        let schema = self.schema().unwrap_or_else(|| json!({"type": "object"}));
+        let schema = self.schema_or_empty().into_owned();
         if self.entry.get("inputSchema").is_some() {
             let mut tool = self.entry.clone();
             tool["inputSchema"] = schema;
@@ -165,7 +193,7 @@ impl<'a> Definition<'a> {
         let mut body = self.body.as_object().cloned().unwrap_or_default();
         body.extend(description.map(|text| ("description".to_owned(), text.into())));
         body.extend(annotations.map(|annotations| ("annotations".to_owned(), annotations)));
-        if *schema != self.schema().unwrap_or_else(|| json!({"type": "object"})) {
+        if *schema != *self.schema_or_empty() {
             // These only ever list what the schema now says.
             body.retain(|key, value| !(matches!(key.as_str(), "required" | "arguments") && value.is_array()));
             let key = self.input().map(|(key, _)| key).filter(|key| *key != "arguments");
@@ -210,9 +238,11 @@ impl<'a> Definition<'a> {
         fields.filter(move |(key, value)| !is_read(key) && is_set(value)).map(|(key, _)| key.as_str())
     }
 
-    fn input(self) -> Option<(&'static str, Value)> {
+    fn input(self) -> Option<(&'static str, Cow<'a, Value>)> {
         let known = INPUT_KEYS.into_iter().find_map(|key| match &self.body[key] {
-            list @ Value::Array(_) if matches!(key, "parameters" | "arguments") => Some((key, list.clone())),
+            list @ Value::Array(_) if matches!(key, "parameters" | "arguments") => {
+                Some((key, Cow::Borrowed(list)))
+            }
             _ if key == "arguments" => None,
             _ => Some((key, self.object(key)?)),
         });
@@ -226,20 +256,20 @@ impl<'a> Definition<'a> {
     }
 
     /// The object under `key`, out of its JSON string or Bedrock's `{"json": ...}`.
-    fn object(self, key: &str) -> Option<Value> {
+    fn object(self, key: &str) -> Option<Cow<'a, Value>> {
         let given = &self.body[key];
         let bedrock = self.entry.get("toolSpec").and(given.get("json"));
         match bedrock.unwrap_or(given) {
-            Value::String(text) => serde_json::from_str(text).ok().filter(Value::is_object),
-            other => other.is_object().then(|| other.clone()),
+            Value::String(text) => serde_json::from_str(text).ok().filter(Value::is_object).map(Cow::Owned),
+            other => other.is_object().then_some(Cow::Borrowed(other)),
         }
     }
 
     /// A schema that claims to be JSON Schema stays as it is, so that its mistakes can be reported.
-    fn made_plain(self, key: &str, mut schema: Value) -> Value {
+    fn made_plain(self, key: &str, mut schema: Cow<'a, Value>) -> Cow<'a, Value> {
         let maybe_gemini = matches!(key, "parameters" | "response") && self.entry.get("type").is_none();
         if maybe_gemini || plain::has_foreign_type(&schema) {
-            plain::rewrite(&mut schema);
+            plain::rewrite(schema.to_mut());
         }
         schema
     }

@@ -1,6 +1,7 @@
 //! A sentence-embedding model in ONNX form, run by rten.
 
 use std::fmt::Display;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -88,11 +89,11 @@ impl Model {
             || failed(folder)(format!("it needs {TOKENIZER_FILE} and one of {}", ONNX_FILES.join(", ")));
         let onnx =
             ONNX_FILES.iter().map(|file| folder.join(file)).find(|path| path.exists()).ok_or_else(missing)?;
-        let parameters = std::fs::read(&onnx).map_err(failed(&onnx))?;
         let vocabulary = folder.join(TOKENIZER_FILE);
         let tokenizer = std::fs::read(&vocabulary).map_err(failed(&vocabulary))?;
         let fingerprint = blake3::Hasher::new()
-            .update(&parameters)
+            .update_reader(File::open(&onnx).map_err(failed(&onnx))?)
+            .map_err(failed(&onnx))?
             .update(&tokenizer)
             .update(format!("{settings:?}").as_bytes())
             .finalize()
@@ -103,7 +104,7 @@ impl Model {
         tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(failed(&vocabulary))?;
 
         let network =
-            ModelOptions::with_all_ops().prepack_weights(true).load(parameters).map_err(failed(&onnx))?;
+            ModelOptions::with_all_ops().prepack_weights(true).load_file(&onnx).map_err(failed(&onnx))?;
         let names = [
             ("input_ids", InputKind::Ids),
             ("attention_mask", InputKind::Mask),

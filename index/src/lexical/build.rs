@@ -60,7 +60,7 @@ pub(crate) fn write(tools: &[Tool], files: &Files) -> Result<(), IndexError> {
     counted.pairs.dedup();
     counted.write_postings(&empty_segment(files)?)?;
     let words = counted.words.iter().filter(|(_, (_, is_prose))| *is_prose).map(|(word, _)| word);
-    Ok(files.write(WORDS_FILE, fst::Set::from_iter(BTreeSet::from_iter(words))?.as_fst().as_bytes())?)
+    Ok(files.write(WORDS_FILE, &[fst::Set::from_iter(BTreeSet::from_iter(words))?.as_fst().as_bytes()])?)
 }
 
 impl TermCounts {
@@ -94,21 +94,24 @@ impl TermCounts {
     fn write_postings(&self, segment: &Segment) -> tantivy::Result<()> {
         let mut texts = vec![""; self.terms.len()];
         self.terms.iter().for_each(|(text, &term)| texts[term] = text);
-        let singles = texts.iter().enumerate().map(|(term, &text)| (text.to_owned(), Holders::Term(term)));
-        let pairs = self.pairs.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).map(|holders| {
-            let (first, second, _) = holders[0];
-            (
-                pair(first.map_or(START, |term| texts[term as usize]), texts[second as usize]),
-                Holders::Pair(holders),
-            )
-        });
-        let mut terms: Vec<_> = singles.chain(pairs).collect();
-        terms.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let mut terms = Vec::from_iter((0..texts.len()).map(Holders::Term));
+        terms.extend(self.pairs.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).map(Holders::Pair));
+        let words = |holders: &Holders| match *holders {
+            Holders::Term(term) => (texts[term], None),
+            Holders::Pair(holders) => {
+                let (first, second, _) = holders[0];
+                (first.map_or(START, |term| texts[term as usize]), Some(texts[second as usize]))
+            }
+        };
+        // That is the order of the joined texts too, since the space in a pair sorts before any letter.
+        terms.par_sort_unstable_by_key(words);
 
         let scorer = Scorer::new(self);
         let mut serializer = InvertedIndexSerializer::open(segment)?;
         let mut out = serializer.new_field(FIELD, 0, None)?;
-        for (text, holders) in terms {
+        for holders in terms {
+            let (first, second) = words(&holders);
+            let text = second.map_or_else(|| first.to_owned(), |second| pair(first, second));
             let postings: Vec<_> = match holders {
                 Holders::Term(term) => scorer.postings(&self.holders[term]).collect(),
                 Holders::Pair(holders) => holders.iter().map(|&(_, _, tool)| (tool, 1)).collect(),

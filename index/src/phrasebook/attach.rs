@@ -67,10 +67,11 @@ pub(crate) fn attach(
             .iter()
             .enumerate()
             .map(|(tool, links)| moved(embeddings.of_definitions.get(tool), links, book));
-        let (vectors, mut links) = (Vectors::new(embeddings.model.dimensions(), moved), of_tools.concat());
-        links.sort_by_key(|link| link.group);
+        let vectors = Vectors::new(embeddings.model.dimensions(), moved);
+        let mut links = Vec::from_iter(of_tools.into_iter().flatten());
+        links.sort_unstable_by_key(|link| (link.group, link.tool));
         if let Some((snapshots, key)) = snapshot {
-            snapshots.put_bytes(&key, &[vectors.bytes(), &Link::to_bytes(&links)].concat());
+            snapshots.put_bytes(&key, &[vectors.bytes(), &Link::to_bytes(&links)]);
         }
         (vectors, links)
     };
