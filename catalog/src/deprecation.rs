@@ -9,16 +9,18 @@ use crate::{Tool, text};
 /// Later in a description, a notice is mostly about one parameter.
 const WITHIN_BYTES: usize = 700;
 /// Every notice has one of these.
-const CUES: [&str; 4] = ["deprecated", "obsolete", "superseded by", "replaced by"];
+const CUES: [&str; 5] = ["deprecated", "obsolete", "legacy", "superseded by", "replaced by"];
 /// Words that may stand between a cue and a name.
 const PADDING: [&str; 5] = ["", "the", "please", "new", "tool"];
 
 /// The word opens a sentence or a bracket, follows "this tool is", or is in capitals.
 /// So "List deprecated packages" and "Check if a package is deprecated" are no notice.
-static NOTICE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static NOTICE: LazyLock<Regex> = LazyLock::new(|| {
     let opening = r"(?:^|[.\n(\[]|this (?:\w+ )?(?:is|has been)(?: now)?)\W*";
     let cue = r"deprecated|obsolete|(superseded by|replaced by)";
-    Regex::new(&format!(r"(?i:{opening}(?:{cue}))\b|\bDEPRECATED\b")).ok()
+    // Alone as a label, since a tool may well be for a legacy system.
+    let label = r"(?i:^legacy:|[(\[]legacy[)\]])";
+    Regex::new(&format!(r"(?i:{opening}(?:{cue}))\b|\bDEPRECATED\b|{label}")).expect("the pattern is tested")
 });
 
 /// A word after a notice that may be a tool's name.
@@ -52,7 +54,8 @@ pub fn successors(tool: &Tool) -> Vec<Successor<'_>> {
                     ["this", "it"].contains(what)
                 }
                 ([.., "use" | "prefer" | "call" | "see"], ["instead", ..] | ["or", _, "instead", ..]) => true,
-                (["use" | "prefer"], after) => number == 0 && after.first() != Some(&"to"),
+                (["prefer"], after) => after.first() != Some(&"to") && number <= 1,
+                (["use"], after) => number == 0 && after.first() != Some(&"to"),
                 ([.., "use" | "prefer" | "see"], _) => false,
                 _ => continue,
             };
@@ -68,7 +71,7 @@ fn advice(tool: &Tool) -> Option<&str> {
     // The regex has no literal to skip to, and almost no description has these words.
     let lower = start.to_ascii_lowercase();
     CUES.iter().find(|cue| lower.contains(**cue))?;
-    let found = NOTICE.as_ref()?.captures(start)?;
+    let found = NOTICE.captures(start)?;
     let from = found.get(1).map_or(found.get(0)?.end(), |cue| cue.start());
     Some(opening(&tool.description()[from..]))
 }
@@ -93,6 +96,7 @@ mod tests {
             "Read a file. DEPRECATED: Use read_text instead.",
             "Close a tab, STRONGLY DEPRECATED: use close_by_id",
             "[Deprecated] Look up a package.",
+            "[Legacy] Look up a package.",
             "Create a function (deprecated - use deploy)",
             "Sends a fax, but this endpoint is now deprecated.",
         ] {

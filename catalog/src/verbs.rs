@@ -39,7 +39,7 @@ const KEEPS: &[&str] = &["add", "create", "drag", "restore", "undo"];
 const EDITS: &[&str] = &["edit", "modify", "patch", "set", "update"];
 
 /// Whether a verb does nothing but read.
-pub fn only_reads(verb: &str) -> bool {
+pub fn is_reading_verb(verb: &str) -> bool {
     READS.contains(&verb)
 }
 
@@ -49,7 +49,7 @@ pub fn edits(words: &[String]) -> bool {
 }
 
 /// Whether they say that it only reads, as those of `get_or_create_user` do not.
-pub fn reads(words: &[String]) -> bool {
+pub fn only_reads(words: &[String]) -> bool {
     let has = |verbs: &[&str]| words.iter().any(|word| verbs.contains(&word.as_str()));
     has(READS) && ![DESTROYS, KEEPS, EDITS].into_iter().any(has)
 }

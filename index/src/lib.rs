@@ -35,7 +35,7 @@ mod weights;
 
 pub use analysis::content_words;
 pub use answer::{Answer, DEFAULT_MAX_TOKENS, Entry, Form, MIN_MAX_TOKENS, Request, Style};
-pub use confidence::{Evidence, Match};
+pub use confidence::{Evidence, Match, NearestJob};
 pub use embedding::{
     DEFAULT_MODEL, Model, ModelError, ONNX_FILES, PinnedFile, PinnedModel, Pooling, Progress, SETTINGS_FILES,
     Settings, TOKENIZER_FILE, VectorCache, Vectors,

@@ -6,8 +6,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use toolcrib_catalog::text;
-
 use crate::analysis;
 use crate::embedding::{Vectors, weighted_mean};
 use crate::lexical::{idf, saturated};
@@ -49,8 +47,8 @@ pub(crate) struct NearGroups {
     vectors: Vectors,
     /// Their links, each with its group's row in `vectors` and what it adds to the cosine with that row.
     links: Vec<(Link, usize, f32)>,
-    /// The score of the nearest, whether or not it leads to a tool.
-    pub(crate) nearest: f32,
+    /// The nearest and its score, whether or not it leads to a tool.
+    pub(crate) nearest: Option<(usize, f32)>,
 }
 
 /// The vector of a group, from the mean of its phrases and from what they ask for.
@@ -85,7 +83,7 @@ impl PhraseGroups {
         NearGroups {
             vectors: self.vectors.select(&near),
             links: near.iter().enumerate().flat_map(links).collect(),
-            nearest: near.first().map_or(0.0, |&group| scores[group]),
+            nearest: near.first().map(|&group| (group, scores[group])),
         }
     }
 }
@@ -104,9 +102,8 @@ impl GroupTerms {
         let (mut stems, mut table) = (HashMap::<String, String>::new(), Self::default());
         for texts in groups {
             for text in texts {
-                let words = text::words(text).into_iter().filter(|word| !analysis::is_stop_word(word));
                 let stem = |word| stems.entry(word).or_insert_with_key(|word| analysis::stem(word)).clone();
-                let mut terms: Vec<_> = words.map(stem).collect();
+                let mut terms: Vec<_> = analysis::content_words(text).into_iter().map(stem).collect();
                 terms.sort_unstable();
                 terms.dedup();
                 terms.into_iter().for_each(|term| table.count(term));

@@ -100,10 +100,12 @@ pub(crate) struct PhraseWeights {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct WordsDecideWeights {
-    /// How far its BM25F score is above the sixth's.
-    pub(crate) lead: f32,
-    /// Its share of what the query's words could earn.
+    /// Its BM25F score.
+    pub(crate) score: f32,
+    /// That as a share of what the query's words could earn.
     pub(crate) coverage: f32,
+    /// The most by which another tool may beat it on one step of the query.
+    pub(crate) step_gap: f32,
 }
 
 // A file may leave out what it has no use for, as that for words alone does.
@@ -128,8 +130,12 @@ fn default_verdict_with_phrasebook() -> VerdictWeights {
 #[serde(deny_unknown_fields)]
 pub(crate) struct VerdictWeights {
     pub(crate) pairs: f32,
+    /// For the best result's share of the votes.
     #[serde(default)]
-    pub(crate) coverage: f32,
+    pub(crate) share: f32,
+    /// For having the verb and the object of the phrasebook's nearest job.
+    #[serde(default)]
+    pub(crate) job_words: f32,
     /// For the logarithm of the query's length.
     #[serde(default)]
     pub(crate) length: f32,
@@ -181,10 +187,11 @@ impl Weights {
     pub(crate) fn is_valid(mut self) -> bool {
         let VoteWeights { step_of_short, step_of_long, id_finders, .. } = self.vote;
         let shares = [self.shortlist.meaning, step_of_short, step_of_long, id_finders, self.duplicate_cosine];
+        let WordsDecideWeights { score, coverage, step_gap } = &mut self.words_decide;
         let is_weight = |weight: &mut f32| (0.0..=MAX_WEIGHT).contains(&*weight);
-        shares.iter().all(|share| (0.0..=1.0).contains(share))
+        [score, coverage, step_gap].into_iter().all(is_weight)
+            && shares.iter().all(|share| (0.0..=1.0).contains(share))
             && (1..=MAX_SHORTLIST).contains(&self.shortlist.size)
-            && [&mut self.words_decide.lead, &mut self.words_decide.coverage].into_iter().all(is_weight)
             && self.of_order().into_iter().all(is_weight)
             && self.of_verdict().into_iter().all(is_weight)
     }
@@ -229,7 +236,8 @@ impl VerdictWeights {
     fn all(&mut self) -> Vec<&mut f32> {
         let Self {
             pairs,
-            coverage,
+            share,
+            job_words,
             length,
             unknown_words,
             unknown_names,
@@ -242,7 +250,7 @@ impl VerdictWeights {
             weak_by_length,
             weak_coverage,
         } = self;
-        let mut weights = vec![strong, weak, pairs, coverage, length, unknown_words, unknown_names];
+        let mut weights = vec![strong, weak, pairs, share, job_words, length, unknown_words, unknown_names];
         weights.extend([
             missing_service,
             missing_action,

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::json;
 use toolcrib_catalog::text::{self, thousands};
-use toolcrib_index::{Answer, Entry, Index, NameMatch, Request};
+use toolcrib_index::{Answer, Entry, Index, NameMatch, NearestJob, Request};
 
 use super::input::{Input, RankingArgs};
 use super::output::Format;
@@ -112,8 +112,9 @@ fn explanation(index: &Index, request: &Request, answer: &Answer) -> Result<Stri
         100.0 * evidence.coverage,
         text::some_of(&evidence.unknown, 8),
     )?;
-    if let Some(job) = evidence.nearest_job.filter(|&job| Some(job - 0.005) > evidence.cosine) {
-        writeln!(out, "A job of the phrasebook is nearer, at {job:.2}, than any of the best tools.")?;
+    if let Some(NearestJob { heading, cosine, words }) = evidence.nearest_job {
+        let percent = 100.0 * words;
+        writeln!(out, "Nearest job: {heading}, at {cosine:.2}; a result has {percent:.0}% of those words.")?;
     }
     if let Some(action) = &evidence.missing_action {
         writeln!(out, "The best tool does not say {}.", text::quoted(action))?;

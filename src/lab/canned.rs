@@ -167,5 +167,5 @@ impl<'a> CannedTools<'a> {
 
 /// By the server's own definition, so that every variant is judged alike.
 fn only_reads(tool: &Tool) -> bool {
-    tool.original().hints().read_only.unwrap_or_else(|| verbs::reads(&text::words(tool.name())))
+    tool.original().hints().read_only.unwrap_or_else(|| verbs::only_reads(&text::words(tool.name())))
 }

@@ -79,7 +79,18 @@ fn a_missing_action_or_product_is_doubted_although_the_object_is_there() {
         ["create a channel", "delete a channel", "rename a channel"].map(is_strong),
         [true, false, false]
     );
+    for query in ["please delete a channel", "I need to delete a channel", "channel delete"] {
+        assert!(!is_strong(query), "{query}");
+    }
     assert_eq!(["list the sprints", "list the sprints in Jira"].map(is_strong), [true, false]);
+}
+
+#[test]
+fn random_letters_match_nothing() {
+    let sandbox = Sandbox::with_model();
+    for query in ["qwfp", "zzyzx qwfp"] {
+        assert_eq!(explained(&sandbox, query, EXAMPLES, &[])["match"], "none", "{query}");
+    }
 }
 
 #[test]
@@ -91,15 +102,21 @@ fn a_request_to_read_prefers_a_tool_that_reads() {
         others.chain(["exec_vm", "vm_inventory_table"].map(|name| tool(name, "A list for a VM"))),
     );
     assert_eq!(sandbox.found("vm list")[0], "cloud__exec_vm");
-    assert_eq!(sandbox.found("list vm")[0], "cloud__vm_inventory_table");
+    for query in ["list vm", "please list vm", "which vm"] {
+        assert_eq!(sandbox.found(query)[0], "cloud__vm_inventory_table", "{query}");
+    }
 }
 
 #[test]
 fn the_model_is_skipped_only_where_words_decide() {
     let sandbox = Sandbox::with_model();
-    let cosine = |query| explained(&sandbox, query, EXAMPLES, &[])["evidence"]["cosine"].clone();
-    assert_eq!(cosine("get the exchange rate between two currencies"), Value::Null);
-    assert!(cosine("get the exchange rate between two currencies and then tell the team").is_number());
+    let cosine = |query: &str| explained(&sandbox, query, EXAMPLES, &[])["evidence"]["cosine"].clone();
+    let detailed = "squash merge a Forge pull request into its base branch unless there are conflicts or failing required checks";
+    assert_eq!(cosine(detailed), Value::Null);
+    assert!(cosine("merge pull request").is_number());
+    assert!(
+        cosine(&format!("{detailed}, and then get the exchange rate between two currencies")).is_number()
+    );
 }
 
 #[test]

@@ -4,25 +4,19 @@ use super::first_pass::QueryScores;
 use crate::index::Index;
 use crate::top::best;
 
-/// The leader is compared with the first tool that would not be among so many results.
-const RESULTS: usize = 5;
-
 impl Index {
-    /// Whether one tool has much of `request`, far more than the tools behind it, and suits each of its steps.
+    /// Whether one tool has many of the rare words of `request`, and no other has far more of any of its steps.
+    /// A few keywords never earn enough, and the model is quick to read those.
     pub(super) fn words_decide(&self, request: &str, by_words: &QueryScores) -> bool {
-        let QueryScores { whole, query, kind, .. } = by_words;
-        let leaders = best(&whole.scores, RESULTS + 1);
-        let Some(&leader) = leaders.first() else { return false };
-        let score = |place: usize| leaders.get(place).map_or(0.0, |&tool| whole.word_scores[tool].bm25f);
-        let suits = |step: &String| {
+        let (QueryScores { whole, query, kind, .. }, weights) = (by_words, &self.weights.words_decide);
+        let Some(&leader) = best(&whole.scores, 1).first() else { return false };
+        let needs_other_tool = |step: &String| {
             let scores = self.lexical.scores(&self.query(step, *kind));
-            let own = scores[leader].bm25f;
-            own > 0.0 && scores.iter().filter(|other| other.bm25f > own).count() < RESULTS
+            scores.iter().any(|other| other.bm25f - scores[leader].bm25f > weights.step_gap)
         };
-        let weights = &self.weights.words_decide;
-        score(0) - score(RESULTS) > weights.lead && score(0) > weights.coverage * query.ceiling && {
+        whole.word_scores[leader].bm25f > weights.score.max(weights.coverage * query.ceiling) && {
             let steps = self.steps(request);
-            steps.len() < 2 || steps.iter().all(suits)
+            steps.len() < 2 || !steps.iter().any(needs_other_tool)
         }
     }
 }

@@ -5,10 +5,12 @@ use toolcrib_catalog::text;
 use super::first_pass::QueryScores;
 use super::ranking::Hit;
 use super::steps::MAX_UNKNOWN_WORDS;
-use crate::confidence::{Evidence, Match};
+use crate::confidence::{Evidence, Match, NearestJob};
 use crate::index::Index;
+use crate::query_text::QueryKind;
 use crate::services::is_service;
 use crate::weights::Weights;
+use crate::{analysis, phrasebook};
 
 /// How far to trust `hits`, in a catalog of this many tools.
 pub(crate) fn verdict(hits: &[Hit], evidence: &Evidence, tools: usize, weights: &Weights) -> Match {
@@ -29,9 +31,12 @@ impl Index {
         let QueryScores { query, whole, steps, .. } = query_scores;
         let meanings = || steps.iter().chain([whole]).filter_map(|part| part.meaning.as_ref());
         let cosine = meanings().map(|meaning| best(&|tool| meaning.nearest(tool))).reduce(f32::max);
-        let nearest_job =
-            meanings().filter_map(|meaning| Some(meaning.jobs.as_ref()?.nearest)).reduce(f32::max);
-        let rescaled = |cosine: Option<f32>| Some(self.model()?.rescaled(cosine?));
+        let jobs = meanings().filter_map(|meaning| meaning.jobs.as_ref()?.nearest);
+        let rescaled = |cosine: f32| self.model().map_or(cosine, |model| model.rescaled(cosine));
+        let nearest_job = jobs.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(job, cosine)| {
+            let heading = phrasebook::jobs()[job].heading;
+            NearestJob { heading, cosine: rescaled(cosine), words: self.share_of_words(heading, leaders) }
+        });
         let is_name = |word: &&String| {
             let is_capitalised = |written: &str| {
                 written.starts_with(char::is_uppercase) && text::words(written) == [word.as_str()]
@@ -45,8 +50,9 @@ impl Index {
         let names: Vec<_> =
             query.unknown.iter().filter(is_name).take(MAX_UNKNOWN_WORDS + 1).cloned().collect();
         Evidence {
-            cosine: rescaled(cosine),
-            nearest_job: rescaled(nearest_job),
+            cosine: cosine.map(rescaled),
+            nearest_job,
+            share: leaders.first().map_or(0.0, |hit| hit.score),
             coverage: (best(&|tool| whole.word_scores[tool].bm25f) / query.ceiling.max(1e-6)).min(1.0),
             words: query.words,
             unknown: query.unknown.clone(),
@@ -55,6 +61,14 @@ impl Index {
             missing_service: self.missing_service(request, leaders),
             missing_action: leaders.first().and_then(|hit| self.missing_action(request, hit.tool)),
         }
+    }
+
+    /// The most of `text` that one of the leaders says of itself.
+    fn share_of_words(&self, text: &str, leaders: &[Hit]) -> f32 {
+        let words = analysis::content_words(text);
+        let words = Vec::from_iter(words.iter().map(|word| self.query(word, QueryKind::Other)));
+        let count = |hit: &Hit| words.iter().filter(|word| self.lexical.describes(word, hit.tool)).count();
+        leaders.iter().map(count).max().unwrap_or(0) as f32 / words.len().max(1) as f32
     }
 
     /// A product that `request` names, if the leaders mention none of those that it names.
