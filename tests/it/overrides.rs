@@ -97,6 +97,17 @@ fn an_edit_applies_at_once_unless_it_loosens() {
 }
 
 #[test]
+fn a_tool_stops_being_read_only_at_once() {
+    let sandbox = Sandbox::new();
+    let forge = forge(&sandbox);
+    let mut session = serve(&sandbox, &forge, "version = 1");
+    let read = json!({"id": "list_repos", "arguments": {"org_name": "a"}});
+    text(&session.call("call_read_tool", read.clone()));
+    sandbox.write("overrides.toml", "version = 1\ntools.forge__list_repos.annotations.readOnlyHint = false");
+    eventually(|| session.call("call_read_tool", read.clone())["isError"] == true);
+}
+
+#[test]
 fn the_lock_pins_the_servers_own_definitions() {
     let sandbox = Sandbox::new();
     let forge = forge(&sandbox);

@@ -58,20 +58,21 @@ impl Entry {
 
     /// Whether the tool could do more, or do it unasked, without this entry.
     pub fn is_limit(&self) -> bool {
-        !self.hide.is_empty()
-            || self.claims(DESTRUCTIVE)
-            || self.annotations.get(READ_ONLY) == Some(&false.into())
+        !self.hide.is_empty() || self.claims(DESTRUCTIVE) || self.denies(READ_ONLY)
     }
 
     /// Takes back from `earlier` whatever an edit may have loosened. Gives whether there was any.
     pub fn keep_limits_of(&mut self, earlier: &Self) -> bool {
         let edited = self.clone();
         self.hide.extend(earlier.hide.clone());
-        if !self.claims(DESTRUCTIVE) {
-            for hint in [READ_ONLY, DESTRUCTIVE] {
-                self.annotations.shift_remove(hint);
-                self.annotations.extend(earlier.annotations.get(hint).map(|it| (hint.into(), it.clone())));
-            }
+        let may_loosen: &[_] = match (self.claims(DESTRUCTIVE), self.denies(READ_ONLY)) {
+            (true, _) => &[],
+            (false, true) => &[DESTRUCTIVE],
+            (false, false) => &[READ_ONLY, DESTRUCTIVE],
+        };
+        for &hint in may_loosen {
+            self.annotations.shift_remove(hint);
+            self.annotations.extend(earlier.annotations.get(hint).map(|it| (hint.into(), it.clone())));
         }
         let is_held = *self != edited;
         if is_held && self.fingerprint.is_none() {
@@ -91,7 +92,7 @@ impl Entry {
         for (pointer, value) in removals.chain(self.set.iter().map(|(key, value)| (key, Some(value)))) {
             SchemaEdit { pointer: pointer.clone(), value: value.cloned() }.apply(&mut schema)?;
         }
-        self.hide.keys().try_for_each(|name| hide::hide(&mut schema, name))?;
+        self.hide.iter().try_for_each(|(name, value)| hide::hide(&mut schema, name, value))?;
         let description = self.description.as_ref().map(|text| text.replace("\r\n", "\n"));
         let edited = tool.edited(description.as_deref(), &schema, self.annotations_of(tool));
         let edited = edited.map_err(|why| why.to_string())?;
@@ -120,6 +121,10 @@ impl Entry {
 
     fn claims(&self, hint: &str) -> bool {
         self.annotations.get(hint) == Some(&true.into())
+    }
+
+    fn denies(&self, hint: &str) -> bool {
+        self.annotations.get(hint) == Some(&false.into())
     }
 }
 

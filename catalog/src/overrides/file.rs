@@ -110,7 +110,7 @@ impl Overrides {
             (unpinned, "an override without a `fingerprint` cannot notice that its tool changes; add"),
             (
                 stale,
-                "these tools have changed, so their fixes are not applied until `toolcrib audit --fix` runs:",
+                "these tools or your entries for them have changed, so their fixes wait for `toolcrib audit --fix`:",
             ),
         ] {
             let named = text::some_of(&items, MAX_NAMED);
@@ -123,14 +123,20 @@ impl Overrides {
     pub fn unmatched(&self, tools: &[Tool], may_exist: impl Fn(&str) -> bool) -> Option<String> {
         let layers = [&self.tools, &self.fixes];
         let used = tools.iter().flat_map(|tool| layers.map(|layer| find(layer, tool)));
-        let used: HashSet<_> = used.flatten().map(|(id, _)| id).collect();
+        let used: HashSet<_> =
+            used.flatten().map(|(id, _)| id.as_str()).chain(tools.iter().map(Tool::name)).collect();
         let ids = self.tools.keys().chain(self.fixes.keys().filter(|id| !self.tools.contains_key(*id)));
-        let unmatched: Vec<_> = ids.filter(|id| !used.contains(id) && !may_exist(id)).collect();
+        let unmatched: Vec<_> = ids.filter(|id| !used.contains(id.as_str()) && !may_exist(id)).collect();
         let nearest = text::by_likeness(unmatched.first()?, tools.iter().map(Tool::id));
         let nearest = nearest.first().map(|id| format!("; ids look like {}", text::quoted(id)));
         let quoted: Vec<_> = unmatched.iter().map(|id| text::quoted(id)).collect();
         let named = text::some_of(&quoted, MAX_NAMED);
         Some(format!("these overrides match no tool: {named}{}", nearest.unwrap_or_default()))
+    }
+
+    /// The id of an entry under `[tools]` that `other` does not have as it is.
+    pub fn entry_missing_from(&self, other: &Self) -> Option<&str> {
+        self.tools.iter().find(|(id, entry)| other.tools.get(*id) != Some(entry)).map(|(id, _)| id.as_str())
     }
 
     /// For a file that was edited under a running gateway: no parameter that `earlier` hid is given back, and
@@ -162,17 +168,21 @@ impl Overrides {
 
     fn outcome(&self, tool: &Tool) -> Outcome {
         let mut outcome = Outcome::default();
-        if let Some((_, own)) = find(&self.tools, tool) {
-            match own.apply(tool) {
+        if let Some((id, own)) = find(&self.tools, tool) {
+            let rival = self.tools.get(tool.name()).filter(|_| id != tool.name());
+            let is_limit = own.is_limit() || rival.is_some_and(Entry::is_limit);
+            let conflict =
+                || Err(format!("{} is an entry for it too; merge them", text::quoted(tool.name())));
+            match if rival.is_some() { conflict() } else { own.apply(tool) } {
                 Ok(changed) => {
                     outcome.changed = Some(changed);
                     outcome.missing_fingerprint = own.fingerprint.is_none().then(|| entry::fingerprint(tool));
                 }
                 Err(why) => {
-                    let fate = if own.is_limit() { ", so the tool is withheld" } else { "" };
+                    let fate = if is_limit { ", so the tool is withheld" } else { "" };
                     outcome.warning =
                         Some(format!("the override of {} is not applied{fate}: {why}", tool.id()));
-                    outcome.is_withheld = own.is_limit();
+                    outcome.is_withheld = is_limit;
                 }
             }
         }
@@ -185,11 +195,14 @@ impl Overrides {
 }
 
 /// Definitions that share a name get their suffixes only in a catalog, so an entry is found with or without one.
+/// A bare name is for every tool that has it, so that a limit is never left out.
 fn find<'a>(layer: &'a Layer, tool: &Tool) -> Option<(&'a String, &'a Entry)> {
     let plain = format!("{}__{}", tool.server(), tool.name());
-    layer.get_key_value(tool.id()).or_else(|| layer.get_key_value(&plain)).or_else(|| {
-        let prefix = plain + "~";
+    let by_suffix = || {
+        let prefix = format!("{plain}~");
         let mut suffixed = layer.range(prefix.clone()..).take_while(|(id, _)| id.starts_with(&prefix));
         suffixed.find(|(id, _)| tool.original().fingerprint().starts_with(&id[prefix.len()..]))
-    })
+    };
+    let by_id = layer.get_key_value(tool.id()).or_else(|| layer.get_key_value(&plain)).or_else(by_suffix);
+    by_id.or_else(|| layer.get_key_value(tool.name()))
 }

@@ -28,14 +28,58 @@ fn apply(overrides: &Overrides, tool: Tool) -> (Option<Tool>, String) {
 
 #[test]
 fn a_hidden_parameter_leaves_the_schema_whole() {
-    let overrides =
-        parse("hide = { owner = { day = 2026-01-02, none = { json = 'null' }, n = 1.5 } }").unwrap();
-    let changed = apply(&overrides, tool("")).0.unwrap();
-    assert_eq!(json!(changed.hidden()), json!({"owner": {"day": "2026-01-02", "none": null, "n": 1.5}}));
+    let changed = apply(&parse("hide.owner = 2026-01-02").unwrap(), tool("")).0.unwrap();
+    assert_eq!(json!(changed.hidden()), json!({"owner": "2026-01-02"}));
     assert_eq!(changed.schema()["properties"], json!({"to": {"$ref": "#/$defs/owner"}}));
     assert_eq!(changed.schema()["$defs"]["owner"], schema()["properties"]["owner"]);
     assert_eq!(changed.schema()["required"], json!(["to"]));
     assert_eq!(changed.original(), &tool(""));
+}
+
+#[test]
+fn no_condition_on_a_hidden_parameter_refuses_a_call() {
+    let is = |stage: &str| json!({"properties": {"stage": {"const": stage}}, "required": ["stage"]});
+    for mut schema in [
+        json!({"dependentRequired": {"board": ["stage"]}}),
+        json!({"if": {"required": ["board"]}, "then": {"required": ["stage"]}}),
+        json!({"if": is("live"), "then": {"required": ["ticket"]}}),
+        json!({"not": is("live")}),
+        json!({"oneOf": [is("live"), is("test")]}),
+        json!({"allOf": [{"$ref": "#/$defs/Base"}, {"$ref": "#"}], "$defs": {"Base": is("test")}}),
+    ] {
+        schema["properties"] = json!({"stage": {}, "board": {"type": "string"}});
+        let tool = Tool::new("s", &json!({"name": "t", "inputSchema": schema})).unwrap();
+        let changed = apply(&parse("hide.stage = 'test'").unwrap(), tool).0.unwrap().schema();
+        let calls = [json!({"board": "b"}), json!({"board": 1})];
+        assert_eq!(calls.map(|call| jsonschema::is_valid(&changed, &call)), [true, false], "{changed}");
+    }
+}
+
+#[test]
+fn a_parameter_can_be_hidden_behind_a_root_reference() {
+    let input = json!({"properties": {"scope": {"type": "object"}, "board": {}}, "required": ["scope"]});
+    let schema = json!({"$ref": "#/$defs/Input", "required": ["board"], "$defs": {"Input": input}});
+    let tool = Tool::new("s", &json!({"name": "t", "inputSchema": schema})).unwrap();
+    let changed =
+        apply(&parse("hide.scope = { none = { json = 'null' }, n = 1.5 }").unwrap(), tool).0.unwrap();
+    assert_eq!(json!(changed.hidden()), json!({"scope": {"none": null, "n": 1.5}}));
+    assert_eq!(changed.schema()["required"], json!(["board"]));
+}
+
+#[test]
+fn a_hidden_value_of_another_type_withholds_its_tool() {
+    let (offered, warning) = apply(&parse("hide.owner = 7").unwrap(), tool(""));
+    assert!(offered.is_none() && warning.contains("is not of that parameter's type"), "{warning}");
+}
+
+#[test]
+fn a_bare_name_will_do_for_an_id() {
+    let overrides = Overrides::parse("version = 1\ntools.t.hide.owner = 'a'").unwrap();
+    assert_eq!(json!(apply(&overrides, tool("")).0.unwrap().hidden()), json!({"owner": "a"}));
+
+    let (offered, warning) =
+        apply(&parse("description = 'Mine'\n[tools.t]\nhide.owner = 'a'").unwrap(), tool(""));
+    assert!(offered.is_none() && warning.contains("merge them") && !warning.contains("no tool"), "{warning}");
 }
 
 #[test]

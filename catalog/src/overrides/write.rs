@@ -9,6 +9,9 @@ use super::file::Overrides;
 use super::{entry, toml_value};
 use crate::{Tool, text};
 
+/// Opens the comments that are not the user's.
+const WRITTEN: &str = "# toolcrib: ";
+
 impl Overrides {
     /// The file with an entry for each of `fixed`, which is a tool as it should be and a comment on it. Stale
     /// fixes of the other tools of `audited` are removed, and nothing else changes. The user's comments above a
@@ -31,7 +34,7 @@ impl Overrides {
             let of_stale = kept.remove(tool.id());
             let earlier = fixes.get(tool.id()).and_then(text_above).or(of_stale.as_deref());
             let comment = text::escaped(&text::one_line(comment));
-            let prefix = format!("{}# {comment}\n", earlier.unwrap_or("\n"));
+            let prefix = format!("{}{WRITTEN}{comment}\n", earlier.unwrap_or("\n"));
             table.decor_mut().set_prefix(prefix);
             fixes.insert(tool.id(), table.into());
         }
@@ -44,11 +47,9 @@ fn text_above(entry: &Item) -> Option<&str> {
     entry.as_table()?.decor().prefix()?.as_str()
 }
 
-/// The comments above an entry, but for those that `--fix` wrote: `# On MODEL: saves 9 tokens (unused $defs).`
 fn users_comments(entry: &Item) -> Option<String> {
-    let is_written =
-        |line: &str| line.starts_with("# On ") && line.contains(" token") && line.ends_with(").");
-    let lines = text_above(entry)?.lines().filter(|line| !line.trim().is_empty() && !is_written(line));
+    let lines =
+        text_above(entry)?.lines().filter(|line| !line.trim().is_empty() && !line.starts_with(WRITTEN));
     let comments = Vec::from_iter(lines).join("\n");
     (!comments.is_empty()).then(|| format!("\n{comments}\n"))
 }

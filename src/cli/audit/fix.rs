@@ -1,12 +1,12 @@
 //! `audit --fix` and `--diff`
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail};
 use toolcrib_audit::fix::{Fix, Fixes};
 use toolcrib_audit::tax::ChatModel;
-use toolcrib_catalog::{Catalog, Overrides};
+use toolcrib_catalog::{Catalog, Overrides, text};
 use toolcrib_gateway::config::Config;
 use toolcrib_gateway::registry::{Inputs, LoadedInputs};
 use toolcrib_gateway::{files, paths};
@@ -29,19 +29,24 @@ pub(super) struct FixArgs {
 }
 
 impl FixArgs {
-    /// The file to fix takes the place of other overrides. If it is new, it starts as a copy of them.
+    /// The file to fix takes the place of other overrides, so it has to have their entries. If it is new, it starts
+    /// as a copy of them.
     pub fn load(&self, inputs: &Inputs) -> anyhow::Result<LoadedInputs> {
         let Some(path) = &self.fix else { return inputs.load() };
+        let read = |path: &Path| files::read_file(path, Overrides::parse);
         let is_started = path.metadata().is_ok_and(|file| file.len() > 0);
+        let own = is_started.then(|| read(path)).transpose()?;
         let config = inputs.config.as_deref().map(Config::load).transpose()?;
         let named = inputs.overrides.clone().or(config.and_then(|config| config.overrides));
-        let other = named.filter(|other| paths::resolved(other) != paths::resolved(path));
-        if let Some(other) = other.as_ref().filter(|_| is_started) {
-            tracing::warn!("{} is applied in place of {}", path.display(), other.display());
+        let Some(other) = named.filter(|other| paths::resolved(other) != paths::resolved(path)) else {
+            return inputs.load_with(own.unwrap_or_default());
+        };
+        let in_force = read(&other)?;
+        if let Some(id) = own.as_ref().and_then(|own| in_force.entry_missing_from(own)) {
+            let (path, other, id) = (path.display(), other.display(), text::quoted(id));
+            bail!("{path} lacks the override of {id} in {other}; give --fix {other}, or --overrides {path}");
         }
-        let start = if is_started { Some(path) } else { other.as_ref() };
-        let overrides = start.map(|start| files::read_file(start, Overrides::parse)).transpose()?;
-        inputs.load_with(overrides.unwrap_or_default())
+        inputs.load_with(own.unwrap_or(in_force))
     }
 
     /// Whether such a fix was asked for.
@@ -68,7 +73,7 @@ impl FixArgs {
         let entries = catalog.tools().iter().filter_map(|tool| {
             let fixes = by_tool.get(tool.id())?;
             let summaries = Vec::from_iter(fixes.iter().map(|fix| crate::report::fixes::summary(fix)));
-            Some((&fixes.last()?.fixed, format!("On {}: {}.", model.name, summaries.join("; "))))
+            Some((&fixes.last()?.fixed, format!("on {}, {}.", model.name, summaries.join("; "))))
         });
         let text = overrides.with_fixes(catalog.tools(), &Vec::from_iter(entries));
         let text = text
