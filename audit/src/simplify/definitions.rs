@@ -1,8 +1,9 @@
-//! `$defs` that are longer to refer to than to write in place. Equal ones stay apart, since their names differ.
+//! `$defs` that are longer to refer to than to write in place, or that repeat another. A name may be all that
+//! tells `Celsius` from `Fahrenheit`, so only those go whose names add nothing.
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use toolcrib_catalog::{each_schema, schema};
 
 use super::keywords::is_annotation;
@@ -10,41 +11,49 @@ use crate::references::{self, SECTIONS};
 
 /// Leads references past the definitions that are not needed, which leaves those unused.
 pub(super) fn bypass(root: &mut Value) -> bool {
-    let mut uses = HashMap::<_, usize>::new();
-    for reference in references::within(root) {
-        *uses.entry(reference.to_owned()).or_default() += 1;
-    }
-    let mut scalars = HashMap::new();
-    for section in SECTIONS {
-        for (name, definition) in root[section].as_object().into_iter().flatten() {
-            let reference = schema::pointer_to(&format!("#/{section}"), name);
-            if uses.get(&reference) == Some(&1) && is_scalar(definition) && !is_told_by_name(definition) {
-                scalars.insert(reference, definition.as_object().cloned().unwrap_or_default());
-            }
-        }
-    }
+    let stand_ins = stand_ins(root);
     let mut any = false;
     each_schema(root, &mut |node| {
-        let Some(reference) = node.get("$ref").and_then(Value::as_str) else { return };
-        if let Some(scalar) = scalars.get(reference)
-            && node.keys().all(|key| key == "$ref" || (is_annotation(key) && !scalar.contains_key(key)))
-        {
+        let Some(stand_in) = node.get("$ref").and_then(|to| stand_ins.get(to.as_str()?)) else { return };
+        if node.keys().all(|key| key == "$ref" || (is_annotation(key) && !stand_in.contains_key(key))) {
             node.shift_remove("$ref");
-            node.extend(scalar.clone());
+            node.extend(stand_in.clone());
             any = true;
         }
     });
     any
 }
 
-/// Such as `"Celsius": {"type": "number"}`, whose name is all that tells it from `Fahrenheit`.
-fn is_told_by_name(definition: &Value) -> bool {
-    ["enum", "title", "description"].iter().all(|key| definition.get(*key).is_none())
+/// For the reference to each needless definition, the keywords to write in its place.
+fn stand_ins(root: &Value) -> HashMap<String, Map<String, Value>> {
+    let mut uses = HashMap::<_, usize>::new();
+    for reference in references::within(root) {
+        *uses.entry(reference).or_default() += 1;
+    }
+    let mut stand_ins = HashMap::new();
+    for section in SECTIONS {
+        for (name, definition) in root[section].as_object().into_iter().flatten() {
+            let reference = schema::pointer_to(&format!("#/{section}"), name);
+            let Some((&count, keywords)) = uses.get(reference.as_str()).zip(definition.as_object()) else {
+                continue;
+            };
+            // Generators number the names that clash: `Address`, `Address_2`.
+            let stem = name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches(['_', '-']);
+            if stem != name && root[section][stem] == *definition && keywords.contains_key("properties") {
+                let first = schema::pointer_to(&format!("#/{section}"), stem);
+                stand_ins.insert(reference, Map::from_iter([("$ref".to_owned(), first.into())]));
+            } else if count == 1 && is_plain_enum(keywords) {
+                stand_ins.insert(reference, keywords.clone());
+            }
+        }
+    }
+    stand_ins
 }
 
-/// Such as an enum. The name of an object's type says something, and so it stays.
-fn is_scalar(definition: &Value) -> bool {
-    let is_flat = |(key, value): (&String, &Value)| key == "enum" || !(value.is_object() || value.is_array());
-    matches!(definition["type"].as_str(), Some("string" | "integer" | "number" | "boolean"))
-        && definition.as_object().into_iter().flatten().all(|one| is_flat(one) && !one.0.starts_with('$'))
+/// The name of an enum of numbers may be their unit.
+fn is_plain_enum(keywords: &Map<String, Value>) -> bool {
+    let is_flat = |key: &str, value: &Value| key == "enum" || !(value.is_object() || value.is_array());
+    keywords.contains_key("enum")
+        && keywords.get("type").is_some_and(|kind| kind == "string")
+        && keywords.iter().all(|(key, value)| is_flat(key, value) && !key.starts_with('$'))
 }

@@ -46,7 +46,11 @@ fn a_schema_from_pydantic_keeps_only_what_it_means() {
 #[test]
 fn meant_indentation_and_invalid_schemas_stay() {
     let invalid = json!({"properties": {"a": {"title": "A"}}, "$defs": {"Old": {"type": "str"}}});
-    assert!(simplify("Example:\n    move(1)", &invalid).removed.is_empty());
+    for meant in ["Example:\n    move(1)", "Move it, like this.\n\n    move(1)\n    move(2)\n\n"] {
+        assert!(simplify(meant, &invalid).removed.is_empty(), "{meant}");
+    }
+    let trimmed = simplify("Move it.\n\n    Args:\n        to: Where.", &invalid);
+    assert_eq!(trimmed.description, "Move it.\n\nArgs:\n    to: Where.");
 }
 
 #[test]
@@ -55,9 +59,24 @@ fn a_name_that_alone_gives_the_meaning_stays() {
     let number = json!({"type": "number"});
     let schema = json!({
         "properties": {"low": to("Celsius"), "high": to("Fahrenheit"), "wait": to("Seconds")},
-        "$defs": {"Celsius": number, "Fahrenheit": number, "Seconds": {"type": "integer"}},
+        "$defs": {"Celsius": number, "Fahrenheit": number, "Seconds": {"type": "integer", "description": "A pause"}},
     });
     assert_eq!(simplify("", &schema).schema, schema);
+}
+
+#[test]
+fn a_definition_that_is_repeated_under_a_numbered_name_goes() {
+    let to = |name: &str| json!({"$ref": format!("#/$defs/{name}")});
+    let (place, other) = (json!({"properties": {"city": {}}}), json!({"properties": {"zip": {}}}));
+    let schema = json!({
+        "properties": {"from": to("Place"), "to": to("Place_2"), "via": to("Place3")},
+        "$defs": {"Place": place, "Place_2": place, "Place3": other},
+    });
+    let wanted = json!({
+        "properties": {"from": to("Place"), "to": to("Place"), "via": to("Place3")},
+        "$defs": {"Place": place, "Place3": other},
+    });
+    assert_eq!(simplify("", &schema).schema, wanted);
 }
 
 const NAMES: [&str; 3] = ["a", "b", "title"];
@@ -105,7 +124,7 @@ fn schemas(references: Value) -> BoxedStrategy<Value> {
 fn roots() -> impl Strategy<Value = Value> {
     let references = json!([
         {"$ref": "#/$defs/a"}, {"$ref": "#/$defs/b"}, {"$ref": "#/$defs/kind"}, {"$ref": "#/$defs/a/anyOf/0"},
-        {"$ref": "#/%24defs/a"}, {"$ref": "#/$defs/title/propertyNames"},
+        {"$ref": "#/%24defs/a"}, {"$ref": "#/$defs/a2"}, {"$ref": "#/$defs/title/propertyNames"},
     ]);
     let drafts = json!([
         {}, {"$schema": "http://json-schema.org/draft-07/schema#"}, {"$schema": "https://json-schema.org/draft/2020-12/schema"},
@@ -115,7 +134,8 @@ fn roots() -> impl Strategy<Value = Value> {
     (one_of(drafts), named(schemas(references)), plain(), b).prop_map(|(draft, properties, a, b)| {
         let third = json!({"propertyNames": {"type": "string"}});
         let kind = json!({"type": "string", "enum": ["x"]});
-        let defs = json!({"b": b.unwrap_or_else(|| a.clone()), "a": a, "title": third, "kind": kind});
+        let defs =
+            json!({"b": b.unwrap_or_else(|| a.clone()), "a": a, "a2": a, "title": third, "kind": kind});
         joined([draft, json!({"type": "object", "properties": properties, "$defs": defs})])
     })
 }
