@@ -155,6 +155,39 @@ fn a_root_union_becomes_one_object() {
 }
 
 #[test]
+fn branches_with_one_base_require_what_it_does() {
+    let branch = |name: &str| json!({"allOf": [{"$ref": "#/$defs/Base"}, {"properties": {name: {}}}]});
+    let base = json!({"properties": {"name": {}}, "required": ["name"]});
+    let (schema, _) =
+        exported(json!({"oneOf": [branch("a"), branch("b")], "$defs": {"Base": base}}), "anthropic");
+    assert_eq!(schema["required"], json!(["name"]));
+}
+
+#[test]
+fn what_no_validator_could_compile_is_left_out() {
+    let properties = json!({
+        "a": {"$ref": "#/$defs/Nope"}, "b": {"$ref": "other.json"}, "c": {"pattern": "[a-"}, "d": {"pattern": "^(?!x)"},
+    });
+    let (schema, warnings) = exported(json!({"type": "object", "properties": properties}), "anthropic");
+    assert_eq!(schema["properties"], json!({"a": {}, "b": {}, "c": {}, "d": {"pattern": "^(?!x)"}}));
+    assert!(
+        warnings.contains("a $ref to nothing") && warnings.contains("left out: \"pattern\""),
+        "{warnings}"
+    );
+}
+
+#[test]
+fn a_condition_follows_a_renamed_parameter() {
+    let schema = |name: &str| {
+        json!({
+            "type": "object", "properties": {name: {}, "top": {"properties": {"$filter": {}}}},
+            "dependentRequired": {"top": [name]}, "if": {"required": ["top"]}, "then": {"required": [name]},
+        })
+    };
+    assert_eq!(exported(schema("$filter"), "anthropic").0, schema("filter"));
+}
+
+#[test]
 fn a_root_condition_keeps_its_tool_and_its_parameters() {
     let text = json!({"type": "string"});
     let condition =

@@ -298,6 +298,53 @@ fn no_operation_or_body_is_lost() {
     assert_eq!(properties("extended")["body"]["required"], json!(["text"]));
 }
 
+/// The schema of the one operation of a spec.
+fn arguments_of(path: &str, item: Value, schemas: Value) -> Value {
+    let spec = json!({"openapi": "3.1.0", "paths": {path: item}, "components": {"schemas": schemas}});
+    load("api.json", spec).catalog.tools()[0].schema()
+}
+
+fn posting(schema: Value) -> Value {
+    json!({"post": {"requestBody": {"required": true, "content": {"application/json": {"schema": schema}}}}})
+}
+
+#[test]
+fn a_parent_with_a_discriminator_stands_for_its_subtypes() {
+    let to = |name: &str| json!({"$ref": format!("#/components/schemas/{name}")});
+    let discriminator =
+        json!({"propertyName": "kind", "mapping": {"van": "Van", "any": "Vehicle", "car": "Car"}});
+    let schemas = json!({
+        "Vehicle": {"properties": {"kind": {"type": "string"}}, "discriminator": discriminator},
+        "Car": {"allOf": [to("Vehicle")]},
+        "Van": {"allOf": [to("Vehicle"), {"properties": {"load": {"type": "integer"}}, "required": ["load"]}]},
+    });
+    let schema = arguments_of("/fleet", posting(to("Vehicle")), schemas);
+    let bodies = [json!({"kind": "van", "load": 1}), json!({"kind": "any"}), json!({"kind": "van"})];
+    assert_eq!(bodies.map(|body| jsonschema::is_valid(&schema, &json!({"body": body}))), [true, true, false]);
+    assert_eq!(schema["$defs"]["Car"], json!({"allOf": [{"$ref": "#/$defs/Vehicle"}]}));
+}
+
+#[test]
+fn all_that_a_request_needs_is_an_argument() {
+    let (fields, file) = (json!({"a": {}}), json!({"properties": {"file": {}}}));
+    let in_body = |name: &str| json!([{"name": name, "in": "body", "schema": {"properties": {name: {}}}}]);
+    let content =
+        json!({"application/json": {"schema": {"type": "object"}}, "multipart/form-data": {"schema": file}});
+    for (path, item, name) in [
+        ("/", posting(json!({"properties": fields, "required": ["a", "b"]})), "body"),
+        ("/", posting(json!({"type": "array", "items": {}, "properties": fields})), "body"),
+        ("/", json!({"post": {"requestBody": {"$ref": "other.yaml#/Body"}}}), "body"),
+        ("/", json!({"post": {"requestBody": {"content": content}}}), "file"),
+        ("/", json!({"parameters": in_body("shared"), "post": {"parameters": in_body("own")}}), "own"),
+        ("/", json!({"get": {"parameters": [{"in": "querystring", "schema": file}]}}), "querystring"),
+        ("/cars/{plate}", json!({"get": {}}), "plate"),
+        ("/cars/{plate}", json!({"get": {"parameters": [{"name": "Plate", "in": "path"}]}}), "Plate"),
+    ] {
+        let schema = arguments_of(path, item, json!({}));
+        assert_eq!(Vec::from_iter(schema["properties"].as_object().unwrap().keys()), [name], "{schema}");
+    }
+}
+
 #[test]
 fn swagger_parameters_carry_their_own_schemas() {
     let form = json!({"name": "photo", "in": "formData", "type": "file", "required": true});

@@ -13,7 +13,16 @@ const RESPELLED: Loss = Loss::Changed("keywords were respelled as JSON Schema 20
 /// `original` with older drafts' spellings replaced, and without the keywords whose values mean nothing.
 pub(super) fn upgraded(original: &Value, losses: &mut Losses) -> Value {
     let mut schema = original.clone();
+    let mut has_ids = false;
+    plain::each_schema(&mut schema, &mut |keywords| has_ids |= keywords.contains_key("$id"));
     plain::each_schema(&mut schema, &mut |keywords| {
+        // With an `$id`, any address may be that of a schema inside.
+        if !has_ids
+            && keywords.get("$ref").and_then(Value::as_str).is_some_and(|to| is_dangling(original, to))
+        {
+            keywords.shift_remove("$ref");
+            losses.insert(Loss::Changed("a $ref to nothing, or to another file, was left out"));
+        }
         let is_respelled = [
             respell_reference(keywords, original),
             respell_id(keywords),
@@ -35,6 +44,11 @@ pub(super) fn upgraded(original: &Value, losses: &mut Losses) -> Value {
         root.shift_remove("$schema");
     }
     schema
+}
+
+fn is_dangling(root: &Value, reference: &str) -> bool {
+    let is_anchor = reference.starts_with('#') && !reference.starts_with("#/");
+    !is_anchor && schema::resolve(root, reference).is_none()
 }
 
 /// What the metaschema asks of a keyword's value.
@@ -76,6 +90,7 @@ fn is_valid(keyword: &str, value: &Value) -> bool {
         ("dependentRequired", _) => each(&is_names),
         ("dependencies", _) => each(&|needed| is_names(needed) || is_schema(needed)),
         ("$recursiveAnchor", _) => false,
+        ("pattern", _) => value.is_string() && jsonschema::validator_for(&json!({"pattern": value})).is_ok(),
         (_, Expected::Text) => value.is_string(),
         (_, Expected::Flag) => value.is_boolean(),
         (_, Expected::Number) => value.is_number(),

@@ -99,17 +99,36 @@ pub(super) fn rename_parameters(root: &mut Value, pattern: Pattern) -> BTreeMap<
         old_names.insert(new, old.to_owned());
     }
     let new_names: HashMap<_, _> = old_names.iter().map(|(new, old)| (old.as_str(), new)).collect();
-    if let Some(Value::Object(properties)) = root.get_mut("properties") {
-        let renamed = |old: String| new_names.get(old.as_str()).map_or(old, |&new| new.clone());
-        *properties =
-            std::mem::take(properties).into_iter().map(|(old, value)| (renamed(old), value)).collect();
+    rename(root, &|old| new_names.get(old).map_or(old, |new| new.as_str()).to_owned());
+    old_names
+}
+
+/// Renames parameters in all that `node` says of the object as a whole. A list holds either names or schemas.
+fn rename(node: &mut Value, new_name: &impl Fn(&str) -> String) {
+    match node {
+        Value::String(name) => *name = new_name(name),
+        Value::Array(items) => items.iter_mut().for_each(|item| rename(item, new_name)),
+        _ => {}
     }
-    for name in root.get_mut("required").and_then(Value::as_array_mut).into_iter().flatten() {
-        if let Some(new) = name.as_str().and_then(|old| new_names.get(old)) {
-            *name = new.as_str().into();
+    for (keyword, value) in node.as_object_mut().into_iter().flatten() {
+        match (keyword.as_str(), value) {
+            ("required" | "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else", inner) => {
+                rename(inner, new_name)
+            }
+            (
+                "properties" | "dependentRequired" | "dependentSchemas" | "dependencies",
+                Value::Object(named),
+            ) => {
+                *named =
+                    std::mem::take(named).into_iter().map(|(name, inner)| (new_name(&name), inner)).collect();
+                named
+                    .values_mut()
+                    .filter(|_| keyword != "properties")
+                    .for_each(|inner| rename(inner, new_name));
+            }
+            _ => {}
         }
     }
-    old_names
 }
 
 /// Accents go, and each run of other illegal characters inside the text becomes one `_`.

@@ -1,6 +1,6 @@
 //! Making a schema's root one plain object, because one root combinator fails a provider's whole request.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
 
@@ -32,7 +32,7 @@ pub(super) fn as_one_object(original: &Value, losses: &mut Losses) -> Value {
     }
     let mut root = Value::Object(root);
     if merge {
-        let shape = Merger { root: original, seen: HashSet::new() }.shape(original, 0);
+        let shape = Merger { root: original, merged: HashMap::new() }.shape(original, 0);
         root["properties"] = shape.properties.into();
         if !shape.required.is_empty() {
             root["required"] = shape.required.into();
@@ -74,15 +74,19 @@ struct Shape<'a> {
 
 struct Merger<'a> {
     root: &'a Value,
-    /// A schema is merged once, so that references can neither loop nor multiply.
-    seen: HashSet<*const Value>,
+    /// What each schema requires. Its properties are merged once, so that references neither loop nor multiply.
+    merged: HashMap<*const Value, Vec<&'a str>>,
 }
 
 impl<'a> Merger<'a> {
     fn shape(&mut self, schema: &'a Value, depth: usize) -> Shape<'a> {
-        if !schema.is_object() || depth > MAX_DEPTH || !self.seen.insert(schema) {
+        if !schema.is_object() || depth > MAX_DEPTH {
             return Shape::default();
         }
+        if let Some(required) = self.merged.get(&std::ptr::from_ref(schema)) {
+            return Shape { required: required.clone(), ..Shape::default() };
+        }
+        self.merged.insert(schema, Vec::new());
         let own = Shape {
             properties: schema["properties"].as_object().cloned().unwrap_or_default(),
             required: schema::required(schema).collect(),
@@ -107,7 +111,9 @@ impl<'a> Merger<'a> {
                 properties.entry(name).or_insert(property);
             }
         }
-        Shape { properties, required: distinct(required) }
+        let required = distinct(required);
+        self.merged.insert(schema, required.clone());
+        Shape { properties, required }
     }
 }
 

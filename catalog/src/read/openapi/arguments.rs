@@ -15,7 +15,7 @@ const CLIENT_HEADERS: [&str; 3] = ["accept", "content-type", "authorization"];
 const NOT_SCHEMA: [&str; 7] =
     ["name", "in", "required", "collectionFormat", "allowEmptyValue", "style", "explode"];
 /// A body with any of these says more than a list of fields can.
-const NOT_FLAT: [&str; 10] = [
+const NOT_FLAT: [&str; 12] = [
     "anyOf",
     "oneOf",
     "allOf",
@@ -23,6 +23,8 @@ const NOT_FLAT: [&str; 10] = [
     "if",
     "patternProperties",
     "minProperties",
+    "maxProperties",
+    "items",
     "dependentRequired",
     "dependentSchemas",
     "dependencies",
@@ -45,11 +47,17 @@ enum Declared<'a> {
 /// The schema of the arguments, whose `$ref`s still point into the document.
 pub(super) fn schema<'a>(operation: &Operation<'a>, spec: &mut Spec<'a>) -> Result<Value, String> {
     let mut arguments = Arguments::default();
-    let mut body = spec.follow(&operation.body["requestBody"])?;
-    for parameter in parameters(operation, spec)? {
+    let (parameters, given) = (parameters(operation, spec)?, &operation.body["requestBody"]);
+    for name in undeclared(operation.path, &parameters) {
+        arguments.add(name, "path", json!({"type": "string"}), true);
+    }
+    // A body that is described in another file is still a body.
+    let mut body = Some(spec.follow(given)?).filter(|body| body.is_object()).unwrap_or(given);
+    for parameter in parameters {
         let (name, place) = identity(parameter);
         if place == "body" {
-            body = parameter;
+            // The operation's own comes before its path's.
+            body = if body.is_object() { body } else { parameter };
         } else if !(place == "header" && CLIENT_HEADERS.contains(&name.to_ascii_lowercase().as_str())) {
             let schema = declared_schema(parameter, spec)?
                 .map_or_else(|| inline_schema(parameter), Declared::into_schema);
@@ -114,6 +122,8 @@ impl Arguments {
             && !referring.iter().any(adds_to_target)
             && NOT_FLAT.iter().all(|keyword| fields.get(keyword).is_none())
             && fields.get("additionalProperties").is_none_or(|more| more == false)
+            && needed.iter().all(|name| fields["properties"].get(name).is_some())
+            && request::subtypes(spec.document, fields).is_empty()
             && (body["required"] == true || needed.is_empty())
             && sent().all(|(name, _)| !self.properties.contains_key(name));
         if flat {
@@ -133,7 +143,7 @@ fn parameters<'a>(operation: &Operation<'a>, spec: &mut Spec<'a>) -> Result<Vec<
     for parameter in operation.with_items().flat_map(|of| schema::list(of, "parameters")) {
         let parameter = spec.follow(parameter)?;
         spec.spend_on(parameter)?;
-        if parameter["name"].is_string() && seen.insert(identity(parameter)) {
+        if !identity(parameter).0.is_empty() && seen.insert(identity(parameter)) {
             parameters.push(parameter);
         }
     }
@@ -141,8 +151,20 @@ fn parameters<'a>(operation: &Operation<'a>, spec: &mut Spec<'a>) -> Result<Vec<
     Ok(parameters)
 }
 
+/// The name and the place. A whole query string needs no name.
 fn identity(parameter: &Value) -> (&str, &str) {
-    (parameter["name"].as_str().unwrap_or_default(), parameter["in"].as_str().unwrap_or("query"))
+    let place = parameter["in"].as_str().unwrap_or("query");
+    (parameter["name"].as_str().unwrap_or(if place == "querystring" { place } else { "" }), place)
+}
+
+/// The variables of a path for which there is no parameter, under any name.
+fn undeclared<'a>(path: &'a str, parameters: &[&Value]) -> Vec<&'a str> {
+    let variables =
+        Vec::from_iter(path.split('{').skip(1).filter_map(|rest| rest.split(['}', '=', ':']).next()));
+    let names: HashSet<_> = parameters.iter().map(|parameter| identity(parameter).0).collect();
+    let is_short = parameters.iter().filter(|parameter| parameter["in"] == "path").count() < variables.len();
+    let variables = variables.into_iter().map(|name| name.trim_matches(['+', '*']));
+    variables.filter(|name| is_short && !name.is_empty() && !names.contains(name)).collect()
 }
 
 /// The `schema` of a parameter or body, or that of its content: one that says something and is JSON, if there is
@@ -161,14 +183,23 @@ fn declared_schema<'a>(holder: &'a Value, spec: &mut Spec<'a>) -> Result<Option<
             (_, Some(whole)) => Declared::Whole(whole),
             _ => continue,
         };
-        let is_blank =
-            matches!(declared, Declared::Whole(schema) if schema.as_object().is_none_or(Map::is_empty));
         let media_type = media_type.to_ascii_lowercase();
         let is_plain_json =
             media_type.split(';').next().is_some_and(|name| name.trim() == "application/json");
-        choices.push(((is_blank, !is_plain_json, !media_type.contains("json")), declared));
+        choices.push(((!is_plain_json, !media_type.contains("json")), declared));
     }
-    Ok(choices.into_iter().min_by_key(|(order, _)| *order).map(|(_, declared)| declared))
+    let whole = |declared: &Declared<'a>| match *declared {
+        Declared::Whole(schema) => Some(schema::follow(spec.document, schema)),
+        Declared::EachItem(_) => None,
+    };
+    // "Any object" says something, but less than another choice's fields do.
+    let has_fields = choices.iter().filter_map(|(_, it)| whole(it)).any(|it| it.get("properties").is_some());
+    let is_blank = |schema: &Value| {
+        schema.as_object().is_none_or(Map::is_empty) || (has_fields && *schema == json!({"type": "object"}))
+    };
+    let best =
+        choices.into_iter().min_by_key(|(order, declared)| (whole(declared).is_some_and(is_blank), *order));
+    Ok(best.map(|(_, declared)| declared))
 }
 
 fn inline_schema(parameter: &Value) -> Value {

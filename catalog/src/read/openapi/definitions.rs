@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::arguments;
 use super::operation::Operation;
@@ -14,6 +14,7 @@ const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "
 const ADDITIONAL_KEYS: [&str; 2] = ["additionalOperations", "x-oai-additionalOperations"];
 /// Azure's specs keep the paths that differ only in their query apart.
 const PATH_KEYS: [&str; 2] = ["paths", "x-ms-paths"];
+const MAX_VARIABLE_CHARS: usize = 100;
 
 /// Whether a document describes an HTTP API.
 pub(crate) fn is_spec(document: &Value) -> bool {
@@ -26,8 +27,25 @@ pub(crate) fn about(document: &Value) -> About {
     let text = |pointer| document.pointer(pointer).and_then(Value::as_str);
     let of_swagger =
         text("/host").map(|host| format!("https://{host}{}", text("/basePath").unwrap_or_default()));
-    let address = text("/servers/0/url").or(of_swagger.as_deref()).filter(|url| url.contains("://"));
-    About::new([address, text("/info/title"), text("/info/description")].into_iter().flatten())
+    let address = address(document).or(of_swagger);
+    About::new([address.as_deref(), text("/info/title"), text("/info/description")].into_iter().flatten())
+}
+
+/// The first server of the document, or else of a path or an operation, with its variables at their defaults.
+fn address(document: &Value) -> Option<String> {
+    fn values(map: &Value) -> impl Iterator<Item = &Value> {
+        map.as_object().into_iter().flat_map(Map::values)
+    }
+    let nested = values(&document["paths"]).flat_map(|item| std::iter::once(item).chain(values(item)));
+    let server = std::iter::once(document).chain(nested).find_map(|holder| holder["servers"].get(0))?;
+    let filled = |part: &str| match part.split_once('}') {
+        Some((name, rest)) => {
+            let default = server["variables"][name]["default"].as_str().unwrap_or(name);
+            text::clip(default, MAX_VARIABLE_CHARS) + rest
+        }
+        None => part.to_owned(),
+    };
+    Some(server["url"].as_str()?.split('{').map(filled).collect())
 }
 
 /// The definitions. Each is completed only when asked for, because they repeat the components that they share.

@@ -10,6 +10,10 @@ use crate::schema;
 const MAX_PARTS: usize = 32;
 /// Each branch repeats the discriminator's name.
 const MAX_TAG_BYTES: usize = 100;
+/// With more, a schema is the base of a whole API, and each use of it would bring all of that along.
+const MAX_SUBTYPES: usize = 32;
+/// Marks a reference that means its target alone. Like any extension, it is removed afterwards.
+const EXACT: &str = "x-toolcrib-exact";
 
 /// A schema and those that it inherits from, through `$ref` and `allOf`.
 fn parts<'a>(document: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
@@ -51,6 +55,38 @@ pub(super) fn drop_read_only(document: &Value, object: &mut Value) {
     };
     remove_from(object);
     object.get_mut("allOf").and_then(Value::as_array_mut).into_iter().flatten().for_each(remove_from);
+}
+
+/// The references that the `discriminator` of `parent` maps to, if no union lists them and all are in the document.
+pub(super) fn subtypes(document: &Value, parent: &Value) -> Vec<String> {
+    let is_union = parent.get("oneOf").or(parent.get("anyOf")).is_some();
+    let mapping =
+        parent["discriminator"]["mapping"].as_object().filter(|it| !is_union && it.len() <= MAX_SUBTYPES);
+    let mut seen = HashSet::new();
+    let targets = mapping.into_iter().flatten().filter_map(|(_, target)| target.as_str());
+    let reference =
+        |to: &str| if to.contains(['#', '/']) { to.to_owned() } else { format!("#/components/schemas/{to}") };
+    let references = targets.map(reference).filter(|reference| seen.insert(reference.clone()));
+    let found = references.map(|reference| schema::resolve(document, &reference).map(|_| reference));
+    found.collect::<Option<_>>().unwrap_or_default()
+}
+
+/// Makes a reference to such a parent the union of its subtypes, except where a schema inherits from it.
+pub(super) fn expand_subtypes(document: &Value, node: &mut Value, is_component: bool) {
+    let is_heir = is_component || schema::list(node, "allOf").len() > 1 || node.get("properties").is_some();
+    let members = node.get_mut("allOf").and_then(Value::as_array_mut).into_iter().flatten();
+    for member in members.filter_map(Value::as_object_mut).filter(|_| is_heir) {
+        member.insert(EXACT.to_owned(), true.into());
+    }
+    let parent = node["$ref"].as_str().and_then(|reference| schema::resolve(document, reference));
+    let Some(parent) = parent.filter(|_| !is_heir && node.get(EXACT).is_none()) else { return };
+    let branches =
+        Vec::from_iter(subtypes(document, parent).into_iter().map(|to| json!({"$ref": to, EXACT: true})));
+    if let Some(keywords) = node.as_object_mut().filter(|_| !branches.is_empty()) {
+        keywords.shift_remove("$ref");
+        keywords.insert("anyOf".to_owned(), branches.into());
+        keywords.insert("discriminator".to_owned(), parent["discriminator"].clone());
+    }
 }
 
 /// Gives each branch of a union the values that its `discriminator` maps to it, unless it lists its own.

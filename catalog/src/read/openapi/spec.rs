@@ -127,13 +127,14 @@ impl<'a> Spec<'a> {
     fn convert(&mut self, schema: &mut Value, within: Option<usize>) -> Vec<usize> {
         let mut refers_to = Vec::new();
         plain::rewrite(schema);
-        // An operation's parameters are sent even if they share a read-only schema with a response.
-        let mut is_parameters = within.is_none();
+        let mut is_first = true;
         plain::each_schema(schema, &mut |schema| {
-            let mut whole = Value::Object(std::mem::take(schema));
-            if !std::mem::take(&mut is_parameters) {
+            let (is_root, mut whole) = (std::mem::take(&mut is_first), Value::Object(std::mem::take(schema)));
+            // An operation's parameters are sent even if they share a read-only schema with a response.
+            if !is_root || within.is_some() {
                 request::drop_read_only(self.document, &mut whole);
             }
+            request::expand_subtypes(self.document, &mut whole, is_root);
             request::tag_branches(self.document, &mut whole);
             self.decimals.extend(request::quote_values(&mut whole));
             if let Value::Object(keywords) = whole {
