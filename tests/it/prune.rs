@@ -123,17 +123,53 @@ fn no_tool_is_covered_by_one_with_another_account_or_other_data() {
 
 #[test]
 fn a_spec_given_twice_is_merged_unless_its_addresses_differ() {
-    let drops = |addresses: [&str; 2]| {
+    let drops = |servers: [Value; 2], holder: &str| {
         let sandbox = Sandbox::new();
-        for (name, url) in ["garage", "fleet"].iter().zip(addresses) {
-            let spec =
-                json!({"openapi": "3.1.0", "servers": [{"url": url}], "paths": {"/cars": {"get": {}}}});
+        for (name, server) in ["garage", "fleet"].iter().zip(servers) {
+            let mut spec = json!({"openapi": "3.1.0", "paths": {"/cars": {"get": {}}}});
+            spec.pointer_mut(holder).unwrap()["servers"] = json!([server]);
             sandbox.write(&format!("tools/{name}.json"), spec.to_string());
         }
         dropped(&sandbox, &["--threshold", "0"]).len()
     };
-    assert_eq!(drops(["https://cars.example", "https://cars.example/"]), 1);
-    assert_eq!(drops(["https://cars.example", "https://staging.cars.example"]), 0);
+    let at = |urls: [&str; 2]| urls.map(|url| json!({"url": url}));
+    let staged =
+        |stage| json!({"url": "https://{stage}.example", "variables": {"stage": {"default": stage}}});
+    assert_eq!(drops(at(["https://cars.example", "https://cars.example/"]), ""), 1);
+    for servers in [
+        at(["https://cars.example", "https://test.example"]),
+        at(["/eu", "/us"]),
+        ["live", "test"].map(staged),
+    ] {
+        assert_eq!(["", "/paths/~1cars"].map(|holder| drops(servers.clone(), holder)), [0, 0], "{servers:?}");
+    }
+}
+
+#[test]
+fn a_small_server_is_found_in_a_larger_copy_of_it() {
+    let sandbox = Sandbox::new();
+    let tool = |name: &&str| json!({"name": name, "description": name.replace('_', " "), "inputSchema": {"properties": {"plate": {}}}});
+    let names = ["add_car", "get_car", "delete_car", "wash_car"];
+    sandbox.server("garage", names[..3].iter().map(tool)).server("fleet", names.iter().map(tool));
+    assert_eq!(dropped(&sandbox, &[]).len(), 3);
+}
+
+#[test]
+fn a_tool_goes_only_for_one_whose_parameters_mean_the_same() {
+    let drops = |name: &str, prose: [&str; 2]| {
+        let (about, properties) =
+            (name.replace('_', " ") + " in Acme.", prose.map(|it| json!({"x": {"description": it}})));
+        dropped(&rivals(name, [&about, &about], properties), &[]).len()
+    };
+    assert_eq!(drops("get_card", ["The id of the card", "Card id, as the board shows it"]), 1);
+    for (name, one, other) in [
+        ("delete_card", "The card to move to the trash", "What to erase permanently"),
+        ("get_logs", "One of: billing, refunds, payouts", "One of: firewall, dns, vpn"),
+        ("check_source", "Rust source code", "Go source code"),
+        ("search_cards", "A CQL query", "A regular expression"),
+    ] {
+        assert_eq!(drops(name, [one, other]), 0, "{other}");
+    }
 }
 
 #[test]

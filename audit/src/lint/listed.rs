@@ -28,7 +28,7 @@ static BULLET: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m)^[ \t]*[-*•] +['"`*]*([a-z0-9_.-]+)['"`*]*(:| - | – | — | \(| *\r?$)"#));
 
 /// The values that `description` gives as the only ones, if it does. With `several`, it describes an array.
-pub(super) fn values(description: &str, several: bool) -> Option<Vec<String>> {
+pub(crate) fn values(description: &str, several: bool) -> Option<Vec<String>> {
     if !several && COMPOUND.is_match(description) {
         return None;
     }

@@ -5,7 +5,7 @@
 
 mod docstring;
 mod fault;
-mod listed;
+pub(crate) mod listed;
 mod pointers;
 mod prose;
 mod rule;

@@ -89,6 +89,7 @@ fn own_keys(judged: &JudgedTool) -> Vec<u64> {
         keys.extend(in_own_system(judged, &[records_key(judged)]));
     }
     keys.push(hash((judged.profile.tool.server(), judged.profile.tool.name())));
+    keys.extend(judge::kind_parameter(judged).map(|_| any_kind_key(judged)));
     let switches =
         judged.profile.parameters.iter().filter(|it| judged.job.action == "get" && it.includes_parts());
     let parts = switches.flat_map(|switch| switch.offers.hashes()).map(|word| hash(("part", word)));
@@ -110,6 +111,7 @@ fn wider_keys(judged: &JudgedTool) -> Vec<u64> {
 
     let tool = judged.profile.tool;
     let successors = deprecation::successors(tool).into_iter().map(|successor| successor.name);
+    keys.push(any_kind_key(judged));
     keys.extend(successors.chain(judge::shortcut_target(judged)).map(|name| hash((tool.server(), name))));
     keys
 }
@@ -121,6 +123,10 @@ fn shorter_objects(object: &[String]) -> impl Iterator<Item = Vec<&String>> {
     left_out.map(move |places| {
         (0..object.len()).filter(|at| !places.contains(at)).map(|at| &object[at]).collect()
     })
+}
+
+fn any_kind_key(judged: &JudgedTool) -> u64 {
+    hash(("any kind", judged.profile.tool.server(), judged.job.action))
 }
 
 fn records_key(judged: &JudgedTool) -> u64 {

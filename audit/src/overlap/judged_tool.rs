@@ -13,7 +13,7 @@ use super::words::{among, parameter_key, singular};
 /// Parameters whose value picks what a tool does.
 const SELECTORS: &str = "method action operation op command subcommand mode type kind";
 /// Nouns that stand for whatever kind of thing a parameter names.
-const PLACEHOLDERS: &str = "resource entity object item record";
+pub(super) const PLACEHOLDERS: &str = "resource entity object item record";
 /// Verbs that set what a server's other tools then work on, with no handle to show it.
 const OPENERS: &str = "connect disconnect login logout authenticate join switch use";
 

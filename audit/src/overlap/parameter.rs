@@ -19,6 +19,8 @@ pub(super) struct Parameter {
     pub words: Vec<String>,
     /// The name without its style.
     pub key: String,
+    /// The start of its description.
+    pub description: String,
     pub required: bool,
     pub is_list: bool,
     pub is_flag: bool,
@@ -69,6 +71,7 @@ impl Parameter {
             name: name.to_owned(),
             key: words.concat(),
             words,
+            description: text::clip(schema::description(property), MAX_PROSE_CHARS),
             required,
             is_list: is("array"),
             is_flag: is("boolean"),
@@ -78,8 +81,8 @@ impl Parameter {
             offers: WordSet::default(),
         };
         if parameter.includes_parts() || parameter.is_query_language {
-            let prose = if parameter.is_flag { "" } else { schema::description(property) };
-            let said = [name, &parameter.values.join(" "), &text::clip(prose, MAX_PROSE_CHARS)].join(" ");
+            let prose = if parameter.is_flag { "" } else { &parameter.description };
+            let said = [name, &parameter.values.join(" "), prose].join(" ");
             parameter.offers = WordSet::of(singular_words(&said));
         }
         parameter

@@ -48,7 +48,9 @@ impl ServerProfile {
         let can =
             |action| tools.iter().flat_map(|tool| &tool.name).any(|word| verbs::action(word) == Some(action));
         let about = tools.first().map_or("", |tool| tool.tool.about());
-        let address = about.split(' ').find(|word| word.contains("://"));
+        let is_address =
+            |(at, word): &(usize, &str)| word.contains("://") || (*at == 0 && word.starts_with('/'));
+        let address = about.split(' ').enumerate().find(is_address).map(|(_, word)| word);
         let is_telling = tools.len() >= COPIED_SERVER_TOOLS || tools.iter().all(|tool| tool.route.is_some());
         Self {
             address: address.map(|address| address.trim_end_matches(['/', '.', ',']).to_lowercase()),

@@ -54,7 +54,8 @@ impl<'a> CopyCounts<'a> {
         let mut counts = HashMap::new();
         let pairs =
             candidates.par_iter().map(|&(a, b)| (&judged_tools[a as usize], &judged_tools[b as usize]));
-        let copies: Vec<_> = pairs.filter(|(a, b)| a.job == b.job && is_copy(a, b)).collect();
+        let copies: Vec<_> =
+            pairs.filter(|(a, b)| a.job == b.job && (is_verbatim(a, b) || is_copy(a, b))).collect();
         for (a, b) in copies {
             if seen.insert((servers(a, b), &a.job)) {
                 *counts.entry(servers(a, b)).or_default() += 1;
@@ -111,6 +112,14 @@ impl<'a> CopyCounts<'a> {
 fn servers<'a>(a: &JudgedTool<'a>, b: &JudgedTool<'a>) -> [&'a str; 2] {
     let (a, b) = (a.profile.tool.server(), b.profile.tool.server());
     [a.min(b), a.max(b)]
+}
+
+/// One short definition may recur by chance, so this counts only among several.
+fn is_verbatim(a: &JudgedTool, b: &JudgedTool) -> bool {
+    let profile = a.profile;
+    profile.body == b.profile.body
+        && profile.prose.len() > 0
+        && (profile.route.is_some() || !profile.parameters.is_empty())
 }
 
 fn is_copy(a: &JudgedTool, b: &JudgedTool) -> bool {

@@ -170,6 +170,13 @@ fn each_sign_of_a_narrower_tool_has_a_near_miss() {
             "insert_row(table!)",
             "create_table(table!)",
         ),
+        ("batch_get(items[]!) Get several items from tables.", "get_item(table!)", "get_table(table!)"),
+        ("list_resources(site! kind!)", "list_printers(site!)", "list_sites()"),
+        (
+            "validate_form(form!) Checks a form's fields and links.",
+            "validate_form_links(form!)",
+            "validate_form_owner(form!)",
+        ),
         ("get_users(ids!)", "get_user(id!)", "get_user(email!)"),
         ("search_all(q!) Search mails and files.", "search_files(q!)", "search_people(q!)"),
         (

@@ -22,8 +22,9 @@ const CONDITIONS: [(&str, &str); 3] = [
 /// Words for a browser or a disk that is not this machine's.
 const ELSEWHERE: &[&str] = &["cloud", "hosted", "remote", "sandbox", "container", "ssh", "vm"];
 
-static PATTERNS: LazyLock<Option<RegexSet>> =
-    LazyLock::new(|| RegexSet::new(CONDITIONS.map(|(_, pattern)| format!("(?i-u){pattern}"))).ok());
+static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
+    RegexSet::new(CONDITIONS.map(|(_, pattern)| format!("(?i-u){pattern}"))).expect("the pattern is tested")
+});
 
 /// Why neither can stand in for the other, although they do one job.
 pub(super) fn difference(a: &JudgedTool, b: &JudgedTool, system: SharedSystem) -> Option<String> {
@@ -69,9 +70,7 @@ fn other_machine(a: &JudgedTool, b: &JudgedTool) -> Option<String> {
 }
 
 fn stated_condition(a: &JudgedTool, b: &JudgedTool) -> Option<String> {
-    let [ours, theirs] =
-        [a, b].map(|judged| Some(PATTERNS.as_ref()?.matches(judged.profile.tool.description())));
-    let theirs = theirs?;
-    let condition = ours?.into_iter().find(|&condition| !theirs.matched(condition))?;
+    let [ours, theirs] = [a, b].map(|judged| PATTERNS.matches(judged.profile.tool.description()));
+    let condition = ours.into_iter().find(|&condition| !theirs.matched(condition))?;
     Some(format!("only {} says that it {}", a.id(), CONDITIONS[condition].0))
 }

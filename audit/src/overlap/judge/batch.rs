@@ -37,7 +37,7 @@ fn is_plural_of(single: &JudgedTool, batch: &JudgedTool) -> bool {
     let profile = batch.profile;
     let is_called_batch = profile.name.iter().any(|word| among(job::BATCH_WORDS, word));
     let takes_several = if profile.tool.has_schema() {
-        profile.required().any(|needed| needed.is_list || singular(&needed.name) != needed.name)
+        profile.required().any(is_several)
             || (is_called_batch && profile.parameters.iter().any(|it| it.is_list))
     } else {
         job::BATCH_WORDS.split(' ').any(|word| profile.mentions.has(word))
@@ -47,12 +47,21 @@ fn is_plural_of(single: &JudgedTool, batch: &JudgedTool) -> bool {
     // only where it works.
     let is_described =
         |word: &&str| profile.opening.has(word) && profile.parameter(word).is_none_or(|it| it.is_list);
+    // `batch_get` "gets several items from tables", and no tables.
+    let is_other_thing =
+        |noun: &String| noun != "id" && profile.opening.has(noun) && !one.object.contains(noun);
+    let is_of_others = |it: &Parameter| is_several(it) && it.words.last().is_some_and(is_other_thing);
     let is_implied = is_called_batch
+        && !profile.required().any(is_of_others)
         && one.action == all.action
         && all.beyond(one).is_empty()
         && single.shares_server(batch)
         && one.beyond(all).iter().all(is_described);
     all.many && (one.is_like(all) || is_implied) && takes_several
+}
+
+fn is_several(parameter: &Parameter) -> bool {
+    parameter.is_list || singular(&parameter.name) != parameter.name
 }
 
 /// `get_users` reads as a list, but is none if it needs the `ids` of which `get_user` needs one.

@@ -2,6 +2,7 @@
 
 mod access;
 mod analog;
+mod any_kind;
 mod batch;
 mod canned_query;
 mod deprecated;
@@ -10,6 +11,7 @@ mod fixed_choice;
 mod included_part;
 mod one_kind;
 mod pair;
+mod parameter_wording;
 mod reworded;
 mod same_job;
 mod second_action;
@@ -20,6 +22,7 @@ mod verdict;
 mod with_variant;
 mod wording;
 
+pub(super) use self::any_kind::kind_parameter;
 pub(super) use self::batch::batched;
 pub(super) use self::canned_query::queried_records;
 pub(super) use self::one_kind::jobs_for_all;

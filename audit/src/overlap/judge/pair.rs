@@ -5,8 +5,9 @@ use toolcrib_index::Vectors;
 
 use super::verdict::{LIKELY, POSSIBLE, Verdict};
 use super::{
-    access, analog, batch, canned_query, deprecated, enum_value, fixed_choice, included_part, one_kind,
-    reworded, same_job, second_action, setter, shortcut, stated_effect, with_variant, wording,
+    access, analog, any_kind, batch, canned_query, deprecated, enum_value, fixed_choice, included_part,
+    one_kind, parameter_wording, reworded, same_job, second_action, setter, shortcut, stated_effect,
+    with_variant, wording,
 };
 use crate::overlap::findings::{Pair, Relation};
 use crate::overlap::judged_tool::JudgedTool;
@@ -34,7 +35,7 @@ pub(in crate::overlap) fn pair<'a>(
         (None, Some(verdict)) => Some((b, a, verdict)),
         _ => None,
     };
-    let rules: [CoverRule; 11] = [
+    let rules: [CoverRule; 12] = [
         deprecated::judge,
         enum_value::judge,
         setter::judge,
@@ -44,6 +45,7 @@ pub(in crate::overlap) fn pair<'a>(
         fixed_choice::judge,
         included_part::judge,
         one_kind::judge,
+        any_kind::judge,
         canned_query::judge,
         shortcut::judge,
     ];
@@ -96,7 +98,8 @@ pub(in crate::overlap) fn pair<'a>(
 fn other_effect(a: &JudgedTool, b: &JudgedTool, relation: Relation, system: SharedSystem) -> Option<String> {
     let stated = a.may_write().then(|| stated_effect::difference(a, b, relation)).flatten();
     // A broader tool is bound to use other words.
-    stated.or_else(|| (relation == Relation::Duplicate).then(|| wording::difference(a, b, system))?)
+    let worded = || wording::difference(a, b, system).or_else(|| parameter_wording::difference(a, b));
+    stated.or_else(|| (relation == Relation::Duplicate).then(worded)?)
 }
 
 /// Whether only `reader` is marked read-only, and `other`'s annotations or else its action let it write.

@@ -9,14 +9,15 @@ use crate::overlap::findings::Relation;
 use crate::overlap::judged_tool::JudgedTool;
 use crate::overlap::shared_system::SharedSystem;
 
-static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
     let kind = "alias|shortcut|shorthand|wrapper|(?:simpler|simplified) (?:version|form)";
-    Regex::new(&format!(r"(?i-u)\b(?:{kind}) (?:for|of|to|around|over) (?:the )?[`']?([\w-]+)")).ok()
+    Regex::new(&format!(r"(?i-u)\b(?:{kind}) (?:for|of|to|around|over) (?:the )?[`']?([\w-]+)"))
+        .expect("the pattern is tested")
 });
 
 /// The name of the tool that this one says it stands for.
 pub(in crate::overlap) fn shortcut_target<'a>(judged: &JudgedTool<'a>) -> Option<&'a str> {
-    Some(PATTERN.as_ref()?.captures(judged.profile.tool.description())?.get(1)?.as_str())
+    Some(PATTERN.captures(judged.profile.tool.description())?.get(1)?.as_str())
 }
 
 pub(super) fn judge(short: &JudgedTool, long: &JudgedTool, _: SharedSystem) -> Option<Verdict> {

@@ -29,9 +29,10 @@ const EFFECTS: [(&str, &str); 8] = [
 ];
 
 /// One group for each effect.
-static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
     let groups = EFFECTS.map(|(_, pattern)| format!("({pattern})"));
-    Regex::new(&format!(r"(?-u:\b)(?:{})", groups.join("|").replace(r"\b", r"(?-u:\b)"))).ok()
+    Regex::new(&format!(r"(?-u:\b)(?:{})", groups.join("|").replace(r"\b", r"(?-u:\b)")))
+        .expect("the pattern is tested")
 });
 
 /// An effect that only one of them states. A broader `b` may have more.
@@ -52,9 +53,9 @@ fn effects(judged: &JudgedTool) -> BTreeSet<&'static str> {
     &effects_in(judged.profile.tool.description()) - &effects_in(&choices.join(" "))
 }
 
-fn effects_in(prose: &str) -> BTreeSet<&'static str> {
+pub(super) fn effects_in(prose: &str) -> BTreeSet<&'static str> {
     let prose = prose.to_lowercase();
-    let found = PATTERN.iter().flat_map(|pattern| pattern.captures_iter(&prose));
+    let found = PATTERN.captures_iter(&prose);
     let places = found.filter_map(|groups| groups.iter().skip(1).position(|group| group.is_some()));
     places.map(|place| EFFECTS[place].0).collect()
 }

@@ -24,8 +24,9 @@ const NEGATIONS: &str = "not no never without cannot except excluding";
 const SIGNS: &str = "$€£¥%<>";
 
 /// A word or a version with any `+` or `#` that it ends in, a sign, or the end of a clause.
-static TOKEN: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(&format!(r"[\w--_]+(?:\.\d+)*[+#]*|[{SIGNS}]=?|[.,;:!?\n]")).ok());
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(&format!(r"[\w--_]+(?:\.\d+)*[+#]*|[{SIGNS}]=?|[.,;:!?\n]")).expect("the pattern is tested")
+});
 
 /// Why two tools with one job may still do different things, going by their descriptions.
 pub(super) fn difference(a: &JudgedTool, b: &JudgedTool, system: SharedSystem) -> Option<String> {
@@ -54,7 +55,7 @@ impl<'a> Wording<'a> {
     fn new(judged: &'a JudgedTool<'a>, system: SharedSystem) -> Self {
         let description = text::fold(judged.profile.tool.description().trim()).replace('’', "'");
         let description = description.replace("can't", "cannot").replace("n't", " not");
-        let found = TOKEN.iter().flat_map(|pattern| pattern.find_iter(&description)).take(MAX_TOKENS);
+        let found = TOKEN.find_iter(&description).take(MAX_TOKENS);
         let is_provider =
             |word: &String| matches!(system, SharedSystem::Generic(_)) && judged.server.words.contains(word);
         let tokens = found.map(|token| normal_form(token.as_str())).filter(|word| !is_provider(word));

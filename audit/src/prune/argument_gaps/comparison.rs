@@ -74,9 +74,13 @@ impl<'a> Comparison<'a> {
         }
         if let (Some(ours), Some(theirs)) = (ours.first(), theirs.first())
             && !path.is_empty()
-            && constraints::differ_in_meaning(ours, theirs)
         {
-            gaps.push(Gap::OtherMeaning(path.to_owned()));
+            gaps.extend(
+                constraints::differ_in_meaning(ours, theirs).then(|| Gap::OtherMeaning(path.to_owned())),
+            );
+            gaps.extend(
+                constraints::lists_fewer_in_prose(ours, theirs).then(|| Gap::Narrower(path.to_owned())),
+            );
         }
         Some(gaps)
     }

@@ -6,6 +6,7 @@ use serde_json::Value;
 use toolcrib_catalog::{schema, text};
 
 use super::branch::{Branch, Values, listed_values};
+use crate::lint::listed;
 
 /// Keywords that are not interpreted: one that the replacement states, the tool must state alike.
 const UNINTERPRETED: [&str; 15] = [
@@ -75,6 +76,15 @@ pub(super) fn differ_in_meaning(ours: &Branch, theirs: &Branch) -> bool {
     let other_default = !defaults.iter().any(|value| value.is_null()) && !same(defaults[0], defaults[1]);
     let (our_units, their_units) = (units(ours), units(theirs));
     other_default || (!our_units.is_empty() && !their_units.is_empty() && our_units != their_units)
+}
+
+/// Whether `theirs` lists its values in prose, and `ours` lists one that is not among them.
+pub(super) fn lists_fewer_in_prose(ours: &Branch, theirs: &Branch) -> bool {
+    let in_prose = |branch: &Branch| listed::values(branch.get("description").as_str()?, false);
+    let in_enum = || ours.parts().find_map(listed_values).into_iter().flatten().filter_map(Value::as_str);
+    let Some(offered) = in_prose(theirs).filter(|_| theirs.get("enum").is_null()) else { return false };
+    let own = in_prose(ours).unwrap_or_else(|| in_enum().map(str::to_owned).collect());
+    own.iter().any(|value| !offered.contains(value))
 }
 
 fn units(branch: &Branch) -> HashSet<usize> {
