@@ -5,6 +5,7 @@ use std::num::{NonZeroU8, NonZeroU32};
 use toolcrib_catalog::text;
 
 use super::price::parse_price;
+use super::token_count::parse_tokens;
 use crate::llm::{Billed, LlmClient, LlmEndpoint, SpendingCap, TokenPrices};
 use crate::terminal;
 
@@ -12,7 +13,7 @@ use crate::terminal;
 #[command(next_help_heading = "The language model")]
 pub struct LlmArgs {
     /// The base URL of an OpenAI-compatible API, or `openai` or `anthropic`. The key is read from TOOLCRIB_LLM_KEY,
-    /// or for those two from OPENAI_API_KEY and ANTHROPIC_API_KEY
+    /// or for those two and this machine from OPENAI_API_KEY and ANTHROPIC_API_KEY
     #[arg(long, value_name = "URL")]
     llm: String,
 
@@ -25,7 +26,7 @@ pub struct LlmArgs {
     pub dry_run: bool,
 
     /// Stop before this run's input and output could pass this many tokens
-    #[arg(long, value_name = "N", default_value_t = 1_000_000)]
+    #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = parse_tokens)]
     max_tokens: usize,
 
     /// Stop before it could cost more than this, in place of --max-tokens

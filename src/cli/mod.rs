@@ -26,6 +26,7 @@ mod run;
 mod serve;
 mod status;
 mod token;
+mod token_count;
 mod usage;
 
 pub use command::Cli;

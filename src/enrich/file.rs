@@ -86,6 +86,8 @@ impl ExamplesFile {
     }
 }
 
+/// Of what a tool does. A safe fix leaves that alone, and a description of the user's own does not.
 fn hash(tool: &Tool) -> String {
-    tool.fingerprint().chars().take(12).collect()
+    let words = Vec::from_iter(tool.description().split_whitespace()).join(" ");
+    blake3::hash((tool.original().fingerprint() + &words).as_bytes()).to_hex()[..12].to_owned()
 }

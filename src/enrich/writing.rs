@@ -24,20 +24,20 @@ pub fn expected_cost(client: &LlmClient, tool: &Tool) -> Billed {
     Billed::request(client.input_tokens(&conversation(tool)), EXPECTED_REPLY_TOKENS)
 }
 
-/// At least one. A reply that has none is asked for once more.
+/// At least one. A whole reply that has none is asked for once more.
 pub fn examples(client: &LlmClient, tool: &Tool) -> Result<Vec<String>, LlmError> {
     let mut fault = String::new();
     for _ in 0..2 {
         let reply = client.send(&conversation(tool))?;
         // Five phrases never fill a reply. One that ran on has a list of something else, or half a phrase.
-        let examples = if reply.is_cut_short { Vec::new() } else { examples_in(&reply.text) };
+        if reply.is_cut_short {
+            return Err(LlmError::Failed("the reply was cut short; raise --reply-tokens".to_owned()));
+        }
+        let examples = examples_in(&reply.text);
         if !examples.is_empty() {
             return Ok(examples);
         }
-        fault = match reply.is_cut_short {
-            true => "the reply was cut short; raise --reply-tokens".to_owned(),
-            false => format!("the reply is no list of requests: {}", text::quoted(&reply.text)),
-        };
+        fault = format!("the reply is no list of requests: {}", text::quoted(&reply.text));
     }
     Err(LlmError::Failed(fault))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use toolcrib_index::eval::{Comparison, LabelledQuery, QueryResult, Share};
+use toolcrib_index::eval::{QueryResult, Share, mcnemar};
 
 use super::folder::TranscriptFolder;
 use super::tasks::LabTask;
@@ -46,9 +46,9 @@ pub struct VariantResult {
 #[derive(Serialize)]
 pub struct PairedTest {
     /// The ids of the tasks that only the variant did.
-    pub better: Vec<Value>,
+    pub better: Vec<String>,
     /// The ids of those that only the baseline did.
-    pub worse: Vec<Value>,
+    pub worse: Vec<String>,
     /// McNemar's exact two-sided test.
     pub p_value: f64,
 }
@@ -125,7 +125,7 @@ impl VariantResult {
             first_try: count(|one| one.succeeded() && !one.had_error()),
             had_error: count(Transcript::had_error),
             recovered: count(|one| one.succeeded() && one.had_error()),
-            against_baseline: (at > 0).then(|| PairedTest::new(at, finished)).transpose()?,
+            against_baseline: (at > 0).then(|| PairedTest::new(at, finished)),
             failures: score.total,
             failures_by_tool: score.tools,
             billed,
@@ -135,19 +135,13 @@ impl VariantResult {
 }
 
 impl PairedTest {
-    /// The test that `eval --against` makes, with each task as a query whose one right result is to be done.
-    fn new(at: usize, finished: &[Finished]) -> serde_json::Result<Self> {
-        let done = ["done".to_owned()];
-        let query = |(task, _): &Finished| LabelledQuery { groups: vec![done.to_vec()], ..task.labelled() };
-        let outcomes = |at: usize| -> serde_json::Result<Vec<_>> {
-            let outcome =
-                |(task, all): &Finished| query_result(task, if all[at].succeeded() { &done } else { &[] });
-            finished.iter().map(outcome).collect()
+    fn new(at: usize, finished: &[Finished]) -> Self {
+        let done_only_by = |one: usize, other: usize| {
+            let tasks = finished.iter().filter(|(_, all)| all[one].succeeded() && !all[other].succeeded());
+            Vec::from_iter(tasks.map(|(task, _)| task.id.clone()))
         };
-        let queries = Vec::from_iter(finished.iter().map(query));
-        let Comparison { better, worse, p_value, .. } =
-            Comparison::new(&queries, &outcomes(at)?, &outcomes(0)?);
-        Ok(Self { better, worse, p_value })
+        let (better, worse) = (done_only_by(at, 0), done_only_by(0, at));
+        Self { p_value: mcnemar(better.len(), worse.len()), better, worse }
     }
 }
 
@@ -157,13 +151,11 @@ fn score(variant: &Variant, at: usize, finished: &[Finished]) -> serde_json::Res
     for (task, transcripts) in finished {
         let (query, transcript) = (task.labelled(), transcripts[at]);
         let shown = if variant.changes.searches { transcript.found.clone() } else { query.groups.concat() };
-        outcomes.push(query_result(task, &shown)?);
+        outcomes.push(serde_json::from_value::<QueryResult>(
+            json!({"id": task.id, "ranked": shown, "shown": shown}),
+        )?);
         recordings.push(serde_json::from_value(transcript.recording())?);
         queries.push(query);
     }
     Ok(Score::new(variant.catalog(), &queries, &outcomes, &recordings))
-}
-
-fn query_result(task: &LabTask, ids: &[String]) -> serde_json::Result<QueryResult> {
-    serde_json::from_value(json!({"id": task.id, "ranked": ids, "shown": ids}))
 }

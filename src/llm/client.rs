@@ -106,7 +106,12 @@ impl LlmClient {
 
     /// The model's next turn, with no secret in it.
     pub fn send(&self, conversation: &Conversation) -> Result<LlmReply, LlmError> {
-        let result = self.send_with_retries(conversation);
+        let result = self.send_with_retries(conversation).and_then(|reply| {
+            let is_all_reasoning =
+                reply.is_cut_short && reply.text.trim().is_empty() && reply.calls.is_empty();
+            let why = "the reply was cut short before it began; raise --reply-tokens";
+            if is_all_reasoning { Err(LlmError::Failed(why.to_owned())) } else { Ok(reply) }
+        });
         let mut pace = self.pace();
         match &result {
             Ok(_) => (pace.replies, pace.failures_in_a_row) = (pace.replies + 1, 0),
@@ -126,13 +131,22 @@ impl LlmClient {
 
     fn send_with_retries(&self, conversation: &Conversation) -> Result<LlmReply, LlmError> {
         let input = self.input_tokens(conversation);
+        // The margin is for a tokenizer that needs more tokens than the estimate.
+        let most = Billed::request(input + input / 2, self.reply_tokens);
         let (mut busy, mut faults, mut replies) = (0, 0, 0);
         loop {
-            // The margin is for a tokenizer that needs more tokens than the estimate.
-            let hold = self.account.hold(Billed::request(input + input / 2, self.reply_tokens));
+            let hold = self.account.hold(most);
             let replies_now = self.wait_for_turn()?;
             let hold = hold.ok_or_else(|| {
-                LlmError::Stopped(format!("the next request could pass the cap of {}", self.cap().describe()))
+                let remedy = if self.cap().allows(most) {
+                    ""
+                } else {
+                    " by itself; raise it, or lower --reply-tokens"
+                };
+                LlmError::Stopped(format!(
+                    "the next request could pass the cap of {}{remedy}",
+                    self.cap().describe()
+                ))
             })?;
             // While others get through, the endpoint is only pacing this run.
             if std::mem::replace(&mut replies, replies_now) != replies_now {

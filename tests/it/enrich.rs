@@ -84,6 +84,21 @@ fn only_changed_tools_are_done_again_and_the_users_lines_stay() {
 }
 
 #[test]
+fn a_safe_fix_needs_no_new_examples_and_a_new_description_does() {
+    let (llm, sandbox) = start(Api::OpenAi);
+    sandbox.server("erp", [tool("proc", "\n    Runs GL7.\n    ")]).write("o.toml", "version = 1\n");
+    let enrich = || {
+        sandbox.run(&llm.args(&[&ENRICH[..], &["--overrides", "o.toml"]].concat())).ok();
+        llm.take_count()
+    };
+    assert_eq!(enrich(), 1);
+    assert_has(sandbox.run(&["audit", "tools", "--fix", "o.toml"]).ok(), "docstring indentation");
+    assert_eq!(enrich(), 0);
+    sandbox.write("o.toml", "version = 1\ntools.erp__proc.description = 'Runs REV2.'");
+    assert_eq!(enrich(), 1);
+}
+
+#[test]
 fn a_run_that_is_killed_goes_on_where_it_was() {
     let (llm, sandbox) = start(Api::Anthropic);
     let busy = Api::Anthropic.error(529, "overloaded_error", "Overloaded").with("retry-after", "300");
@@ -124,9 +139,7 @@ fn a_reply_that_was_cut_short_gives_no_examples() {
     let anthropic = json!({"content": [{"type": "text", "text": text}], "stop_reason": "max_tokens"});
     for (api, body) in [(Api::OpenAi, openai), (Api::Anthropic, anthropic)] {
         let (llm, sandbox) = start(api);
-        llm.exchanges()
-            .faults
-            .extend(vec![Fault { status: 200, headers: Vec::new(), body: body.to_string() }; 2]);
+        llm.exchanges().faults.extend([Fault { status: 200, headers: Vec::new(), body: body.to_string() }]);
         let run = sandbox.run(&llm.args(&[&ENRICH[..], &["--jobs", "1"]].concat()));
         assert_has(&run.stderr, "no examples for erp__proc: the reply was cut short; raise --reply-tokens");
         assert_eq!(queries(&sandbox), ["will it rain"]);

@@ -127,6 +127,22 @@ fn requests_under_way_at_once_stay_within_the_cap() {
 }
 
 #[test]
+fn a_cap_that_no_request_fits_says_what_would_work() {
+    let (llm, sandbox) = start(Api::OpenAi, 1);
+    assert_has(enrich(&llm, &sandbox, &["--max-tokens", "2k"]).error(), "raise it, or lower --reply-tokens");
+    assert_eq!(llm.take_count(), 0);
+}
+
+#[test]
+fn a_model_that_only_ever_reasons_is_not_paid_for_every_tool() {
+    let (llm, sandbox) = start(Api::OpenAi, 20);
+    let body = json!({"choices": [{"message": {"content": ""}, "finish_reason": "length"}]}).to_string();
+    llm.exchanges().faults.extend(vec![Fault { status: 200, headers: Vec::new(), body }; 20]);
+    assert_has(enrich(&llm, &sandbox, &["--jobs", "1"]).error(), "raise --reply-tokens");
+    assert_eq!(llm.take_count(), 10);
+}
+
+#[test]
 fn the_key_reaches_no_message_file_or_prompt() {
     for api in APIS {
         let llm = MockLlm::start(api, |_| {

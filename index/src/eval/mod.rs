@@ -12,5 +12,5 @@ mod summary;
 pub use fitting::{FitReport, FitScores, LabelledSet, fit};
 pub use queries::{LabelledQuery, parse_lines, parse_queries};
 pub use search::{QueryResult, run};
-pub use stats::Share;
+pub use stats::{Share, mcnemar};
 pub use summary::{Comparison, Miss, MissedTool, Summary};

@@ -30,7 +30,7 @@ impl Share {
 }
 
 /// The two-sided p-value of McNemar's exact test: how often a fair coin splits this unevenly.
-pub(super) fn mcnemar(better: usize, worse: usize) -> f64 {
+pub fn mcnemar(better: usize, worse: usize) -> f64 {
     let n = (better + worse) as f64;
     // In logarithms, because 2^-n underflows from about a thousand queries.
     let mut log_term = -n * 2f64.ln();

@@ -6,7 +6,7 @@ use toolcrib_audit::Audit;
 use toolcrib_audit::lint::Severity;
 use toolcrib_catalog::text::{counted, thousands};
 
-use super::numbers::parse_tokens;
+use crate::cli::token_count::parse_tokens;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Gates (exit 1)")]

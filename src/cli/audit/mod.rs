@@ -2,7 +2,6 @@
 
 mod fix;
 mod gates;
-mod numbers;
 mod run;
 mod server;
 
