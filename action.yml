@@ -14,6 +14,8 @@ inputs:
     description: How much they may have grown since the baseline
   fail-on:
     description: The least severity of a finding that fails the job, such as warning
+  sarif-file:
+    description: Where to write the findings as SARIF too, for a later step to upload
   arguments:
     description: More arguments for `toolcrib audit`, one a line
   package:
@@ -32,5 +34,6 @@ runs:
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_MAX_GROWTH: ${{ inputs.max-growth }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_PACKAGE: ${{ inputs.package }}

@@ -11,19 +11,15 @@ use toolcrib_audit::lint::{Finding, RULES, Rule};
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-/// Such services show nothing without a file, so the findings of live tools are put on `launcher`, the config or the
-/// script that starts their server.
-pub fn log(audit: &Audit, launcher: Option<&Path>) -> Value {
+/// Such services show nothing without a file, so the findings of live tools are put on `launcher`, which stands for
+/// their server.
+pub fn log(audit: &Audit, launcher: &Path) -> Value {
     let (mut repeats, mut uris) = (HashMap::<_, usize>::new(), HashMap::new());
     let results = audit.findings.iter().map(|finding| {
         let repeat = repeats.entry((finding.rule, &finding.tool, &finding.parameter)).or_default();
         *repeat += 1;
-        let file = finding.file.as_deref().map(Path::new).or(launcher);
-        result(
-            finding,
-            file.and_then(|file| uris.entry(file).or_insert_with(|| uri(file)).as_deref()),
-            *repeat,
-        )
+        let file = finding.file.as_deref().map_or(launcher, Path::new);
+        result(finding, uris.entry(file).or_insert_with(|| uri(file)).as_deref(), *repeat)
     });
     let results = Value::from_iter(results);
     let rules = Value::from_iter(RULES.iter().copied().map(rule));

@@ -74,7 +74,7 @@ fn a_changed_tool_is_reported_and_then_fixed_anew() {
     changed["inputSchema"]["properties"]["note"]["anyOf"][0]["type"] = "integer".into();
     let export = || sandbox.run(&["export", "tools", "--to", "mcp", "--overrides", "o"]);
     sandbox.server("desk", [changed]);
-    assert_has(export().stderr, "their fixes are not applied");
+    assert_has(export().stderr, "their fixes wait for");
     sandbox.run(&["audit", "tools", "--fix", "o"]).ok();
     assert_eq!(
         export().json()["tools"][0]["inputSchema"]["properties"]["note"],
@@ -89,8 +89,14 @@ fn ignored_rules_are_not_fixed_and_no_other_file_is_overwritten() {
         .server("desk", [set_status()])
         .write("mine", "version = 1\ntools.desk__set_status.description = 'Mine'");
     assert_eq!(audit(&sandbox, &["tools", "--fix", "o", "--ignore", "removable-waste"])["fixed"], json!([]));
-    audit(&sandbox, &["tools", "--overrides", "mine", "--fix", "copy"]);
-    assert_has(sandbox.read("copy"), "'Mine'");
+    for _ in 0..2 {
+        audit(&sandbox, &["tools", "--overrides", "mine", "--fix", "copy"]);
+        assert_has(sandbox.read("copy"), "'Mine'");
+    }
+    assert_has(
+        sandbox.run(&["audit", "tools", "--overrides", "mine", "--fix", "o"]).error(),
+        "o lacks the override of \"desk__set_status\" in mine; give --fix mine",
+    );
     assert_has(
         sandbox.run(&["audit", "tools", "--fix", "tools/desk.json"]).error(),
         "overrides are a TOML file",
@@ -185,19 +191,27 @@ fn only_a_new_finding_fails_the_gate() {
 
 #[test]
 #[cfg(unix)]
-fn a_command_or_an_address_needs_no_config() {
-    let sandbox = Sandbox::new().env("DESK_KEY", "k-12345678");
+fn a_command_needs_no_config() {
+    let sandbox = Sandbox::new();
     sandbox.upstream("desk", json!({"tools": [set_status()]}));
     let script = format!("UPSTREAM_FILE=${{1}} UPSTREAM_LOG=log exec {:?}", Upstream::program());
     let report = audit(&sandbox, &["--", "sh", "-c", &script, "sh", "desk.upstream.json"]);
     assert_eq!(ids(&report["tools"]), ["server__set_status"]);
     assert_has(sandbox.run(&["audit", "--", "no-such-program"]).error(), "was not found");
+}
 
+#[test]
+fn an_address_needs_no_config_and_its_findings_have_a_place_in_sarif() {
+    let sandbox = Sandbox::new().env("DESK_KEY", "k-12345678");
     let remote = HttpUpstream::start(Switches { tools: vec![set_status()], ..Switches::default() });
     let report =
         audit(&sandbox, &["--url", &remote.url, "--name", "desk", "--header", "X-Api-Key: ${DESK_KEY}"]);
     assert_eq!(ids(&report["tools"]), ["desk__set_status"]);
     assert_eq!(remote.switches().seen[0].0["x-api-key"], "k-12345678");
+
+    let sarif = sandbox.run(&["audit", "--url", &remote.url, "--name", "desk", "--format", "sarif"]).json();
+    let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], "desk");
 }
 
 #[test]
@@ -222,7 +236,8 @@ fn the_users_comment_outlives_a_stale_fix() {
     changed["description"] = "Set it.".into();
     for (definition, entries) in [(changed, 1), (tool("set_status", "Set it."), 0)] {
         let text = fix(definition);
-        let counts = ["# Ask Ops first.", "# On ", "[fixes.desk"].map(|part| text.matches(part).count());
+        let counts =
+            ["# Ask Ops first.", "# toolcrib: ", "[fixes.desk"].map(|part| text.matches(part).count());
         assert_eq!(counts, [1, entries, entries], "{text}");
     }
 }

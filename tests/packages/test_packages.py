@@ -108,9 +108,11 @@ def test_the_action_gates_and_writes_a_summary(machine, checkout):
         "RUNNER_TEMP": str(machine.home),
         "INPUT_PACKAGE": str(machine.package("*.whl")),
         "INPUT_SOURCES": "my tools\n",
+        "INPUT_SARIF_FILE": "audit.sarif",
     }
     step = ["bash", checkout / "packaging/audit-action.sh"]
     for budget, code in [("100k", 0), ("100", 1)]:
         env["INPUT_BUDGET"] = budget
         assert subprocess.call(step, cwd=machine.home, env=env, timeout=180) == code
     assert "forge" in (machine.home / "summary.md").read_text()
+    assert json.loads((machine.home / "audit.sarif").read_text())["runs"][0]["results"]

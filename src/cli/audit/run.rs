@@ -17,11 +17,11 @@ use toolcrib_gateway::usage::log;
 
 use super::fix::FixArgs;
 use super::gates::Gates;
-use super::numbers::{parse_context, parse_window};
 use super::server::ServerArgs;
 use crate::cli::input::{self, Input};
 use crate::cli::output;
 use crate::cli::price::parse_price;
+use crate::cli::token_count::{parse_context, parse_window};
 use crate::report::{self, Document};
 use crate::{mcp, terminal};
 
@@ -170,7 +170,7 @@ pub fn run(args: &AuditArgs) -> anyhow::Result<ExitCode> {
             })?);
     }
 
-    let launcher = args.server.script().or(inputs.config.as_deref());
+    let launcher = inputs.config.as_deref().unwrap_or_else(|| args.server.place());
     let report = match args.format {
         AuditFormat::Text => document(args, &audit).to_text(),
         AuditFormat::Markdown => document(args, &audit).to_markdown(),

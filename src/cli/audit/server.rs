@@ -53,15 +53,18 @@ impl ServerArgs {
     /// Adds what would work here to a failure to list the server, whose own advice is about a config.
     pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
         match (&self.url, self.command.first()) {
-            (Some(_), _) => anyhow!("{error:#}; --header sends a key, and a login needs a config"),
-            (_, Some(_)) => anyhow!("{error:#}; it gets variables only as in `-- env KEY=VALUE COMMAND`"),
+            (Some(_), _) => anyhow!("{error:#}\nIf it needs a key, give --header. A login needs a config."),
+            (_, Some(_)) => {
+                anyhow!("{error:#}\nIf it needs variables, give them as in `-- env KEY=VALUE COMMAND`.")
+            }
             _ => error,
         }
     }
 
-    /// The first argument that is a file of the project, or else the program if it is one.
-    pub fn script(&self) -> Option<&Path> {
+    /// Where the server's findings are put: the first argument that is a file of the project, the program if it
+    /// is one, or else the server's name.
+    pub fn place(&self) -> &Path {
         let mut words = self.command.iter().skip(1).chain(self.command.first()).map(Path::new);
-        words.find(|path| path.is_relative() && path.is_file())
+        words.find(|path| path.is_relative() && path.is_file()).unwrap_or(Path::new(&self.name))
     }
 }
