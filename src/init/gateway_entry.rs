@@ -64,8 +64,10 @@ impl GatewayEntry {
         let as_listed = existing.cloned().unwrap_or_else(|| file.as_if_listed(&name, &new));
         let mut fields = start(file.client, command, &args);
         if let Some(existing) = existing {
-            let old = Path::new(existing.entry.command.as_deref().unwrap_or_default());
-            fields = if program.supersedes(old) { json!({"command": command}) } else { json!({}) };
+            // A wrapper's arguments would make no sense to toolcrib, and the wrapper is the user's choice.
+            let old = existing.entry.command.as_deref().unwrap_or_default();
+            let is_outdated = self_launch::is_toolcrib(old) && program.supersedes(Path::new(old));
+            fields = if is_outdated { json!({"command": command}) } else { json!({}) };
         }
         let starts_program = fields != json!({});
         let enabled = || target.servers.values().filter(|entry| entry.is_enabled());

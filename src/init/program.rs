@@ -38,15 +38,19 @@ impl Program {
     /// Makes the copy in one step, even while a client is running an older one.
     pub fn copy(&self) -> anyhow::Result<()> {
         let Some(source) = &self.temporary else { return Ok(()) };
+        let old = self.path.with_extension("old");
         let copied = paths::write_shareable(&self.path, |copy| {
             io::copy(&mut File::open(source)?, copy)?;
             copy.set_permissions(source.metadata()?.permissions())?;
             // Windows lets a running program be renamed, but not replaced.
             if cfg!(windows) && self.path.exists() {
-                fs::rename(&self.path, self.path.with_extension("old"))?;
+                fs::rename(&self.path, &old)?;
             }
             Ok(())
         });
+        if !self.path.exists() {
+            let _ = fs::rename(&old, &self.path);
+        }
         copied.with_context(|| {
             format!(
                 "cannot copy toolcrib to {}; close your clients, or set XDG_DATA_HOME",

@@ -26,7 +26,8 @@ pub fn rereads(command: &str, args: &[String], config: &Path) -> bool {
     words.iter().any(names_it) || (has_no_source && same_file(&super::user_path(), config))
 }
 
-fn is_toolcrib(program: &str) -> bool {
+/// Whether a command is toolcrib itself, wherever it is.
+pub fn is_toolcrib(program: &str) -> bool {
     let file = program.rsplit(['/', '\\']).next().unwrap_or_default();
     // `toolcrib.exe`, `toolcrib@1.2` and an image's `toolcrib:latest`.
     let stem = file.split(['.', '@', ':']).next().unwrap_or_default();

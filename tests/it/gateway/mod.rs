@@ -4,6 +4,7 @@ mod apps;
 mod calls;
 mod commands;
 mod embedding;
+mod ending;
 mod fidelity;
 mod instructions;
 mod lifecycle;

@@ -77,3 +77,15 @@ fn the_copy_is_renewed_by_another_version_and_gives_way_to_an_installed_one() {
     sandbox.run(&UNCHECKED).ok();
     assert!(command(&sandbox).exists() && command(&sandbox) != sandbox.path(COPY));
 }
+
+#[test]
+fn an_entry_that_starts_toolcrib_through_a_wrapper_keeps_its_command() {
+    let sandbox = with_a_server();
+    sandbox.run(&UNCHECKED).ok();
+    let mut file: Value = serde_json::from_str(&sandbox.read(CURSOR)).unwrap();
+    let entry = &mut file["mcpServers"]["toolcrib"];
+    entry["command"] = "/not/mounted/uvx".into();
+    entry["args"].as_array_mut().unwrap().insert(0, "toolcrib".into());
+    sandbox.write(CURSOR, file.to_string()).run(&UNCHECKED).ok();
+    assert_eq!(sandbox.read(CURSOR), file.to_string());
+}

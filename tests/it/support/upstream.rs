@@ -50,7 +50,8 @@ impl Upstream {
         let name = format!("examples/upstream{}", std::env::consts::EXE_SUFFIX);
         let program = Path::new(env!("CARGO_BIN_EXE_toolcrib")).with_file_name(name);
         assert!(program.exists(), "run `cargo build --example upstream`, or all of `cargo test`");
-        program
+        // Under Wine, the path that it was built at has no drive.
+        std::path::absolute(program).unwrap()
     }
 
     /// Replaces its file, which a running server reads at its next `tools/list`.
