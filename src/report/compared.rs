@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use toolcrib_audit::prune::Pruning;
-use toolcrib_catalog::{Catalog, Tool, schema, text};
+use toolcrib_catalog::{Catalog, Hints, Tool, schema, text};
 
 /// References can make a small schema unfold without end.
 const MAX_PARAMETERS: usize = 500;
@@ -46,6 +46,9 @@ struct ComparedTool {
     server: String,
     name: String,
     description: String,
+    /// What its annotations claim, in words.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    hints: String,
     /// Each is followed by those inside it.
     parameters: Vec<ComparedParameter>,
     /// Whether it has more parameters than these.
@@ -90,11 +93,19 @@ impl ComparedTool {
             id: tool.id().to_owned(),
             server: tool.server().to_owned(),
             name: tool.name().to_owned(),
-            description: text::one_line(tool.description()),
+            description: text::escaped_line(tool.description()),
+            hints: hints(tool.hints()),
             parameters: walk.parameters,
             is_cut: walk.is_cut,
         }
     }
+}
+
+fn hints(Hints { read_only, destructive }: Hints) -> String {
+    let said =
+        |(claim, word): (Option<bool>, &str)| Some(format!("{}{word}", if claim? { "" } else { "not " }));
+    Vec::from_iter([(read_only, "read-only"), (destructive, "destructive")].into_iter().filter_map(said))
+        .join(", ")
 }
 
 struct SchemaWalk<'a> {
@@ -143,7 +154,7 @@ impl<'a> SchemaWalk<'a> {
             kind: type_name(&variants),
             required,
             constraints: constraints(&variants),
-            description: text::one_line(description.unwrap_or_default()),
+            description: text::escaped_line(description.unwrap_or_default()),
         });
         self.add_inside(&name, &variants);
     }

@@ -37,6 +37,8 @@ struct ListedItem {
     server: String,
     /// The name, URI or template that a client asks for it by.
     name: String,
+    /// What a person would call it, if that is something else.
+    title: Option<String>,
     description: Option<String>,
 }
 
@@ -69,6 +71,7 @@ async fn items(api: &ApiRequest, kind: ListKind) -> Vec<ListedItem> {
         ListedItem {
             server,
             name: text(kind.name_key()).unwrap_or_default(),
+            title: text("title").or(text("name").filter(|_| kind != ListKind::Prompts)),
             description: text("description"),
         }
     };

@@ -212,6 +212,26 @@ async def test_the_charts_lines_cross_where_the_audit_changes_its_verdict(page, 
         await expect(chart.locator("circle")).to_be_visible()
 
 
+async def test_the_chart_does_not_offer_a_listing_that_does_not_fit(page, report):
+    await report("audit", EXAMPLE_CATALOG, "--model", "claude-opus-5-5", "--context-window", "4000")
+    await expect(page.locator(".chart").first).to_contain_text("does not fit")
+    await expect(page.locator(".chart .listed")).to_have_count(0)
+
+
+async def test_another_model_keeps_the_page_and_another_server_clears_a_rule_that_it_lacks(page, report):
+    audit = await report("audit", EXAMPLE_CATALOG)
+    await region(page, "Tools").get_by_role("button", name="Next").click()
+    await page.get_by_role("button", name=audit["models"][1]["model"]).click()
+    await expect(region(page, "Tools").locator(".pager")).to_contain_text(re.compile("^26"))
+
+    rule = page.get_by_role("combobox", name="Rule")
+    name = min(audit["rules"], key=lambda found: found["tool_count"])["name"]
+    with_it = {finding["tool"].split("__")[0] for finding in audit["findings"] if finding["rule"] == name}
+    await rule.select_option(name)
+    await choose_server(page, next(row["server"] for row in audit["servers"] if row["server"] not in with_it))
+    await expect(rule).to_have_value("")
+
+
 async def test_a_phone_shows_the_savings_and_paper_every_title_and_row(page, report):
     data = await report("audit", EXAMPLE_CATALOG)
     paper = await printed(page)

@@ -88,6 +88,20 @@ async def test_the_smallest_differences_are_marked_and_nothing_else(page, prune,
     await expect(right).to_contain_text("filter.owner: integer")
 
 
+async def test_a_hint_a_space_and_a_hidden_character_are_marked(page, prune, tmp_path):
+    def tool(server, ending, separator, destructive):
+        schema = {"type": "object", "properties": {"separator": {"default": separator}}}
+        definition = {"server": server, "name": "join", "description": f"Join{ending}", "inputSchema": schema}
+        return definition | {"annotations": {"destructiveHint": destructive}}
+
+    (tmp_path / "tools.json").write_text(
+        json.dumps([tool("a", "", ",", True), tool("b", "\u202e", ", ", False)])
+    )
+    await prune(tmp_path / "tools.json", "--plan", write_plan(tmp_path, "a__join", "b__join"))
+    await column(page, 1, "Pairs").click()
+    await expect(page.locator(".side mark")).to_have_text(["\\u202e", "not", "␣"])
+
+
 async def test_paper_has_every_title_and_pair(page, prune, tmp_path):
     tools = [
         {"name": f"get_{noun}{n}", "description": f"Gets a {noun}{n}."}

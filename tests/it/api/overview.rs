@@ -52,7 +52,8 @@ fn a_token_is_shown_the_listed_tools_prompts_and_resources_of_its_scope() {
         listed["tools"],
         json!([{"name": "note", "id": "notes__get", "server": "notes", "calls": null}])
     );
-    let prompt = json!({"server": "notes", "name": "notes__review", "description": "Review a note"});
+    let prompt =
+        json!({"server": "notes", "name": "notes__review", "title": null, "description": "Review a note"});
     assert_eq!(listed["prompts"], json!([prompt]));
     assert_eq!(each(&listed["resources"], "server"), ["notes", "notes"]);
 }

@@ -29,19 +29,24 @@ function costLines({ all_listed, with_search }, assumed, measure) {
   return { listed, searched, crossing: lead(0) <= 0 ? 0 : lead(0) / Math.max(lostPerToken, 0) };
 }
 
-/** @type {(crossing: number, contextWindow: number) => string} */
-function crossingVerdict(crossing, contextWindow) {
-  if (!crossing) return "Listing every tool costs less at any size.";
-  if (crossing >= contextWindow) return "Search costs less at any size that fits the context window.";
+/**
+ * @param {number} crossing
+ * @param {number} room The largest conversation that fits beside every tool.
+ */
+function crossingVerdict(crossing, room) {
+  if (room <= 0) return "Listing every tool does not fit the context window.";
+  if (!crossing) return "Listing every tool costs less wherever it fits.";
+  if (crossing >= room) return "Search costs less at any size that fits the context window.";
   return `Search costs less up to ${compact(crossing)} tokens of conversation.`;
 }
 
 /**
  * Everything is placed in percent, so it fits any width, and paper.
- * @type {(title: string, verdict: string, lines: ReturnType<typeof costLines>, assumed: number, right: number) => HTMLElement}
+ * @type {(title: string, lines: ReturnType<typeof costLines>, sizes: Record<"assumed" | "room" | "right", number>) => HTMLElement}
  */
-function costChart(title, verdict, { listed, searched, crossing }, assumed, right) {
-  const top = axisEnd(Math.max(listed(right), searched(right)));
+function costChart(title, { listed, searched, crossing }, { assumed, room, right }) {
+  const [verdict, listedEnd] = [crossingVerdict(crossing, room), Math.min(right, room)];
+  const top = axisEnd(Math.max(room > 0 ? listed(listedEnd) : 0, searched(right)));
   const x = (/** @type {number} */ context) => `${(100 * context) / right}%`;
   const y = (/** @type {number} */ tokens) => `${100 - (100 * tokens) / top}%`;
   /** @type {(kind: string, from: number[], to: number[]) => SVGElement} */
@@ -59,10 +64,10 @@ function costChart(title, verdict, { listed, searched, crossing }, assumed, righ
     ...axes,
     line("assumed", [assumed, 0], [assumed, top]),
     label("assumed", { x: x(assumed), y: -5, "text-anchor": assumed < right / 10 ? "start" : "middle" }),
-    line("listed", [0, listed(0)], [right, listed(right)]),
+    ...(room > 0 ? [line("listed", [0, listed(0)], [listedEnd, listed(listedEnd)])] : []),
     line("searched", [0, searched(0)], [right, searched(right)]),
   );
-  if (crossing > 0 && crossing <= right) plot.append(svgElement("circle", { cx: x(crossing), cy: y(listed(crossing)), r: 4 }));
+  if (crossing > 0 && crossing <= listedEnd) plot.append(svgElement("circle", { cx: x(crossing), cy: y(listed(crossing)), r: 4 }));
   return el(
     "figure",
     { class: "chart" },
@@ -81,6 +86,7 @@ function sessionSection({ audit, tax, server }) {
   ];
   const furthest = Math.max(...charts.map(({ lines }) => lines.crossing));
   const right = axisEnd(Math.max(Math.min(1.5 * furthest, tax.context_window), 2 * assumed, 10_000));
+  const room = tax.context_window - tax.total_tokens;
   const key = el(
     "div",
     { class: "legend" },
@@ -90,12 +96,12 @@ function sessionSection({ audit, tax, server }) {
   return section(
     "When search pays",
     `The input tokens of ${counted(steps, "step")} on ${tax.model}${server && `, with only ${visible(server)} connected`}. ` +
-      "Each search sends the whole conversation again.",
+      "Each search sends the whole conversation again. The line of all tools ends where they no longer fit.",
     key,
     el(
       "div",
       { class: "sides" },
-      charts.map(({ title, lines }) => costChart(title, crossingVerdict(lines.crossing, tax.context_window), lines, assumed, right)),
+      charts.map(({ title, lines }) => costChart(title, lines, { assumed, room, right })),
     ),
   );
 }

@@ -4,13 +4,12 @@
 const severities = ["error", "warning", "note"];
 
 /** @param {Finding} finding */
-function findingItem({ severity, rule, parameter, message, fix, saving_o200k_tokens: saving }) {
+function findingItem({ severity, rule, parameter, message, fix }) {
   return el(
     "div",
     { class: "finding" },
     el("p", {}, badge(severity, rule), " ", parameter && [el("code", {}, parameter), ": "], message),
     fix && el("p", { class: "note" }, `Fix: ${fix}`),
-    saving ? el("p", { class: "note" }, `Saves ${counted(saving, "o200k token")}.`) : null,
   );
 }
 
@@ -80,7 +79,7 @@ function ruleTable({ only_rules: asked = [] }, showTools) {
         note,
         asked.length > 0 && ["Only ", ...codeList(asked.map(({ name }) => name)), " ran, as --rule asked. "],
         findings.length
-          ? `${counted(findings.length, "finding")} in ${counted(tools, "tool")}${where}, the worst first. Savings are in o200k tokens.`
+          ? `${counted(findings.length, "finding")} in ${counted(tools, "tool")}${where}, the worst first. Savings are counted with OpenAI's o200k tokenizer, whichever model is chosen.`
           : `No findings in the tools${where}.`,
       );
       table.element.hidden = !rules.length;

@@ -51,6 +51,7 @@ const madeFixesNote = (fixes, tax) => `What \`--fix\` wrote ${fixesEffect(fixes,
 function fixTable(title, fixesOf, describe) {
   /** @type {ModelTax} */
   let tax;
+  let server = "";
   const table = dataTable({
     label: title,
     sortBy: "Saves",
@@ -74,7 +75,8 @@ function fixTable(title, fixesOf, describe) {
       tax = choice.tax;
       element.hidden = !fixes.length;
       fill(note, withCode(describe(fixes, tax)), ` Savings are on ${tax.model}.`);
-      table.show(fixes);
+      (choice.server === server ? table.update : table.show)(fixes);
+      server = choice.server;
     },
   };
 }

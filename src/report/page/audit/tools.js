@@ -10,6 +10,8 @@ function toolTable(audit) {
   const tally = (tool) => severities.map((kind) => sum(findingsOf(tool), (found) => +(found.severity === kind)));
   /** @param {ToolTax} tool */
   const badges = (tool) => tally(tool).map((count, at) => count > 0 && badge(severities[at], counted(count, severities[at])));
+  /** A narrow screen has no column for the server. @param {ToolTax} tool */
+  const nameCell = (tool) => el("span", { class: "with-server", "data-server": visible(tool.server) }, idCode(tool.name));
   let choice = auditChoice(audit, 0, "");
   /** @param {ToolTax} tool */
   const tokens = (tool) => choice.tokens(tool);
@@ -20,7 +22,7 @@ function toolTable(audit) {
     sortBy: "Tokens",
     /** @type {Column<ToolTax>[]} */
     columns: [
-      { title: "Tool", cell: (tool) => idCode(tool.name), key: (tool) => tool.name },
+      { title: "Tool", cell: nameCell, key: (tool) => tool.name },
       { title: "Server", cell: (tool) => visible(tool.server), key: (tool) => tool.server, minor: true },
       numberColumn("Tokens", tokens),
       {
@@ -68,11 +70,15 @@ function toolTable(audit) {
     element,
     /** @param {AuditChoice} chosen */
     show(chosen) {
+      const isSameServer = chosen.server === choice.server;
       choice = chosen;
+      const found = new Set(["", ...choice.audit.rules.map(({ name }) => name)]);
+      for (const option of rule.options) option.disabled = !found.has(option.value);
       const { tools } = choice.audit;
       [total, largest] = [sum(tools, tokens), tools.reduce((most, tool) => Math.max(most, tokens(tool)), 0)];
-      table.show(tools);
-      count();
+      (isSameServer ? table.update : table.show)(tools);
+      if (found.has(rule.value)) count();
+      else showOnly("");
     },
     /** @param {ToolTax} tool */
     goToTool(tool) {

@@ -150,3 +150,6 @@ interface ToolUsage {
   called_wrongly: number;
   not_recovered: number;
 }
+
+/** A model and a server by their names. Empty ones are the first model and all servers. */
+type NamedChoice = Record<"model" | "server", string>;

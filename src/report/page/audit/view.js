@@ -2,9 +2,12 @@
  * Draws an audit, in place of whatever `container` held. Every part follows the chosen model and server.
  * @param {HTMLElement} container
  * @param {Audit} audit
+ * @param {NamedChoice} first One that the audit does not have is ignored.
+ * @param {(chosen: NamedChoice) => void} onChoose
  */
-function auditView(container, audit) {
-  let [model, server] = [0, ""];
+function auditView(container, audit, first = { model: "", server: "" }, onChoose = () => {}) {
+  let model = Math.max(audit.models.findIndex((tax) => tax.model === first.model), 0);
+  let server = audit.servers.some((row) => row.server === first.server) ? first.server : "";
   /** @param {string} name */
   const chooseServer = (name) => choose(model, name);
 
@@ -34,6 +37,11 @@ function auditView(container, audit) {
   /** @type {(model: number, server: string) => void} */
   function choose(...chosen) {
     [model, server] = chosen;
+    show();
+    onChoose({ model: model ? audit.models[model].model : "", server });
+  }
+
+  function show() {
     servers.value = server;
     switches.forEach((control, at) => (control.ariaPressed = String(at === model)));
     const choice = auditChoice(audit, model, server);
@@ -41,7 +49,7 @@ function auditView(container, audit) {
   }
 
   // Filled before it is in the page, so that the browser lays it out once.
-  choose(0, "");
+  show();
   fill(
     container,
     headline.element,

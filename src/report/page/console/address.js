@@ -1,7 +1,7 @@
 // The view and the search are in the URL, so that a link shares them and Back returns to them.
 
 /** @type {Address} */
-const blankAddress = { view: "", query: "", server: "", format: "", dialect: "", max_tokens: "", offset: "" };
+const blankAddress = { view: "", query: "", server: "", format: "", dialect: "", max_tokens: "", offset: "", tax_model: "", tax_server: "" };
 
 /** @returns {Address} */
 function address() {

@@ -55,6 +55,12 @@ async function startConsole() {
   signIn();
 }
 
+/** An audit whose model and server last through Back and a reload. @type {(container: HTMLElement, audit: Audit) => void} */
+function auditInAddress(container, audit) {
+  const { tax_model: model, tax_server: server } = address();
+  auditView(container, audit, { model, server }, (chosen) => go({ tax_model: chosen.model, tax_server: chosen.server }, true));
+}
+
 /**
  * Follows the address until `signal` ends the session.
  * @param {Record<"tabs" | "account" | "main", HTMLElement>} frame
@@ -101,7 +107,7 @@ function showViews({ tabs, account, main }, signal, signOut) {
     // If this fails, so does the view's own request, which says why.
     askServers("servers", signal).catch(() => {});
     if (view === "approvals") return watch("Reading the approvals…", (until) => ask("approvals", until), approvalsView(), visit.signal);
-    if (view === "audit") return report("audit", "Counting tokens…", auditView);
+    if (view === "audit") return report("audit", "Counting tokens…", auditInAddress);
     if (view === "prune") return report("prune", "Comparing the tools…", pruneView);
     return search.element;
   }

@@ -31,7 +31,7 @@ function listedItems(title, items) {
     columns: [
       {
         title,
-        cell: ({ name, description }) => [idCode(name), description && el("p", { class: "note" }, visible(description))],
+        cell: ({ name, title, description }) => [idCode(name), title && ` ${visible(title)}`, description && el("p", { class: "note" }, visible(description))],
       },
     ],
   });

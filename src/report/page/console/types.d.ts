@@ -25,7 +25,7 @@ interface Listed {
 }
 
 type DirectTool = { name: string; id: string; calls: number | null };
-type ListedItem = { server: string; name: string; description: string | null };
+type ListedItem = { server: string; name: string; title: string | null; description: string | null };
 
 interface Approvals {
   waiting: WaitingCall[];
@@ -72,7 +72,7 @@ interface Start {
 }
 
 /** What the URL holds. A field that it lacks is empty. */
-type Address = Record<"view" | "query" | "server" | "format" | "dialect" | "max_tokens" | "offset", string>;
+type Address = Record<"view" | "query" | "server" | "format" | "dialect" | "max_tokens" | "offset" | "tax_model" | "tax_server", string>;
 
 // Not in every browser, nor in TypeScript's library.
 interface JSON {

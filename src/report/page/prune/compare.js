@@ -19,9 +19,12 @@ function twinParameters(left, right) {
   return twins;
 }
 
-/** @param {Parameter} parameter */
+/** A space in a value is shown, since it may be all that differs. @param {Parameter} parameter */
 const parameterLine = ({ name, type, required, constraints }) =>
-  [`${name}: ${type}`, required && "required", constraints].filter(Boolean).join(", ");
+  [`${name}: ${type}`, required && "required", constraints]
+    .filter(Boolean)
+    .join(", ")
+    .replace(/"(?:[^"\\]|\\.)*"/g, (value) => value.replaceAll(" ", "␣"));
 
 /**
  * @param {Compared} left
@@ -54,6 +57,7 @@ function sideBySide(left, right, dropped) {
       { class: "side" },
       el("h3", {}, marked(tool.name, other.name), " ", el("span", { class: "note" }, visible(tool.server)), " ", label),
       el("p", { class: "prose" }, tool.description ? marked(tool.description, other.description) : "No description."),
+      tool.hints && el("p", { class: "note" }, "Marked ", marked(tool.hints, other.hints ?? "")),
       items.length ? el("ul", {}, items) : el("p", { class: "note" }, "No parameters."),
       tool.is_cut && el("p", { class: "warning" }, "It has more nested parameters than are compared here."),
     );

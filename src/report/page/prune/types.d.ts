@@ -38,6 +38,7 @@ interface Compared {
   server: string;
   name: string;
   description: string;
+  hints?: string;
   parameters: Parameter[];
   is_cut?: boolean;
 }

@@ -45,7 +45,7 @@ function losses({ lost, unsure, lost_parameters }) {
     unsure.length > 0 && `perhaps ${counted(unsure.length, "tool")}`,
     lost_parameters.length > 0 && counted(lost_parameters.length, "parameter"),
   ];
-  return parts.some(Boolean) ? parts.map((part) => part && el("div", {}, part)) : "nothing";
+  return parts.filter(Boolean).join(", ") || "nothing";
 }
 
 /** @param {CoveredServer[]} servers */
@@ -57,7 +57,7 @@ function serverSection(servers) {
       { title: "Server", key: (row) => row.server, cell: (row) => visible(row.server) },
       { title: "Covered by", key: (row) => row.by[0], cell: (row) => visible(row.by.join(", ")) },
       {
-        ...numberColumn("Tools", (row) => row.covered / row.tool_count),
+        ...numberColumn("Overlapping", (row) => row.covered / row.tool_count),
         cell: (row) => `${whole(row.covered)} of ${whole(row.tool_count)}`,
         minor: true,
       },
