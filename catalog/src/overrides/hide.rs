@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use crate::dialect::plain;
 use crate::{schema, text};
 
-/// References may loop. Those past this many are left out.
-const MAX_REFERENCES: usize = 24;
+/// Copies of definitions can multiply. References past this many are left out.
+const MAX_COPIES: usize = 256;
 
 /// Removes a top-level parameter that will always be `value`, so that arguments without it are valid.
 pub(super) fn hide(root: &mut Value, name: &str, value: &Value) -> Result<(), String> {
@@ -25,9 +25,27 @@ pub(super) fn hide(root: &mut Value, name: &str, value: &Value) -> Result<(), St
         ));
     }
     let original = root.clone();
-    Forgetting { name, original: &original, references_left: MAX_REFERENCES }.forget(root);
+    Forgetting { name, original: &original, open: vec!["#".to_owned()], copies: 0 }.forget(root);
     keep_references(root, name, hidden);
-    Ok(())
+    // A schema with such a reference would check nothing.
+    let is_broken =
+        |to: &String| schema::resolve(root, to).is_none() && schema::resolve(&original, to).is_some();
+    match references(root).into_iter().find(is_broken) {
+        Some(to) => Err(format!(
+            "{} points into a condition on {}; `set` it first",
+            text::quoted(&to),
+            text::quoted(name)
+        )),
+        None => Ok(()),
+    }
+}
+
+fn references(part: &Value) -> Vec<String> {
+    let mut all = Vec::new();
+    plain::each_schema(&mut part.clone(), &mut |node| {
+        all.extend(node.get("$ref").and_then(Value::as_str).map(str::to_owned))
+    });
+    all
 }
 
 /// Some generators put the parameters in a definition that the root only refers to.
@@ -50,54 +68,79 @@ fn inline_root_reference(root: &mut Value) {
 struct Forgetting<'a> {
     name: &'a str,
     original: &'a Value,
-    references_left: usize,
+    /// The references that are being copied, since they may loop.
+    open: Vec<String>,
+    copies: usize,
 }
 
 impl Forgetting<'_> {
-    fn forget(&mut self, node: &mut Value) {
+    /// Says whether a part was left out.
+    fn forget(&mut self, node: &mut Value) -> bool {
         if let Value::Array(items) = node {
             items.retain(|item| item != self.name);
-            return items.iter_mut().for_each(|item| self.forget(item));
+            return items.iter_mut().fold(false, |any, item| self.forget(item) | any);
         }
-        let Some(keywords) = node.as_object_mut() else { return };
-        for condition in ["not", "if"] {
-            if keywords.get(condition).is_some_and(|it| self.may_mention(it)) {
-                keywords.shift_remove(condition);
+        let Some(keywords) = node.as_object_mut() else { return false };
+        let [not, condition, one_of, reference] = ["not", "if", "oneOf", "$ref"].map(|keyword| {
+            let is_affected =
+                keywords.get(keyword).is_some_and(|part| self.mentions(&json!({keyword: part})));
+            is_affected.then(|| keywords.shift_remove(keyword)).flatten()
+        });
+        let mut is_partial = not.is_some() || condition.is_some();
+        for (keyword, value) in keywords.iter_mut() {
+            match (keyword.as_str(), value) {
+                ("required" | "allOf" | "anyOf" | "then" | "else", inner) => is_partial |= self.forget(inner),
+                ("properties", Value::Object(named)) => drop(named.shift_remove(self.name)),
+                ("dependentRequired" | "dependentSchemas" | "dependencies", Value::Object(named)) => {
+                    is_partial |= named.shift_remove(self.name).is_some();
+                    named.values_mut().for_each(|inner| is_partial |= self.forget(inner));
+                }
+                _ => {}
             }
         }
-        let mut members = Vec::new();
         // The hidden value may be all that told the branches apart.
-        if keywords.get("oneOf").is_some_and(|it| self.may_mention(it)) {
-            members.extend(keywords.shift_remove("oneOf").map(|branches| json!({"anyOf": branches})));
-        }
-        // Other parameters may share a definition, so it is copied and not changed.
-        if let Some(Value::String(reference)) = keywords.shift_remove("$ref") {
-            self.references_left = self.references_left.saturating_sub(1);
-            members.extend(
-                schema::resolve(self.original, &reference).filter(|_| self.references_left > 0).cloned(),
-            );
+        let mut members = Vec::from_iter(one_of.map(|branches| json!({"anyOf": branches})));
+        members.iter_mut().for_each(|union| is_partial |= self.forget(union));
+        if let Some(Value::String(reference)) = reference {
+            let (copy, is_copy_partial) = self.copy(reference);
+            members.push(copy);
+            is_partial |= is_copy_partial;
         }
         if !members.is_empty()
             && let Value::Array(all) = keywords.entry("allOf").or_insert(json!([]))
         {
             all.extend(members);
         }
-        for (keyword, value) in keywords {
-            match (keyword.as_str(), value) {
-                ("required" | "allOf" | "anyOf" | "then" | "else", inner) => self.forget(inner),
-                ("properties", Value::Object(named)) => drop(named.shift_remove(self.name)),
-                ("dependentRequired" | "dependentSchemas" | "dependencies", Value::Object(named)) => {
-                    named.shift_remove(self.name);
-                    named.values_mut().for_each(|inner| self.forget(inner));
-                }
-                _ => {}
-            }
+        // It would refuse the parameters that only such a part declared.
+        if is_partial {
+            keywords.shift_remove("unevaluatedProperties");
         }
+        is_partial
     }
 
-    fn may_mention(&self, part: &Value) -> bool {
-        let text = part.to_string();
-        text.contains(&json!(self.name).to_string()) || text.contains("\"$ref\"")
+    /// Other parameters may share a definition, so it is copied and not changed.
+    fn copy(&mut self, reference: String) -> (Value, bool) {
+        self.copies += 1;
+        let may_copy = self.copies <= MAX_COPIES && !self.open.contains(&reference);
+        let target = schema::resolve(self.original, &reference).filter(|_| may_copy);
+        let Some(mut copy) = target.cloned() else { return (json!({}), true) };
+        self.open.push(reference);
+        let is_partial = self.forget(&mut copy);
+        self.open.pop();
+        (copy, is_partial)
+    }
+
+    /// Whether the name is anywhere in `part`, or in what that refers to.
+    fn mentions(&self, part: &Value) -> bool {
+        let (quoted, mut pending, mut seen) = (json!(self.name).to_string(), vec![part], HashSet::new());
+        while let Some(part) = pending.pop() {
+            if part.to_string().contains(&quoted) {
+                return true;
+            }
+            let further = references(part).into_iter().filter(|to| seen.insert(to.clone()));
+            pending.extend(further.filter_map(|to| schema::resolve(self.original, &to)));
+        }
+        false
     }
 }
 

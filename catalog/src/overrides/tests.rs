@@ -44,15 +44,34 @@ fn no_condition_on_a_hidden_parameter_refuses_a_call() {
         json!({"if": {"required": ["board"]}, "then": {"required": ["stage"]}}),
         json!({"if": is("live"), "then": {"required": ["ticket"]}}),
         json!({"not": is("live")}),
+        json!({"if": is("test"), "then": {"properties": {"note": {}}}, "unevaluatedProperties": false}),
         json!({"oneOf": [is("live"), is("test")]}),
         json!({"allOf": [{"$ref": "#/$defs/Base"}, {"$ref": "#"}], "$defs": {"Base": is("test")}}),
     ] {
         schema["properties"] = json!({"stage": {}, "board": {"type": "string"}});
         let tool = Tool::new("s", &json!({"name": "t", "inputSchema": schema})).unwrap();
         let changed = apply(&parse("hide.stage = 'test'").unwrap(), tool).0.unwrap().schema();
-        let calls = [json!({"board": "b"}), json!({"board": 1})];
+        let calls = [json!({"board": "b", "note": ""}), json!({"board": 1})];
         assert_eq!(calls.map(|call| jsonschema::is_valid(&changed, &call)), [true, false], "{changed}");
     }
+}
+
+#[test]
+fn hiding_changes_no_other_condition_and_breaks_no_reference() {
+    let hidden = |branches: Value| {
+        let schema =
+            json!({"properties": {"stage": {}}, "oneOf": branches, "$defs": {"A": {"required": ["a"]}}});
+        apply(
+            &parse("hide.stage = 'test'").unwrap(),
+            Tool::new("s", &json!({"name": "t", "inputSchema": schema})).unwrap(),
+        )
+    };
+    let unrelated = json!([{"$ref": "#/$defs/A"}, {"required": ["b"]}]);
+    assert_eq!(hidden(unrelated.clone()).0.unwrap().schema()["oneOf"], unrelated);
+    let (offered, warning) = hidden(
+        json!([{"properties": {"stage": {}, "a": {}}}, {"properties": {"b": {"$ref": "#/oneOf/0/properties/a"}}}]),
+    );
+    assert!(offered.is_none() && warning.contains("points into a condition"), "{warning}");
 }
 
 #[test]
