@@ -325,6 +325,15 @@ fn a_parent_with_a_discriminator_stands_for_its_subtypes() {
 }
 
 #[test]
+fn a_discriminator_whose_targets_do_not_inherit_adds_no_union() {
+    let discriminator = json!({"propertyName": "kind", "mapping": {"van": "Van", "car": "Car"}});
+    let kind = |name: &str| json!({"properties": {"kind": {"const": name}}, "discriminator": discriminator});
+    let schemas = json!({"Van": kind("van"), "Car": kind("car")});
+    let schema = arguments_of("/fleet", posting(json!({"$ref": "#/components/schemas/Van"})), schemas);
+    assert_eq!(schema["properties"], json!({"kind": {"const": "van"}}));
+}
+
+#[test]
 fn all_that_a_request_needs_is_an_argument() {
     let (fields, file) = (json!({"a": {}}), json!({"properties": {"file": {}}}));
     let in_body = |name: &str| json!([{"name": name, "in": "body", "schema": {"properties": {name: {}}}}]);
@@ -337,7 +346,7 @@ fn all_that_a_request_needs_is_an_argument() {
         ("/", json!({"post": {"requestBody": {"content": content}}}), "file"),
         ("/", json!({"parameters": in_body("shared"), "post": {"parameters": in_body("own")}}), "own"),
         ("/", json!({"get": {"parameters": [{"in": "querystring", "schema": file}]}}), "querystring"),
-        ("/cars/{plate}", json!({"get": {}}), "plate"),
+        ("/cars/{plate:[0-9]{3}}/{plate}{?a,b}", json!({"get": {}}), "plate"),
         ("/cars/{plate}", json!({"get": {"parameters": [{"name": "Plate", "in": "path"}]}}), "Plate"),
     ] {
         let schema = arguments_of(path, item, json!({}));

@@ -1,7 +1,9 @@
 //! An operation's parameters and body as one object of arguments.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::operation::Operation;
@@ -159,12 +161,15 @@ fn identity(parameter: &Value) -> (&str, &str) {
 
 /// The variables of a path for which there is no parameter, under any name.
 fn undeclared<'a>(path: &'a str, parameters: &[&Value]) -> Vec<&'a str> {
-    let variables =
-        Vec::from_iter(path.split('{').skip(1).filter_map(|rest| rest.split(['}', '=', ':']).next()));
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\{\+?([\pL_][\w.-]*)[}:=*]").expect("the pattern is tested"));
+    let mut seen = HashSet::new();
+    let found = VARIABLE.captures_iter(path).filter_map(|found| Some(found.get(1)?.as_str()));
+    let mut variables = Vec::from_iter(found.filter(|name| seen.insert(*name)));
     let names: HashSet<_> = parameters.iter().map(|parameter| identity(parameter).0).collect();
     let is_short = parameters.iter().filter(|parameter| parameter["in"] == "path").count() < variables.len();
-    let variables = variables.into_iter().map(|name| name.trim_matches(['+', '*']));
-    variables.filter(|name| is_short && !name.is_empty() && !names.contains(name)).collect()
+    variables.retain(|name| is_short && !names.contains(name));
+    variables
 }
 
 /// The `schema` of a parameter or body, or that of its content: one that says something and is JSON, if there is

@@ -57,7 +57,7 @@ pub(super) fn drop_read_only(document: &Value, object: &mut Value) {
     object.get_mut("allOf").and_then(Value::as_array_mut).into_iter().flatten().for_each(remove_from);
 }
 
-/// The references that the `discriminator` of `parent` maps to, if no union lists them and all are in the document.
+/// The references that the `discriminator` of `parent` maps to, if no union lists them and all inherit from it.
 pub(super) fn subtypes(document: &Value, parent: &Value) -> Vec<String> {
     let is_union = parent.get("oneOf").or(parent.get("anyOf")).is_some();
     let mapping =
@@ -67,16 +67,22 @@ pub(super) fn subtypes(document: &Value, parent: &Value) -> Vec<String> {
     let reference =
         |to: &str| if to.contains(['#', '/']) { to.to_owned() } else { format!("#/components/schemas/{to}") };
     let references = targets.map(reference).filter(|reference| seen.insert(reference.clone()));
-    let found = references.map(|reference| schema::resolve(document, &reference).map(|_| reference));
+    let inherits =
+        |subtype: &&Value| parts(document, subtype).into_iter().any(|part| std::ptr::eq(part, parent));
+    let found =
+        references.map(|reference| schema::resolve(document, &reference).filter(inherits).map(|_| reference));
     found.collect::<Option<_>>().unwrap_or_default()
 }
 
-/// Makes a reference to such a parent the union of its subtypes, except where a schema inherits from it.
+/// Makes a reference to such a parent the union of its subtypes, except where a schema inherits from it or a
+/// union lists it.
 pub(super) fn expand_subtypes(document: &Value, node: &mut Value, is_component: bool) {
     let is_heir = is_component || schema::list(node, "allOf").len() > 1 || node.get("properties").is_some();
-    let members = node.get_mut("allOf").and_then(Value::as_array_mut).into_iter().flatten();
-    for member in members.filter_map(Value::as_object_mut).filter(|_| is_heir) {
-        member.insert(EXACT.to_owned(), true.into());
+    for keyword in schema::COMBINATORS.into_iter().filter(|&keyword| is_heir || keyword != "allOf") {
+        let members = node.get_mut(keyword).and_then(Value::as_array_mut).into_iter().flatten();
+        members
+            .filter_map(Value::as_object_mut)
+            .for_each(|member| drop(member.insert(EXACT.to_owned(), true.into())));
     }
     let parent = node["$ref"].as_str().and_then(|reference| schema::resolve(document, reference));
     let Some(parent) = parent.filter(|_| !is_heir && node.get(EXACT).is_none()) else { return };
