@@ -38,7 +38,10 @@ fn stand_ins(root: &Value) -> HashMap<String, Map<String, Value>> {
                 continue;
             };
             // Generators number the names that clash: `Address`, `Address_2`.
-            let stem = name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches(['_', '-']);
+            let stem = name
+                .rsplit_once('_')
+                .filter(|(_, number)| number.parse::<u8>().is_ok())
+                .map_or(&**name, |it| it.0);
             if stem != name && root[section][stem] == *definition && keywords.contains_key("properties") {
                 let first = schema::pointer_to(&format!("#/{section}"), stem);
                 stand_ins.insert(reference, Map::from_iter([("$ref".to_owned(), first.into())]));

@@ -69,12 +69,12 @@ fn a_definition_that_is_repeated_under_a_numbered_name_goes() {
     let to = |name: &str| json!({"$ref": format!("#/$defs/{name}")});
     let (place, other) = (json!({"properties": {"city": {}}}), json!({"properties": {"zip": {}}}));
     let schema = json!({
-        "properties": {"from": to("Place"), "to": to("Place_2"), "via": to("Place3")},
-        "$defs": {"Place": place, "Place_2": place, "Place3": other},
+        "properties": {"from": to("Place"), "to": to("Place_2"), "via": to("Place_3")},
+        "$defs": {"Place": place, "Place_2": place, "Place_3": other},
     });
     let wanted = json!({
-        "properties": {"from": to("Place"), "to": to("Place"), "via": to("Place3")},
-        "$defs": {"Place": place, "Place3": other},
+        "properties": {"from": to("Place"), "to": to("Place"), "via": to("Place_3")},
+        "$defs": {"Place": place, "Place_3": other},
     });
     assert_eq!(simplify("", &schema).schema, wanted);
 }
@@ -124,7 +124,7 @@ fn schemas(references: Value) -> BoxedStrategy<Value> {
 fn roots() -> impl Strategy<Value = Value> {
     let references = json!([
         {"$ref": "#/$defs/a"}, {"$ref": "#/$defs/b"}, {"$ref": "#/$defs/kind"}, {"$ref": "#/$defs/a/anyOf/0"},
-        {"$ref": "#/%24defs/a"}, {"$ref": "#/$defs/a2"}, {"$ref": "#/$defs/title/propertyNames"},
+        {"$ref": "#/%24defs/a"}, {"$ref": "#/$defs/a_2"}, {"$ref": "#/$defs/title/propertyNames"},
     ]);
     let drafts = json!([
         {}, {"$schema": "http://json-schema.org/draft-07/schema#"}, {"$schema": "https://json-schema.org/draft/2020-12/schema"},
@@ -135,7 +135,7 @@ fn roots() -> impl Strategy<Value = Value> {
         let third = json!({"propertyNames": {"type": "string"}});
         let kind = json!({"type": "string", "enum": ["x"]});
         let defs =
-            json!({"b": b.unwrap_or_else(|| a.clone()), "a": a, "a2": a, "title": third, "kind": kind});
+            json!({"b": b.unwrap_or_else(|| a.clone()), "a": a, "a_2": a, "title": third, "kind": kind});
         joined([draft, json!({"type": "object", "properties": properties, "$defs": defs})])
     })
 }
