@@ -8,7 +8,7 @@ use toolcrib_catalog::text::counted;
 use toolcrib_catalog::{Catalog, Source};
 
 /// Polling works on every file system, and through the renames with which editors save.
-pub const POLL: Duration = Duration::from_millis(250);
+const POLL: Duration = Duration::from_millis(250);
 
 /// Reads `sources` and logs what was skipped.
 pub fn load(sources: &[Source]) -> anyhow::Result<Catalog> {
@@ -60,4 +60,11 @@ impl Watcher {
 /// "1,119 tools on 37 servers".
 pub fn size(catalog: &Catalog) -> String {
     format!("{} on {}", counted(catalog.tools().len(), "tool"), counted(catalog.servers().len(), "server"))
+}
+
+/// Waits until it is time to look at the files again.
+pub async fn next_poll() {
+    // The runtime may have shut down during the last look, which blocks. A timer would panic, and this ends the task.
+    tokio::task::yield_now().await;
+    tokio::time::sleep(POLL).await;
 }

@@ -127,7 +127,7 @@ impl Keyring {
                     Err(error) => tracing::warn!("keeping the last good tokens: {error:#}"),
                 }
             }
-            tokio::time::sleep(files::POLL).await;
+            files::next_poll().await;
         }
     }
 

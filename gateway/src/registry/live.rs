@@ -37,7 +37,7 @@ impl LiveRegistry {
 
     async fn follow_files(self, inputs: Inputs, mut watcher: Watcher) {
         loop {
-            tokio::time::sleep(files::POLL).await;
+            files::next_poll().await;
             let registry = self.current();
             registry.stop_removed();
             tokio::task::block_in_place(|| {
