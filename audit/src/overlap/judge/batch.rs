@@ -61,12 +61,15 @@ fn is_plural_of(single: &JudgedTool, batch: &JudgedTool) -> bool {
 }
 
 fn is_several(parameter: &Parameter) -> bool {
-    parameter.is_list || singular(&parameter.name) != parameter.name
+    parameter.is_list || is_plural(parameter)
+}
+
+fn is_plural(parameter: &Parameter) -> bool {
+    singular(&parameter.name) != parameter.name
 }
 
 /// `get_users` reads as a list, but is none if it needs the `ids` of which `get_user` needs one.
 fn gets_each(single: &JudgedTool, batch: &JudgedTool) -> bool {
-    let is_plural = |it: &Parameter| singular(&it.name) != it.name;
     let has_singular =
         |it: &Parameter| single.profile.required().any(|one| one.key == it.key && !is_plural(one));
     (single.job.action, batch.job.action) == ("get", "list")
