@@ -1,7 +1,6 @@
 //! Making a schema valid JSON Schema 2020-12, because a provider fails the whole request for one that is not.
 
-use std::collections::HashSet;
-
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::loss::{Loss, Losses};
@@ -154,7 +153,7 @@ fn respell_types(keywords: &mut Map<String, Value>) -> bool {
     replace(keywords, "type", |types| match types {
         Value::Array(names) => {
             let names: Option<Vec<_>> = names.iter().map(name).collect();
-            Some(distinct(names.unwrap_or_default()))
+            Some(names.unwrap_or_default().into_iter().unique().collect())
         }
         one => Some(plain::type_name(one.as_str()?)?.into()),
     })
@@ -211,7 +210,7 @@ fn respell_required(keywords: &mut Map<String, Value>) -> bool {
         Some(Value::Array(names)) => names.as_slice(),
         one => one.map(std::slice::from_ref).unwrap_or_default(),
     };
-    let names = distinct(listed.iter().filter_map(Value::as_str).chain(marked));
+    let names = Value::from_iter(listed.iter().filter_map(Value::as_str).chain(marked).unique());
     if keywords.get("required").unwrap_or(&json!([])) != &names {
         keywords.insert("required".to_owned(), names);
         is_changed = true;
@@ -237,9 +236,4 @@ fn respell_values(keywords: &mut Map<String, Value>) -> bool {
         is_changed |= plain.map(|plain| *value = plain).is_some();
     }
     is_changed
-}
-
-fn distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Value {
-    let mut seen = HashSet::new();
-    names.into_iter().filter(|name| seen.insert(*name)).collect()
 }

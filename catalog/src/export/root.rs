@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::loss::{Loss, Losses};
@@ -61,7 +62,7 @@ fn choice(root: &Value, keyword: &str) -> Option<String> {
     const MAX_SETS: usize = 20;
     let branches = Some(schema::list(root, keyword)).filter(|branches| branches.len() <= MAX_SETS)?;
     let required = |branch| Vec::from_iter(schema::required(schema::follow(root, branch))).join(", ");
-    let sets = distinct(branches.iter().map(required));
+    let sets = Vec::from_iter(branches.iter().map(required).unique());
     let informative = sets.len() > 1 && sets.iter().all(|set| !set.is_empty());
     informative.then(|| format!("Give ({}).", sets.join(") or (")))
 }
@@ -111,7 +112,7 @@ impl<'a> Merger<'a> {
                 properties.entry(name).or_insert(property);
             }
         }
-        let required = distinct(required);
+        let required = Vec::from_iter(required.into_iter().unique());
         self.merged.insert(schema, required.clone());
         Shape { properties, required }
     }
@@ -135,15 +136,9 @@ fn combined(shapes: Vec<Shape>, keyword: &str) -> Map<String, Value> {
         }
     }
     for property in versions.values_mut() {
-        let mut seen = HashSet::new();
         let list: Vec<_> =
-            property.as_array().into_iter().flatten().filter(|one| seen.insert(one.to_string())).collect();
+            property.as_array().into_iter().flatten().unique_by(|one| one.to_string()).collect();
         *property = if let [only] = list[..] { only.clone() } else { json!({keyword: list}) };
     }
     versions
-}
-
-fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut seen = HashSet::new();
-    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::dialect::plain;
@@ -51,15 +52,11 @@ fn references(part: &Value) -> Vec<String> {
 /// Some generators put the parameters in a definition that the root only refers to.
 fn inline_root_reference(root: &mut Value) {
     let target = schema::follow(root, root).clone();
-    let required = Vec::from_iter(schema::required(root).chain(schema::required(&target)).map(Value::from));
+    let required = Value::from_iter(schema::required(root).chain(schema::required(&target)).unique());
     let Some(keywords) = root.as_object_mut().filter(|it| !it.contains_key("properties")) else { return };
     if let (Some(_), Value::Object(target)) = (keywords.shift_remove("$ref"), target) {
         keywords.extend(target);
-        let mut seen = HashSet::new();
-        keywords.insert(
-            "required".into(),
-            required.into_iter().filter(|name| seen.insert(name.clone())).collect(),
-        );
+        keywords.insert("required".into(), required);
     }
 }
 

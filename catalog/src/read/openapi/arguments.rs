@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
@@ -163,9 +164,8 @@ fn identity(parameter: &Value) -> (&str, &str) {
 fn undeclared<'a>(path: &'a str, parameters: &[&Value]) -> Vec<&'a str> {
     static VARIABLE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\{\+?([\pL_][\w.-]*)[}:=*]").expect("the pattern is tested"));
-    let mut seen = HashSet::new();
     let found = VARIABLE.captures_iter(path).filter_map(|found| Some(found.get(1)?.as_str()));
-    let mut variables = Vec::from_iter(found.filter(|name| seen.insert(*name)));
+    let mut variables = Vec::from_iter(found.unique());
     let names: HashSet<_> = parameters.iter().map(|parameter| identity(parameter).0).collect();
     let is_short = parameters.iter().filter(|parameter| parameter["in"] == "path").count() < variables.len();
     variables.retain(|name| is_short && !names.contains(name));

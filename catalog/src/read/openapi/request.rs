@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::schema;
@@ -62,11 +63,10 @@ pub(super) fn subtypes(document: &Value, parent: &Value) -> Vec<String> {
     let is_union = parent.get("oneOf").or(parent.get("anyOf")).is_some();
     let mapping =
         parent["discriminator"]["mapping"].as_object().filter(|it| !is_union && it.len() <= MAX_SUBTYPES);
-    let mut seen = HashSet::new();
     let targets = mapping.into_iter().flatten().filter_map(|(_, target)| target.as_str());
     let reference =
         |to: &str| if to.contains(['#', '/']) { to.to_owned() } else { format!("#/components/schemas/{to}") };
-    let references = targets.map(reference).filter(|reference| seen.insert(reference.clone()));
+    let references = targets.map(reference).unique();
     let inherits =
         |subtype: &&Value| parts(document, subtype).into_iter().any(|part| std::ptr::eq(part, parent));
     let found =

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use itertools::Itertools;
 use serde_json::Value;
 use toolcrib_catalog::schema;
 use toolcrib_catalog::text::fold;
@@ -43,7 +44,7 @@ pub(super) struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub(super) fn new(names: impl Iterator<Item = &'a str>) -> Self {
-        let (all, mut by_fold) = (distinct(names), HashMap::<_, Vec<_>>::new());
+        let (all, mut by_fold) = (Vec::from_iter(names.unique()), HashMap::<_, Vec<_>>::new());
         all.iter().for_each(|&name| by_fold.entry(fold(name)).or_default().push(name));
         Self { all, by_fold }
     }
@@ -77,13 +78,13 @@ impl<'a> Shapes<'a> {
             all.extend(members(root, node).filter(|&member| seen.insert(std::ptr::from_ref(member))));
             next += 1;
         }
-        let values =
-            distinct(all.iter().flat_map(|node| schema::list(node, "enum").iter().chain(node.get("const"))));
+        let listed = all.iter().flat_map(|node| schema::list(node, "enum").iter().chain(node.get("const")));
+        let values = Vec::from_iter(listed.unique());
         let tuples = all.iter().flat_map(|node| TUPLES.map(|keyword| schema::list(node, keyword).len()));
         Self {
             root,
             keys: Names::new(all.iter().flat_map(|node| schema::properties(node).map(|(name, _)| name))),
-            types: distinct(all.iter().flat_map(|node| schema::types(node))),
+            types: all.iter().flat_map(|node| schema::types(node)).unique().collect(),
             strings: Names::new(values.iter().filter_map(|value| value.as_str())),
             values,
             takes_free_text: all.is_empty() || all.iter().any(|node| is_free_text(root, node)),
@@ -163,9 +164,4 @@ fn is_free_text(root: &Value, node: &Value) -> bool {
     let is_listed = node.get("enum").or(node.get("const")).is_some();
     let is_text = node.get("type").is_none() || schema::types(node).any(|name| name == "string");
     is_text && !is_listed && members(root, node).next().is_none()
-}
-
-fn distinct<T: Copy + Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut seen = HashSet::new();
-    items.filter(|item| seen.insert(*item)).collect()
 }
